@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing about text: files, saved arrays, progress and workers."""

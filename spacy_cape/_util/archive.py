@@ -1,0 +1,89 @@
+"""The saved form of every model: named arrays and JSON in one checksummed safetensors file."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import safetensors.numpy
+
+from ..errors import CapeError
+from .files import atomic_file
+
+FORMAT_VERSION = 1
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Archive:
+    kind: str
+    meta: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(json.dumps([self.kind, self.meta], sort_keys=True).encode())
+        for name, array in sorted(self.arrays.items()):
+            digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
+            digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+        return digest.hexdigest()
+
+    def to_bytes(self) -> bytes:
+        header = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.kind,
+            "meta": self.meta,
+            "sha256": self.digest(),
+        }
+        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
+        return safetensors.numpy.save(arrays, {"spacy_cape": json.dumps(header, sort_keys=True)})
+
+    def write(self, path: Path) -> None:
+        with atomic_file(path) as file:
+            file.write(self.to_bytes())
+
+
+def load(source: Path | bytes, kind: str, build: Callable[[Archive], T]) -> T:
+    """Check a saved archive and build an object from it. Any failure names the file."""
+    name = source if isinstance(source, Path) else f"The serialised {kind}"
+    try:
+        data = source.read_bytes() if isinstance(source, Path) else source
+    except OSError as error:
+        raise CapeError(
+            f"{name} cannot be read: {error.strerror}. Restore the file, or make the {kind} again."
+        ) from error
+    try:
+        length = int.from_bytes(data[:8], "little")
+        header = json.loads(json.loads(data[8 : 8 + length])["__metadata__"]["spacy_cape"])
+        check_version(name, header["format_version"])
+        archive = Archive(header["kind"], header["meta"], safetensors.numpy.load(data))
+        if archive.kind != kind:
+            raise ValueError(f"it holds a {archive.kind}, not a {kind}")
+        if archive.digest() != header["sha256"]:
+            raise ValueError("its checksum does not match")
+        return build(archive)
+    except NewerFormat:
+        raise
+    except (ValueError, LookupError, TypeError, RecursionError, safetensors.SafetensorError) as e:
+        raise CapeError(
+            f"{name} is damaged ({e}). Restore it from a copy, or make the {kind} again."
+        ) from e
+
+
+def plain_settings(settings: Any) -> dict[str, Any]:
+    """A dataclass's fields for JSON. Parameter searches hand over NumPy's numbers."""
+    return {k: v.item() if isinstance(v, np.generic) else v for k, v in asdict(settings).items()}
+
+
+class NewerFormat(CapeError):
+    """A file from a later release."""
+
+
+def check_version(name: object, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise NewerFormat(
+            f"{name} has format version {version}, and this spacy-cape reads up to "
+            f"{FORMAT_VERSION}. Upgrade spacy-cape to open it."
+        )

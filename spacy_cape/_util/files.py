@@ -1,0 +1,138 @@
+"""Writing files and folders so that a failure leaves what was there before."""
+
+import ctypes
+import json
+import os
+import re
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from ..errors import CapeError
+
+_RECEIPT = ".spacy-cape.json"
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+def cache_folder(name: str) -> Path:
+    """Where things that can be made again are kept."""
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("SPACY_CAPE_CACHE") or home / "spacy-cape") / name
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes its name only once it is whole."""
+    if path.exists() and not path.is_file():
+        raise CapeError(f"{path} is a folder or a device. Give the name of a file to write.")
+    with _draft_of(path) as (draft, target):
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+@contextmanager
+def atomic_folder(path: Path, kind: str) -> Iterator[Path]:
+    """A folder that takes its name only once it is whole, and replaces only our own output."""
+    check_replaceable(path, kind)
+    with _draft_of(path) as (draft, target):
+        draft.mkdir()
+        yield draft
+        receipt = {"kind": kind, "files": _files_in(draft)}
+        (draft / _RECEIPT).write_text(json.dumps(receipt), encoding="utf8")
+        for name in _files_in(draft):
+            with (draft / name).open("r+b") as file:
+                os.fsync(file.fileno())
+        check_replaceable(path, kind)
+        _swap_in(draft, target)
+
+
+def check_replaceable(path: Path, kind: str) -> None:
+    """Refuse a path that holds anything but an earlier output of this kind."""
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    try:
+        receipt = json.loads((path / _RECEIPT).read_bytes())
+        ours = receipt["kind"] == kind
+        added = set(_files_in(path)) - {_RECEIPT, *receipt["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        ours, added = False, set()
+    if not ours:
+        raise CapeError(
+            f"{path} exists and is not a {kind} that spacy-cape wrote. "
+            "Choose another name, or move it away."
+        )
+    if added:
+        raise CapeError(
+            f"{path} holds {min(added)}, which spacy-cape did not write. "
+            "Choose another name, or move that file away."
+        )
+
+
+def _files_in(folder: Path) -> list[str]:
+    return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[tuple[Path, Path]]:
+    target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}-{uuid.uuid4().hex[:8]}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _remove_orphans(target)
+        yield draft, target
+    except OSError as error:
+        raise CapeError(
+            f"Could not write {path}: {error.strerror or error}. What was there is unchanged. "
+            "Check the free space and the permissions."
+        ) from error
+    finally:
+        _remove(draft)
+
+
+def _remove(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()
+
+
+def _remove_orphans(target: Path) -> None:
+    """Delete this target's drafts whose writers were killed before they could."""
+    pattern = re.compile(rf"\.{re.escape(target.name)}\.(\d{{1,9}})-[0-9a-f]{{8}}\.partial")
+    for name in os.listdir(target.parent) if os.name == "posix" else ():  # noqa: PTH208
+        if match := pattern.fullmatch(name):
+            try:
+                os.kill(int(match[1]), 0)  # Signal 0 only asks whether the process exists.
+            except ProcessLookupError:
+                _remove(target.with_name(name))
+            except PermissionError:
+                pass
+
+
+def _swap_in(draft: Path, target: Path) -> None:
+    """Give the draft the target's name. Any earlier folder ends up under the draft's."""
+    if not target.exists():
+        draft.rename(target)
+    elif not _exchange(draft, target):
+        earlier = draft.with_suffix(".earlier")
+        target.rename(earlier)
+        try:
+            draft.rename(target)
+        except OSError:
+            earlier.rename(target)
+            raise
+        earlier.rename(draft)
+
+
+def _exchange(first: Path, second: Path) -> bool:
+    """Swap two names in one step, where the system can."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if rename is None:
+        return False
+    return rename(_AT_FDCWD, bytes(first), _AT_FDCWD, bytes(second), _RENAME_EXCHANGE) == 0

@@ -1,0 +1,52 @@
+"""Progress on stderr, shown when the `spacy_cape` logger is at INFO, as it is in the commands."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("spacy_cape")
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def progress(
+    title: str, unit: str, total: int | None = None, done: int = 0
+) -> Iterator[Callable[..., None]]:
+    """Yield `advance(amount, note="")`. Terminals get a bar, and log files a line now and then."""
+    from rich import progress as bars
+    from rich.console import Console
+
+    started = logged = time.monotonic()
+    first = done
+    drawn = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+    bar = bars.Progress(
+        title,
+        bars.BarColumn(bar_width=20),
+        bars.TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        redirect_stdout=False,
+        disable=not drawn,
+    )
+    task = bar.add_task("", total=total, completed=done)
+
+    def advance(amount: int, note: str = "") -> None:
+        nonlocal done, logged
+        done += amount
+        now = time.monotonic()
+        rate = (done - first) / max(now - started, 1e-9)
+        parts = [f"{done:,} {unit}", f"{rate:,.0f}/s"]
+        if total and rate:
+            parts.append(f"{(total - done) / rate:,.0f} s left")
+        status = ", ".join([*parts, note] if note else parts)
+        bar.update(task, completed=done, description=status)
+        if not drawn and (now - logged > _SECONDS_BETWEEN_LINES or done == total):
+            log.info("%s: %s", title, status)
+            logged = now
+
+    if drawn:
+        with bar:
+            yield advance
+    else:
+        yield advance

@@ -1,0 +1,24 @@
+"""Small operations on rows of vectors."""
+
+import numpy as np
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Rows at unit length. Rows of zeros stay zeros."""
+    norms = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
+    return vectors / np.where(norms > 0, norms, 1)
+
+
+def mean_reciprocal_rank(queries: np.ndarray, answers: np.ndarray) -> float:
+    """Each query should find the answer in its own row, by cosine. Ties count against it."""
+    cosines = unit_rows(queries) @ unit_rows(answers).T
+    ranks = (~(cosines < cosines.diagonal()[:, None] - 1e-7)).sum(axis=1)
+    return float((1 / ranks).mean())
+
+
+def principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean squares about the origin, largest first, and their directions as columns."""
+    sizes, axes = np.linalg.eigh((vectors.T @ vectors).astype(np.float64) / len(vectors))
+    sizes, axes = sizes[::-1].clip(0), axes[:, ::-1]
+    signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
+    return sizes.astype(np.float32), (axes * signs).astype(np.float32)

@@ -1,0 +1,100 @@
+"""Running one job over a stream of shards, in order and in bounded memory."""
+
+import os
+import pickle
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ..errors import CapeError, check_count, require
+
+T = TypeVar("T")
+R = TypeVar("R")
+_CONNECT_SECONDS = 10
+_WORKER_SECONDS = 60
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def shards(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Consecutive items, in lists whose sizes add up to about `limit`."""
+    shard: list[T] = []
+    total = 0
+    for item in items:
+        shard.append(item)
+        total += size(item)
+        if total >= limit:
+            yield shard
+            shard, total = [], 0
+    if shard:
+        yield shard
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Local threads, which suit kernels that release the GIL, or a Dask cluster."""
+
+    threads: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.threads is not None:
+            check_count("threads", self.threads)
+
+    def map(self, job: Callable[[T], R], work: Iterable[T]) -> Iterator[R]:
+        if self.scheduler is not None:
+            yield from _on_cluster(job, work, self.scheduler)
+        elif (threads := self.threads or usable_cores()) == 1:
+            yield from map(job, work)
+        else:
+            with ThreadPoolExecutor(threads) as pool:
+                yield from _in_order((pool.submit(job, shard) for shard in work), 2 * threads)
+
+
+def _in_order(futures: Iterable[Any], window: int) -> Iterator[Any]:
+    pending: deque[Any] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) > window:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def _on_cluster(job: Callable[[T], R], work: Iterable[T], address: str) -> Iterator[R]:
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CapeError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, "
+            "or leave --scheduler out to use this machine's cores."
+        ) from error
+    with client, warnings.catch_warnings():
+        # The model travels as a task, not as scattered data, so that the scheduler can hand it
+        # out again after a worker dies. Dask warns about the size of that.
+        warnings.filterwarnings("ignore", "Sending large graph")
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            shared = client.submit(pickle.loads, pickle.dumps(job), pure=False)
+            futures = (
+                client.submit(_apply, shared, pickle.dumps(shard), pure=False) for shard in work
+            )
+            yield from _in_order(futures, 2 * sum(client.nthreads().values()))
+        except (TimeoutError, distributed.KilledWorker, distributed.CancelledError) as error:
+            raise CapeError(
+                f"The cluster at {address} could not finish the job ({error}). Check that its "
+                "workers are running, have spacy-cape installed and have enough memory."
+            ) from error
+
+
+def _apply(job: Callable[[Any], R], shard: bytes) -> R:
+    # Shards travel pickled, since Dask would search a plain list for task keys.
+    return job(pickle.loads(shard))

@@ -1,0 +1,102 @@
+"""Unicode normalisation and case folding, with a kernel for the texts that allow one."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from .._util.kernels import kernel
+from .characters import MARK, OTHER, character_kinds, code_point
+
+# Soft hyphens, joiners and variation selectors change how a word is drawn, not which it is.
+_INVISIBLE = "\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff"
+_INVISIBLE_PATTERN = re.compile(f"[{_INVISIBLE}]")
+_LOOKED_AT = [*range(0x80, 0x1100), *range(0x1E00, 0x2200), *range(0x3000, 0x3100)]
+_UNCHANGED = [(0x4E00, 0xA000), (0xAC00, 0xD7A4)]  # Chinese characters and Hangul syllables
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    folded = unicodedata.normalize("NFKC", _INVISIBLE_PATTERN.sub("", text)).casefold()
+    # Folding can undo normalisation, and leaves a second dot on Turkish İ.
+    return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
+
+
+def mark_pattern() -> str:
+    """A regular expression for the characters that go on a word without being letters."""
+    marks = "".join(map(chr, np.flatnonzero(character_kinds() == MARK)))
+    return f"[{marks}{_INVISIBLE}]"
+
+
+def folded_bytes(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """One UTF-8 buffer with the words of the folded texts, and the offsets that divide it."""
+    try:
+        parts = list(map(str.encode, texts))
+    except UnicodeEncodeError:
+        parts = [text.encode(errors="replace") for text in texts]
+    data, offsets = _joined(parts)
+    hard = np.zeros(len(parts), dtype=np.bool_)
+    _fold_in_place(data, offsets, _simple_folds(), hard)
+    if hard.any():
+        for number in np.flatnonzero(hard).tolist():
+            parts[number] = fold(texts[number]).encode(errors="replace")
+        data, offsets = _joined(parts)
+        _fold_in_place(data, offsets, _simple_folds(), hard)
+    return data, offsets
+
+
+def _joined(parts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(len(parts) + 1, dtype=np.int64)
+    np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)), out=offsets[1:])
+    return np.frombuffer(bytearray().join(parts), dtype=np.uint8), offsets
+
+
+@cache
+def _simple_folds() -> np.ndarray:
+    """What a character folds to, whatever is beside it and in as many bytes; otherwise 0."""
+    kinds = character_kinds()
+    folds = np.zeros(0x10000, dtype=np.uint16)
+    for start, end in _UNCHANGED:
+        folds[start:end] = np.arange(start, end)
+    for point in _LOOKED_AT:
+        folded = fold(chr(point))
+        after = {kinds[ord(character)] for character in folded}
+        if kinds[point] == OTHER and after == {OTHER} and folded not in "$.,":
+            folds[point] = point  # It divides words either way.
+        elif len(folded) == 1 and MARK not in after:
+            same_size = len(folded.encode()) == len(chr(point).encode())
+            folds[point] = ord(folded) if same_size else 0
+    return folds
+
+
+@kernel
+def _fold_in_place(
+    data: np.ndarray, offsets: np.ndarray, folds: np.ndarray, hard: np.ndarray
+) -> None:
+    """Fold the texts not yet marked as hard, and mark those that need more than `folds`."""
+    for text in range(len(hard)):
+        if hard[text]:
+            continue
+        part = data[offsets[text] : offsets[text + 1]]
+        seen = np.uint8(0)
+        for at in range(len(part)):
+            seen |= part[at]
+            part[at] += np.uint8(32) if 65 <= part[at] <= 90 else np.uint8(0)
+        at = 0 if seen >= 0x80 else len(part)
+        while at < len(part):
+            if part[at] < 0x80:
+                at += 1
+                continue
+            point, after = code_point(part, at)
+            if point >= len(folds) or folds[point] == 0:
+                hard[text] = True
+                break
+            point = np.int64(folds[point])  # type: ignore[assignment]
+            for tail in range(after - 1, at, -1):
+                part[tail] = 0x80 | point & 0x3F
+                point >>= 6
+            part[at] = (0xC0 if after - at == 2 else 0xE0) | point
+            at = after

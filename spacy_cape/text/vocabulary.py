@@ -1,0 +1,180 @@
+"""Words with their counts, and texts as rows of those words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._util.kernels import kernel
+from .characters import character_kinds
+from .folding import folded_bytes
+from .index import doubled, empty_index, find, insert, word_key
+from .words import find_words, span_buffer
+
+if TYPE_CHECKING:
+    import scipy.sparse
+
+MAX_WORD_BYTES = 100  # Anything longer is never learned, and stays an unknown word.
+
+
+class Bags(NamedTuple):
+    """Texts as word ids. Text i is ids[offsets[i]:offsets[i + 1]]."""
+
+    ids: np.ndarray
+    offsets: np.ndarray
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    def renumbered(self, new_ids: np.ndarray) -> "Bags":
+        """Replace each id by new_ids[id], and drop the words that get -1."""
+        ids = new_ids[self.ids]
+        kept = ids >= 0
+        return Bags(ids[kept], running_total(kept)[self.offsets])
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each text, the sum of its words' rows of `values`. Id -1 takes the last row."""
+        return self.matrix(len(values)) @ values
+
+    def matrix(self, words: int) -> "scipy.sparse.csr_array":
+        """Counts, with a row for each text. A repeated word has repeated entries."""
+        import scipy.sparse
+
+        entries = (np.ones(len(self.ids), dtype=np.float32), self.ids % words, self.offsets)
+        return scipy.sparse.csr_array(entries, shape=(len(self.offsets) - 1, words))
+
+
+def running_total(sizes: np.ndarray | Sequence[int]) -> np.ndarray:
+    """Offsets from sizes: 0, then every partial sum."""
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    spelling: np.ndarray  # UTF-8, with a newline after each word
+    counts: np.ndarray
+    senses: bool = False  # whether `bank$1` is one word
+
+    @classmethod
+    def of(
+        cls, words: Sequence[str], counts: np.ndarray | Sequence[int], senses: bool = False
+    ) -> "Vocabulary":
+        spelling = np.frombuffer("".join(f"{word}\n" for word in words).encode(), dtype=np.uint8)
+        return cls(spelling.copy(), np.array(counts, dtype=np.int64), senses)
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray], senses: bool) -> "Vocabulary":
+        return cls(arrays["spelling"], arrays["counts"], bool(senses))
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"spelling": self.spelling, "counts": self.counts}
+
+    def __post_init__(self) -> None:
+        if self.spelling.dtype != np.uint8 or self.counts.shape != (len(self.starts) - 1,):
+            raise ValueError("the words and their counts do not match")
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __reduce__(self) -> tuple:
+        return Vocabulary, (self.spelling, self.counts, self.senses)
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.concatenate([[0], np.flatnonzero(self.spelling == ord("\n")) + 1])
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.spelling.tobytes().decode().split("\n")[:-1]
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    @cached_property
+    def index(self) -> np.ndarray:
+        return _index_words(self.spelling, self.starts)
+
+    def rows_of(self, words: Sequence[str]) -> np.ndarray:
+        """The row of each folded word, or -1."""
+        return np.array([self.rows.get(word, -1) for word in words], dtype=np.int32)
+
+    def select(self, rows: np.ndarray) -> "Vocabulary":
+        return Vocabulary.of([self.words[row] for row in rows], self.counts[rows], self.senses)
+
+    def joined(self, other: "Vocabulary") -> "Vocabulary":
+        spelling, counts = (
+            np.append(self.spelling, other.spelling),
+            np.append(self.counts, other.counts),
+        )
+        return Vocabulary(spelling, counts, self.senses)
+
+    def bags(self, texts: Sequence[str]) -> Bags:
+        """Each text's words in order, with -1 for unknown ones."""
+        return Bags(*_look_up(*folded_bytes(texts), character_kinds(), self.senses, self.index))
+
+    def known_bags(self, texts: Sequence[str]) -> Bags:
+        return self.bags(texts).renumbered(np.append(np.arange(len(self), dtype=np.int32), -1))
+
+
+def count_words(texts: Sequence[str], senses: bool = False) -> tuple[Vocabulary, Bags]:
+    """The vocabulary of the texts, in order of first use, and the texts as its ids."""
+    ids, offsets, spelling = _intern(*folded_bytes(texts), character_kinds(), senses)
+    return Vocabulary(spelling, np.bincount(ids), senses), Bags(ids, offsets)
+
+
+@kernel
+def _index_words(spelling: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    index = empty_index(len(starts))
+    for row in range(len(starts) - 1):
+        insert(index, word_key(spelling, starts[row], starts[row + 1] - 1, -1), row)
+    return index
+
+
+@kernel
+def _look_up(
+    data: np.ndarray, texts: np.ndarray, kinds: np.ndarray, senses: bool, index: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    spans = span_buffer(texts)
+    ids = np.empty(len(data), dtype=np.int32)
+    offsets = np.zeros(len(texts), dtype=np.int64)
+    total = 0
+    for text in range(len(texts) - 1):
+        for word in range(find_words(data, texts[text], texts[text + 1], kinds, senses, spans)):
+            ids[total] = find(index, word_key(data, spans[word, 0], spans[word, 1], -1))
+            total += 1
+        offsets[text + 1] = total
+    return ids[:total].copy(), offsets
+
+
+@kernel
+def _intern(
+    data: np.ndarray, texts: np.ndarray, kinds: np.ndarray, senses: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    spans = span_buffer(texts)
+    ids = np.empty(len(data), dtype=np.int32)
+    offsets = np.zeros(len(texts), dtype=np.int64)
+    spelling = np.empty(4 * len(data), dtype=np.uint8)  # Pairs repeat each character's bytes.
+    index = empty_index(1024)
+    total = distinct = written = 0
+    for text in range(len(texts) - 1):
+        for word in range(find_words(data, texts[text], texts[text + 1], kinds, senses, spans)):
+            start, end = spans[word, 0], spans[word, 1]
+            if end - start > MAX_WORD_BYTES:
+                continue
+            ids[total] = insert(index, word_key(data, start, end, -1), distinct)
+            if ids[total] == distinct:
+                for at in range(start, end):
+                    spelling[written + at - start] = data[at]
+                written += end - start + 1
+                spelling[written - 1] = ord("\n")
+                distinct += 1
+                if 2 * distinct > len(index):
+                    index = doubled(index)
+            total += 1
+        offsets[text + 1] = total
+    return ids[:total].copy(), offsets, spelling[:written].copy()
