@@ -1,0 +1,75 @@
+"""A corpus as memory-mapped word ids, divided into sentences, paragraphs and documents."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._util import archive
+from ..text.vocabulary import Bags, Vocabulary
+
+KIND = "packed corpus"
+INDEX_FILE = "corpus.safetensors"
+# Each level holds offsets into the one before it.
+LEVELS = {"words": "<i4", "sentences": "<i8", "paragraphs": "<i8", "documents": "<i8"}
+_BLOCK_WORDS = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class PackedCorpus:
+    vocabulary: Vocabulary  # most frequent first
+    words: np.ndarray
+    sentences: np.ndarray
+    paragraphs: np.ndarray
+    documents: np.ndarray
+    digest: str
+    source: dict[str, Any] | None  # what it was packed from, to tell when that changes
+
+    @classmethod
+    def open(cls, folder: Path) -> "PackedCorpus":
+        def build(saved: archive.Archive) -> PackedCorpus:
+            vocabulary = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
+            levels = {name: _level(folder, name, saved.meta["sha256"][name]) for name in LEVELS}
+            digest = archive.Archive(KIND, saved.meta["sha256"], saved.arrays).digest()
+            return cls(vocabulary, **levels, digest=digest, source=saved.meta["source"])
+
+        return archive.load(folder / INDEX_FILE, KIND, build)
+
+    def document_bags(self, first: int, last: int) -> Bags:
+        offsets = self.sentences[self.paragraphs[self.documents[first : last + 1]]]
+        return Bags(self.words[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def document_blocks(self, rows: np.ndarray) -> Iterator[Bags]:
+        """All documents, a few million words at a time, with `rows` in place of the word ids."""
+        ends = self.sentences[self.paragraphs[self.documents]]
+        cuts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1], _BLOCK_WORDS)))
+        for first, last in pairwise([*cuts[cuts < len(ends) - 1], len(ends) - 1]):
+            yield self.document_bags(first, last).renumbered(rows)
+
+    def document_frequencies(self, rows: np.ndarray, size: int) -> np.ndarray:
+        """How many documents use each of `size` rows."""
+        frequencies = np.zeros(size, dtype=np.int64)
+        for bags in self.document_blocks(rows):
+            counts = bags.matrix(size)
+            counts.sum_duplicates()
+            frequencies += np.bincount(counts.indices, minlength=size)
+        return frequencies
+
+
+def level_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _level(folder: Path, name: str, digest: str) -> np.ndarray:
+    path = folder / f"{name}.bin"
+    # Kernels index by these arrays unchecked, so damage must not get past this point.
+    if not path.is_file() or level_digest(path) != digest:
+        raise ValueError(f"{path} is missing or has changed")
+    if path.stat().st_size == 0:
+        return np.zeros(0, dtype=LEVELS[name])
+    return np.asarray(np.memmap(path, dtype=LEVELS[name], mode="r"))

@@ -1,0 +1,166 @@
+"""Packing documents once, shard by shard, and reusing the result while its source stands."""
+
+import hashlib
+import json
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from .._util.archive import Archive, NewerFormat
+from .._util.files import atomic_folder, cache_folder
+from .._util.progress import log, progress
+from .._util.workers import Workers, shards
+from ..errors import CapeError
+from ..text.sentences import split_paragraphs, split_sentences
+from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
+from .packed import INDEX_FILE, KIND, LEVELS, PackedCorpus, level_digest
+from .reader import input_files, read_documents
+from .records import Corpus, Reading
+from .streams import STDIN
+
+MAX_WORDS = 1_000_000
+_SHARD_CHARS = 4_000_000
+_COUNTED_WORDS = 3 * MAX_WORDS  # Past this the rarest are forgotten, which bounds memory.
+_SHARD_ARRAYS = 6
+
+
+@contextmanager
+def packed(
+    corpus: Corpus, reading: Reading, senses: bool, workers: Workers
+) -> Iterator[PackedCorpus]:
+    """The corpus in packed form: cached if it is files, and temporary if it is a stream."""
+    if isinstance(corpus, Path) and (corpus / INDEX_FILE).is_file():
+        yield _refreshed(corpus, workers)
+    elif source := _describe(corpus, reading, senses):
+        key = json.dumps([source["path"], source["reading"], senses])
+        folder = cache_folder("corpora") / hashlib.sha256(key.encode()).hexdigest()[:16]
+        yield _reused(folder, source) or pack(corpus, folder, reading, senses, workers)
+    else:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            yield pack(corpus, Path(scratch) / "corpus", reading, senses, workers)
+
+
+def pack(
+    corpus: Corpus, folder: Path, reading: Reading, senses: bool, workers: Workers
+) -> PackedCorpus:
+    source = _describe(corpus, reading, senses)
+    work = shards(read_documents(corpus, reading), lambda text: len(text) + 1, _SHARD_CHARS)
+    with atomic_folder(folder, KIND) as draft, tempfile.TemporaryFile(dir=draft) as spool:
+        packed_shards = workers.map(partial(_pack_shard, senses=senses), work)
+        vocabulary, count = _spool(packed_shards, spool, senses)
+        spool.seek(0)
+        _write_levels(spool, count, vocabulary, draft)
+        digests = {name: level_digest(draft / f"{name}.bin") for name in LEVELS}
+        meta = {"senses": senses, "source": source, "sha256": digests}
+        Archive(KIND, meta, vocabulary.arrays).write(draft / INDEX_FILE)
+    return PackedCorpus.open(folder)
+
+
+def _describe(corpus: Corpus, reading: Reading, senses: bool) -> dict[str, Any] | None:
+    """What must stay the same for a packed corpus to be reused. A stream has no such thing."""
+    if not isinstance(corpus, Path) or corpus == STDIN:
+        return None
+    files = input_files(corpus)
+    if not all(file.is_file() for file in files):
+        return None
+    stats = [(str(f.relative_to(corpus)), f.stat()) for f in files]
+    state = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+    return {
+        "path": str(corpus.resolve()),
+        "reading": asdict(reading),
+        "senses": senses,
+        "files": hashlib.sha256(json.dumps(state).encode()).hexdigest(),
+    }
+
+
+def _reused(folder: Path, source: dict[str, Any]) -> PackedCorpus | None:
+    if not folder.exists():
+        return None
+    try:
+        corpus = PackedCorpus.open(folder)
+    except NewerFormat:
+        raise
+    except CapeError:
+        log.warning("The packed corpus in %s is damaged; packing it again.", folder)
+        return None
+    if corpus.source != source:
+        log.info("%s has changed; packing it again.", source["path"])
+        return None
+    log.info("Reusing the packed corpus in %s.", folder)
+    return corpus
+
+
+def _refreshed(folder: Path, workers: Workers) -> PackedCorpus:
+    """A folder that the user packed, packed again if its source is here and has changed."""
+    corpus = PackedCorpus.open(folder)
+    if corpus.source and (path := Path(corpus.source["path"])).exists():
+        reading, senses = Reading(**corpus.source["reading"]), corpus.source["senses"]
+        if _describe(path, reading, senses) != corpus.source:
+            log.warning("%s has changed; packing it again into %s.", path, folder)
+            return pack(path, folder, reading, senses, workers)
+    return corpus
+
+
+def _pack_shard(documents: list[str], senses: bool) -> tuple[np.ndarray, ...]:
+    """One shard, under a vocabulary of its own."""
+    sentences: list[str] = []
+    paragraph_ends, document_ends = [0], [0]
+    for document in documents:
+        for paragraph in split_paragraphs(document):
+            sentences += split_sentences(paragraph)
+            paragraph_ends.append(len(sentences))
+        document_ends.append(len(paragraph_ends) - 1)
+    local, bags = count_words(sentences, senses)
+    return local.spelling, local.counts, *bags, np.array(paragraph_ends), np.array(document_ends)
+
+
+def _spool(
+    packed_shards: Iterable[tuple[np.ndarray, ...]], spool: IO[bytes], senses: bool
+) -> tuple[Vocabulary, int]:
+    """Put the shards on disk while their counts are merged."""
+    counts: Counter[str] = Counter()
+    written = 0
+    with progress("Packing", "words") as advance:
+        for shard in packed_shards:
+            for array in shard:
+                np.save(spool, array)
+            local = Vocabulary(shard[0], shard[1])
+            counts.update(dict(zip(local.words, local.counts.tolist(), strict=True)))
+            if len(counts) > _COUNTED_WORDS:
+                counts = Counter(dict(counts.most_common(_COUNTED_WORDS // 2)))
+            written += 1
+            advance(int(local.counts.sum()))
+    kept = dict(counts.most_common(MAX_WORDS))
+    return Vocabulary.of(list(kept), list(kept.values()), senses), written
+
+
+def _write_levels(spool: IO[bytes], count: int, vocabulary: Vocabulary, folder: Path) -> None:
+    """Renumber each shard's words, and drop the sentences, paragraphs and documents left empty."""
+    with ExitStack() as stack:
+        files = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in LEVELS}
+        totals = dict.fromkeys(list(LEVELS)[1:], 0)
+        for name in totals:
+            files[name].write(np.zeros(1, LEVELS[name]).tobytes())
+        for _ in range(count):
+            spelling, counts, ids, sentences, *upper = (
+                np.load(spool) for _ in range(_SHARD_ARRAYS)
+            )
+            rows = vocabulary.rows_of(Vocabulary(spelling, counts).words)
+            ids, sentences = Bags(ids, sentences).renumbered(rows)
+            files["words"].write(ids.astype(LEVELS["words"]).tobytes())
+            kept_below = None
+            for name, offsets in zip(totals, [sentences, *upper], strict=True):
+                offsets = offsets if kept_below is None else kept_below[offsets]
+                filled = np.diff(offsets) > 0
+                files[name].write(
+                    (offsets[1:][filled] + totals[name]).astype(LEVELS[name]).tobytes()
+                )
+                totals[name] += int(offsets[-1])
+                kept_below = running_total(filled)

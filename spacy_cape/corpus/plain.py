@@ -1,0 +1,51 @@
+"""Plain text and Markdown: a record is a file, a paragraph or a line."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from ..text.sentences import WRAP_WIDTH
+from .records import MAX_RECORD_CHARS, Record, too_long
+
+
+def read_plain(lines: Iterable[str], name: str, unit: str) -> Iterator[Record]:
+    if unit == "line":
+        for number, line in enumerate(lines, 1):
+            yield Record(line.removesuffix("\n"), f"{name}, line {number}", ending="\n")
+        return
+    held: list[str] = []
+    size, first = 0, 1
+    for number, line in enumerate(lines, 1):
+        if unit == "paragraph" and line.isspace():
+            if held:
+                yield _paragraph(held, f"{name}, line {first}")
+            held, size, first = [], 0, number + 1
+            continue
+        held.append(line)
+        size += len(line)
+        if size > MAX_RECORD_CHARS:
+            raise too_long(f"{name}, line {first}")
+    if unit == "file":
+        yield Record("".join(held), name)
+    elif held:
+        yield _paragraph(held, f"{name}, line {first}")
+
+
+def _paragraph(lines: list[str], place: str) -> Record:
+    return Record("".join(lines).removesuffix("\n"), place, ending="\n\n")
+
+
+def guess_unit(head: list[str]) -> str:
+    """Paragraphs if the lines are double-spaced or hard-wrapped, and otherwise lines."""
+    lines = [line.rstrip() for line in "".join(head).strip().split("\n")]
+    breaks = [(line, after) for line, after in pairwise(lines) if line and after]
+    if all(lines):
+        return "line"
+    if len(breaks) <= lines.count("") / 4:
+        return "paragraph"
+    widths = sorted(len(line) for line, _ in breaks)
+    width = widths[len(widths) * 9 // 10]
+    wrapped = sum(
+        len(line) + len(after.split()[0]) >= 0.8 * width and not line.endswith((".", "!", "?"))
+        for line, after in breaks
+    )
+    return "paragraph" if 20 <= width <= WRAP_WIDTH and wrapped > len(breaks) / 2 else "line"

@@ -1,0 +1,202 @@
+"""The one reader behind every command: any supported file or folder, as a stream of records."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import chain, groupby
+from pathlib import Path
+from typing import IO, Any
+
+from .._util.progress import log
+from .._util.workers import shards
+from ..errors import CapeError
+from ..text.words import longest_word
+from . import binary, grids, objects, plain, streams, wiki
+from .columns import Row, read_rows
+from .records import (
+    MAX_RECORD_CHARS,
+    MAX_WORD_BYTES,
+    Corpus,
+    Problems,
+    Reading,
+    Record,
+    Unreadable,
+    checked_texts,
+    too_long,
+)
+
+_SUFFIXES = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
+    ".spacy": "docbin",
+}
+_MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
+_HEAD_CHARS = 100_000
+_LARGE_FILE_BYTES = 2_000_000
+
+
+def input_files(path: Path) -> list[Path]:
+    """The file itself, or a folder's files in name order, without hidden ones."""
+    if path != streams.STDIN and not path.exists():
+        raise CapeError(f"{path} does not exist. Give a file, a folder, or - for standard input.")
+    if not path.is_dir():
+        return [path]
+    files, seen = [], set()
+    for folder, folders, names in os.walk(path, followlinks=True, onerror=_refuse_folder):
+        seen.add(Path(folder).resolve())
+        visible = (name for name in folders if not name.startswith((".", "__MACOSX")))
+        folders[:] = [name for name in visible if Path(folder, name).resolve() not in seen]
+        files += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
+    if not files:
+        raise CapeError(f"{path} holds no files. Give a folder of texts.")
+    return sorted(files)
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise streams.unreadable(error.filename, error)
+
+
+def read_records(path: Path, reading: Reading, split_large: bool = False) -> Iterator[Record]:
+    """Every record under a path. `split_large` streams big text files that lie in a folder."""
+    problems = Problems(reading.skip_bad)
+    for file in input_files(path):
+        whole = file != path and not (split_large and _is_large(file))
+        try:
+            for record in _read_file(file, reading, problems, whole):
+                if len(record.text) > MAX_RECORD_CHARS:
+                    raise too_long(record.place)
+                if len(record.text) > MAX_WORD_BYTES and longest_word(record.text) > MAX_WORD_BYTES:
+                    problems.report(
+                        record.place, f"a word is longer than the limit of {MAX_WORD_BYTES:,} bytes"
+                    )
+                else:
+                    yield record
+        except Unreadable as error:
+            if file == path or not reading.skip_bad:
+                raise
+            problems.report(f"the rest of {file}", str(error).rstrip("."))
+    if problems.count:
+        log.warning("Skipped %d bad record(s) in %s.", problems.count, streams.name_of(path))
+
+
+def read_documents(corpus: Corpus, reading: Reading) -> Iterator[str]:
+    """The texts to learn from. Records that share a group become paragraphs of one document."""
+    if not isinstance(corpus, Path):
+        return checked_texts(corpus, "The corpus must be a pathlib.Path or an iterable of texts")
+    records = read_records(corpus, reading, split_large=True)
+    return _grouped(records) if reading.group_by else (record.text for record in records)
+
+
+def _is_large(file: Path) -> bool:
+    shrunk = 4 if file.suffix.lower() in streams.COMPRESSED_SUFFIXES else 1
+    return file.exists() and file.stat().st_size * shrunk > _LARGE_FILE_BYTES
+
+
+def _read_file(path: Path, reading: Reading, problems: Problems, whole: bool) -> Iterator[Record]:
+    name = streams.name_of(path)
+    inner = path.with_suffix("") if path.suffix.lower() in streams.COMPRESSED_SUFFIXES else path
+    suffix = inner.suffix.lower()
+    with streams.open_bytes(path) as stream:
+        form = reading.format
+        if form == "auto":
+            start = stream.peek(8)
+            by_magic = (known for magic, known in _MAGIC.items() if start.startswith(magic))
+            form = next(by_magic, _SUFFIXES.get(suffix, "auto"))
+        rows: Iterator[Row]
+        if form in ("xlsx", "parquet", "docbin"):
+            rows = _binary_rows(stream, name, form, reading, problems)
+        else:
+            lines = streams.decode_lines(stream, name, reading.encoding)
+            head = next(shards(lines, len, _HEAD_CHARS), [])
+            lines = chain(head, lines)
+            form = _text_format(form, head, reading)
+            if form == "wiki":
+                yield from wiki.read_articles(lines, name, problems)
+                return
+            if form == "text":
+                unit = _unit(reading, head, name, whole or suffix in (".md", ".markdown"))
+                yield from plain.read_plain(lines, name, unit)
+                return
+            if form in ("csv", "tsv"):
+                rows = grids.csv_rows(lines, name, form == "tsv", reading, problems)
+            else:
+                rows = (objects.json_rows if form == "json" else objects.jsonl_rows)(
+                    lines, name, problems
+                )
+        yield from read_rows(rows, name, reading, problems)
+
+
+def _text_format(form: str, head: list[str], reading: Reading) -> str:
+    if form in ("auto", "json") and objects.is_json_lines(head):
+        return "jsonl"
+    if form != "auto":
+        return form
+    start = "".join(head).lstrip()
+    if wiki.OPENING.match(start):
+        return "wiki"
+    if start.startswith(('{"', '[{"', '["')) or start[:40].split()[:2] == ["[", "{"]:
+        return "json" if start.rstrip().endswith(("}", "]")) else "text"
+    tabular = reading.text_column or reading.id_column or reading.group_by
+    return "csv" if tabular or grids.starts_with_header(head, reading) else "text"
+
+
+def _unit(reading: Reading, head: list[str], name: str, whole: bool) -> str:
+    if reading.unit != "auto":
+        return reading.unit
+    if whole:
+        return "file"
+    unit = plain.guess_unit(head)
+    log.info("%s: one record a %s. Use --unit to change that.", name, unit)
+    return unit
+
+
+def _binary_rows(
+    stream: Any, name: str, form: str, reading: Reading, problems: Problems
+) -> Iterator[Row]:
+    with _seekable(stream, name) as file:
+        if form == "xlsx":
+            yield from grids.xlsx_rows(file, name, reading, problems)
+        else:
+            yield from (binary.parquet_rows if form == "parquet" else binary.docbin_rows)(
+                file, name
+            )
+
+
+@contextmanager
+def _seekable(stream: Any, name: str) -> Iterator[IO[bytes]]:
+    """The stream if it is a plain file, and otherwise a temporary copy."""
+    if hasattr(stream, "raw") and stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        try:
+            shutil.copyfileobj(stream, copy)
+        except streams.STREAM_ERRORS as error:
+            raise streams.unreadable(name, error) from error
+        copy.seek(0)
+        yield copy
+
+
+def _grouped(records: Iterable[Record]) -> Iterator[str]:
+    # A group's rows may lie anywhere, so they are sorted on disk rather than held in memory.
+    with closing(sqlite3.connect("")) as database:
+        database.execute("create table records (name blob, text blob)")
+        for record in records:
+            if record.group is None:
+                yield record.text
+            else:
+                fields = [field.encode(errors="replace") for field in (record.group, record.text)]
+                database.execute("insert into records values (?, ?)", fields)
+        rows = database.execute("select name, text from records order by name, rowid")
+        for _, group in groupby(rows, key=lambda row: row[0]):
+            for part in shards((text.decode() for _, text in group), len, _LARGE_FILE_BYTES):
+                yield "\n\n".join(part)

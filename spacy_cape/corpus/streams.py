@@ -1,0 +1,127 @@
+"""From a file or standard input to lines of text: decompression and character encodings."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from .._util.progress import log
+from ..errors import CapeError
+from .records import MAX_RECORD_CHARS, Unreadable, too_long
+
+STDIN = Path("-")
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+STREAM_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+_DECOMPRESSORS: dict[bytes, Any] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+_UNDECODED = re.compile("[\udc80-\udcff]")
+# Western text has an accent here and there. Runs of them mean another code page, or no text.
+_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|(?:[\x81-\x9f][\xa0-\xff]){3}")
+
+
+def name_of(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[Any]:
+    """The file's bytes, decompressed if they begin like an archive."""
+    with ExitStack() as stack:
+        try:
+            stream: Any = (
+                sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
+            )
+            if not hasattr(stream, "peek"):
+                stream = io.BufferedReader(stream)
+            for magic, decompress in _DECOMPRESSORS.items():
+                if re.match(magic, stream.peek(10)):
+                    stream = stack.enter_context(decompress(stream))
+                    break
+            stream.peek(1)
+        except STREAM_ERRORS as error:
+            raise unreadable(f"{name_of(path)}, line 1", error) from error
+        yield stream
+
+
+def unreadable(place: str, error: Exception) -> CapeError:
+    if isinstance(error, PermissionError):
+        return Unreadable(f"{place}: permission denied. Make the file readable.")
+    return Unreadable(
+        f"{place}: the file is truncated or damaged ({error}). Copy or export it again."
+    )
+
+
+def decode_lines(stream: Any, name: str, encoding: str | None) -> Iterator[str]:
+    """Lines that end in "\\n", whatever the file's own line ends and encoding are."""
+    guessed = encoding or _guess_encoding(stream.peek(4096)[:4096])
+    try:
+        text = io.TextIOWrapper(stream, guessed, "strict" if encoding else "surrogateescape")
+    except LookupError as error:
+        raise CapeError(f"--encoding is {encoding!r}; use a name such as cp1251.") from error
+    number, warned = 1, False
+    try:
+        while line := text.readline(MAX_RECORD_CHARS + 1):
+            if len(line) > MAX_RECORD_CHARS:
+                raise too_long(f"{name}, line {number}")
+            if "\0" in line:
+                raise Unreadable(
+                    f"{name}, line {number}: this is binary data, not text. Remove the file, or "
+                    "export it as text, CSV or JSON Lines."
+                )
+            if not line.isascii() and _UNDECODED.search(line):
+                line = _as_windows_1252(line, f"{name}, line {number}")
+                if not warned:
+                    log.warning("%s, line %d: not UTF-8, so read as Windows-1252.", name, number)
+                warned = True
+            yield line.removeprefix("\ufeff")
+            number += 1
+    except UnicodeError as error:
+        raise Unreadable(
+            f"{name}, line {number} or soon after: not valid {guessed} ({error}). "
+            "Name the right encoding with --encoding."
+        ) from error
+    except STREAM_ERRORS as error:
+        raise unreadable(f"{name}, line {number}", error) from error
+    finally:
+        if not stream.closed:
+            text.detach()
+
+
+def _guess_encoding(head: bytes) -> str:
+    for mark, encoding in _MARKS.items():
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > len(head) / 4 and min(even, odd) <= len(head) / 100:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return "utf-8"
+
+
+def _as_windows_1252(line: str, place: str) -> str:
+    raw = line.encode("utf8", "surrogateescape")
+    if _NOT_WESTERN.search(raw):
+        raise Unreadable(
+            f"{place}: neither UTF-8 nor Windows-1252. If it is text and not binary data, "
+            "name its encoding with --encoding."
+        )
+    # Only the stray bytes are converted, since files often mix the two encodings.
+    return _UNDECODED.sub(
+        lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), line
+    )
