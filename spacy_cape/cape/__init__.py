@@ -1,0 +1,1 @@
+"""CAPE: the table of word vectors, the change-point objectives, and training."""

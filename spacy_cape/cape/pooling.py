@@ -1,0 +1,86 @@
+"""The kernel behind `encode`: from folded bytes to the mean of the words' vectors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._util.kernels import kernel, prefetch_row
+from ..text.index import find, prefetch_slot, word_key
+from ..text.words import find_words, span_buffer
+from .pieces import add_signature, resemblance
+
+# Signatures together never outweigh this share of the rest, so that junk cannot swamp a text.
+_LARGEST_UNKNOWN_SHARE = 0.6
+_AHEAD = 4  # rows
+
+
+class Lookup(NamedTuple):
+    """A table, in the form that a kernel can read."""
+
+    kinds: np.ndarray
+    senses: bool
+    words: np.ndarray
+    typos: np.ndarray
+    codes: np.ndarray
+    scales: np.ndarray
+    signature: float
+
+
+@kernel
+def pool_texts(data: np.ndarray, offsets: np.ndarray, table: Lookup, out: np.ndarray) -> None:
+    dim = out.shape[1]
+    spans = span_buffer(offsets)
+    keys, rows = np.empty(len(spans), dtype=np.int64), np.empty(len(spans), dtype=np.int64)
+    total = np.empty(dim, dtype=np.float32)
+    unknown = np.empty(-(-dim // 64) * 64, dtype=np.float32)
+    codes, scales, index, kinds = table.codes, table.scales, table.words, table.kinds
+    for text in range(len(out)):
+        count = find_words(data, offsets[text], offsets[text + 1], kinds, table.senses, spans)
+        # Three passes, so that each one's cache misses overlap.
+        for word in range(count):
+            keys[word] = word_key(data, spans[word, 0], spans[word, 1], -1)
+            prefetch_slot(index, keys[word])
+        known = 0
+        total[:] = 0
+        for word in range(count):
+            row = find(index, keys[word])
+            if row >= 0:
+                rows[known] = row
+                known += 1
+                if known <= _AHEAD:
+                    prefetch_row(codes, row)
+                continue
+            if known == word:
+                unknown[:] = 0
+            add_signature(unknown, keys[word])
+            pieces = resemblance(data, spans[word, 0], spans[word, 1], index, table.typos)
+            for row, weight in (pieces[:2], pieces[2:]):
+                if weight:
+                    _add_row(total, codes, row, np.float32(weight * scales[row]))
+        for word in range(known):
+            prefetch_row(codes, rows[min(word + _AHEAD, known - 1)])
+            _add_row(total, codes, rows[word], scales[rows[word]])
+        if known < count:
+            _add_capped(total, unknown, table.signature)
+        share = np.float32(1 / max(count, 1))
+        for i in range(dim):
+            out[text, i] = total[i] * share
+
+
+@kernel
+def _add_row(total: np.ndarray, codes: np.ndarray, row: int, scale: np.float32) -> None:
+    for i in range(len(total)):
+        total[i] += scale * np.float32(codes[row, i])
+
+
+@kernel
+def _add_capped(total: np.ndarray, unknown: np.ndarray, signature: float) -> None:
+    known_squares = unknown_squares = np.float32(0)
+    for i in range(len(total)):
+        known_squares += total[i] * total[i]
+        unknown_squares += unknown[i] * unknown[i]
+    if unknown_squares > 0:
+        limit = _LARGEST_UNKNOWN_SHARE * np.sqrt(known_squares / unknown_squares)
+        scale = np.float32(min(signature, limit))
+        for i in range(len(total)):
+            total[i] += scale * unknown[i]

@@ -1,0 +1,175 @@
+"""A finished model: a mean and a variance for each word, and nothing that changes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._util import archive
+from .._util.vectors import unit_rows
+from .._util.workers import Workers
+from ..errors import CapeError, check_between, check_count
+from ..text.characters import character_kinds
+from ..text.folding import folded_bytes
+from ..text.vocabulary import Bags, Vocabulary
+from ..text.words import WORD_RULE, split_words
+from .pieces import typo_index
+from .pooling import Lookup, pool_texts
+
+KIND = "CAPE model"
+_CHUNK_CHARS = 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    vocabulary: Vocabulary
+    codes: np.ndarray  # int8; times the row's scale, they are its mean
+    scales: np.ndarray
+    log_variances: np.ndarray  # float16, with one column or one for each dimension
+    openers: np.ndarray  # float16: log odds ratio of a new paragraph, for a sentence's first word
+    signature: float  # the size of each entry of an unknown word's hashed vector
+    s0: float
+    card: dict[str, Any] = field(default_factory=dict)  # how it was made
+
+    @classmethod
+    def of(
+        cls, vocabulary: Vocabulary, means: np.ndarray, variances: np.ndarray, **rest: Any
+    ) -> "Table":
+        scales = (np.abs(means).max(axis=1) / 127).astype(np.float32)
+        codes = means / np.maximum(scales, np.float32(1e-30))[:, None]
+        codes = np.rint(codes, out=codes).astype(np.int8, order="C")
+        return cls(vocabulary, codes, scales, np.log(variances).astype(np.float16), **rest)
+
+    def __post_init__(self) -> None:
+        # Kernels read these unchecked.
+        words = len(self.vocabulary)
+        shapes = (self.codes.shape, self.scales.shape, self.openers.shape)
+        if (
+            words == 0
+            or shapes != ((words, self.dim), (words,), (words,))
+            or self.log_variances.shape not in ((words, 1), (words, self.dim))
+            or (self.codes.dtype, self.scales.dtype) != (np.int8, np.float32)
+        ):
+            raise ValueError("its arrays do not fit together")
+
+    def __reduce__(self) -> tuple:
+        return Table.load, (self.to_archive().to_bytes(),)
+
+    def __deepcopy__(self, memo: dict) -> "Table":
+        return self
+
+    @property
+    def dim(self) -> int:
+        return self.codes.shape[1]
+
+    def means(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.codes[rows] * self.scales[rows, None]
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """One row for each word, and a last one for unknown words."""
+        variances = np.exp(self.log_variances.astype(np.float32))
+        return np.vstack([variances, variances[-max(len(variances) // 10, 1) :].mean(axis=0)])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return replace(self, card={}).to_archive().digest()[:16]
+
+    def encode(self, texts: Sequence[str], threads: int | None = 1) -> np.ndarray:
+        """The mean of each text's word vectors."""
+        out = np.empty((len(texts), self.dim), dtype=np.float32)
+        lookup = self._lookup
+
+        def fill(chunk: slice) -> None:
+            pool_texts(*folded_bytes(texts[chunk]), lookup, out[chunk])
+
+        chunks = _chunks(texts)
+        for _ in Workers(threads).map(fill, chunks) if len(chunks) > 1 else map(fill, chunks):
+            pass
+        return out
+
+    def encode_one(self, text: str) -> np.ndarray:
+        out = np.empty((1, self.dim), dtype=np.float32)
+        pool_texts(*folded_bytes([text]), self._lookup, out)
+        return out[0]
+
+    def variance(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's variance in each dimension."""
+        variances = self.variance_of(self.vocabulary.bags(texts))
+        return np.broadcast_to(variances, (len(texts), self.dim)).copy()
+
+    def variance_of(self, bags: Bags) -> np.ndarray:
+        """S = Σσ² / n² for each text, and zero where there are no words."""
+        return bags.sums(self.variances) / np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
+
+    def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
+        check_count("n", count)
+        query = unit_rows(self.encode([text]))[0]
+        if not query.any():
+            raise CapeError(
+                f"The model knows no word of {text!r}. Try another, or adapt the model to texts "
+                "that use it."
+            )
+        cosines = np.einsum("wd,d->w", self.codes, query) / self._code_norms
+        own = set(split_words(text, self.vocabulary.senses))
+        nearest = np.argsort(-cosines, kind="stable")[: count + len(own)]
+        named = ((self.vocabulary.words[row], float(cosines[row])) for row in nearest)
+        return [(word, cosine) for word, cosine in named if word not in own][:count]
+
+    def truncated(self, dim: int) -> "Table":
+        check_count("dim", dim)
+        check_between("dim", dim, 1, self.dim)
+        codes, log_variances = self.codes[:, :dim].copy(), self.log_variances[:, :dim].copy()
+        return replace(self, codes=codes, log_variances=log_variances)
+
+    def to_archive(self) -> archive.Archive:
+        meta = {
+            "word_rule": WORD_RULE,
+            "signature": self.signature,
+            "s0": self.s0,
+            "card": self.card,
+            "senses": self.vocabulary.senses,
+        }
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        return archive.Archive(KIND, meta, {**arrays, **self.vocabulary.arrays})
+
+    @classmethod
+    def load(cls, source: Path | bytes) -> "Table":
+        def build(saved: archive.Archive) -> Table:
+            if saved.meta["word_rule"] != WORD_RULE:
+                raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {WORD_RULE}")
+            return cls(
+                Vocabulary.from_arrays(saved.arrays, saved.meta["senses"]),
+                **{name: saved.arrays[name] for name in _ARRAYS},
+                signature=float(saved.meta["signature"]),
+                s0=float(saved.meta["s0"]),
+                card=saved.meta["card"],
+            )
+
+        return archive.load(source, KIND, build)
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        words = self.vocabulary
+        indexes = words.index, typo_index(words)
+        arrays = self.codes, self.scales
+        return Lookup(character_kinds(), words.senses, *indexes, *arrays, float(self.signature))
+
+    @cached_property
+    def _code_norms(self) -> np.ndarray:
+        return np.sqrt(np.einsum("wd,wd->w", self.codes, self.codes, dtype=np.float32)).clip(1)
+
+
+_ARRAYS = ("codes", "scales", "log_variances", "openers")
+
+
+def _chunks(texts: Iterable[str]) -> list[slice]:
+    """Runs of texts, small enough to stay in the cache and to share out evenly."""
+    sizes = np.fromiter(map(len, texts), np.int64)
+    if len(sizes) <= 1:
+        return [slice(len(sizes))]
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes + 32) // _CHUNK_CHARS, prepend=-1)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(sizes)]))
