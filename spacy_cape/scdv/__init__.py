@@ -1,0 +1,1 @@
+"""Sparse composite document vectors (SCDV)."""

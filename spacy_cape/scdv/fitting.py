@@ -1,0 +1,94 @@
+"""Fitting SCDV: idf, the anisotropy adjustment, the mixture and the threshold."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
+
+from .._util.progress import log
+from .._util.vectors import principal_axes, unit_rows
+from ..cape.table import Table
+from ..corpus.packed import PackedCorpus
+from ..errors import CapeError
+from .model import WORD_BLOCK, Scdv, adjusted
+from .settings import Settings
+
+_MIXTURE_WORDS = 20_000
+_MIXTURE_ROUNDS = 20
+_CLUSTERS_A_WORD = 3
+_SMALLEST_SHARE = 0.01
+_THRESHOLD_DOCUMENTS = 500
+
+
+def fit_scdv(
+    table: Table, corpus: PackedCorpus, settings: Settings, senses: str | None = None
+) -> Scdv:
+    rows = table.vocabulary.rows_of(corpus.vocabulary.words)
+    documents = len(corpus.documents) - 1
+    frequencies = corpus.document_frequencies(rows, len(table.vocabulary))
+    common = np.argsort(-frequencies, kind="stable")[:_MIXTURE_WORDS]
+    common = common[frequencies[common] > 0]
+    if len(common) < 2:
+        raise CapeError(
+            f"The corpus has {len(common)} word(s) that the word vectors know. Give more text, or "
+            "a model for its language with --model."
+        )
+    settings = _within_reach(settings, len(common), table.dim)
+    centre, projection = _adjustment(unit_rows(table.means(common)), settings)
+    vectors = adjusted(table, centre, projection)
+    clusters, shares = _memberships(vectors, common, settings)
+    idf = np.log((1 + documents) / (1 + frequencies)) + 1
+    fit = Scdv(table, settings, centre, projection, clusters, shares, idf.astype("f2"), 0.0, senses)
+    extremes = []
+    for document in np.unique(np.linspace(0, documents - 1, _THRESHOLD_DOCUMENTS).astype(int)):
+        vector = fit.compose(corpus.document_bags(document, document + 1).renumbered(rows))[0]
+        extremes.append((vector.min(), vector.max()))
+    return replace(
+        fit, threshold=float(settings.sparsity * np.abs(np.mean(extremes, axis=0)).mean())
+    )
+
+
+def _within_reach(settings: Settings, words: int, width: int) -> Settings:
+    removed = settings.anisotropy or 0
+    if removed >= width:
+        raise CapeError(f"anisotropy is {removed}; it must be below the vectors' width, {width}.")
+    if settings.clusters > words:
+        log.warning("The corpus has %d known words, so SCDV gets that many clusters.", words)
+    dim = min(settings.dim, width - removed)
+    return replace(settings, clusters=min(settings.clusters, words), dim=dim)
+
+
+def _adjustment(vectors: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    """All but the top: the mean to subtract, and the principal directions to keep."""
+    centre = vectors.mean(axis=0) * np.float32(settings.anisotropy is not None)
+    removed = settings.anisotropy or 0
+    sizes, axes = principal_axes(vectors - centre)
+    scaled = axes * sizes.clip(1e-2 * sizes.mean() + 1e-12) ** -np.float32(settings.whitening)
+    return centre, scaled[:, removed : removed + settings.dim]
+
+
+def _memberships(
+    vectors: np.ndarray, common: np.ndarray, settings: Settings
+) -> tuple[np.ndarray, np.ndarray]:
+    mixture = GaussianMixture(
+        settings.clusters,
+        covariance_type=settings.covariance,
+        max_iter=_MIXTURE_ROUNDS,
+        reg_covar=0.1 / settings.dim,
+        init_params="k-means++",
+        tol=0.05,
+        random_state=settings.seed,
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # Later rounds move only a few words.
+        mixture.fit(vectors[common])
+    clusters, shares = [], []
+    for start in range(0, len(vectors), WORD_BLOCK):
+        posterior = mixture.predict_proba(vectors[start : start + WORD_BLOCK])
+        likeliest = np.argsort(-posterior, axis=1)[:, :_CLUSTERS_A_WORD]
+        share = np.take_along_axis(posterior, likeliest, axis=1)
+        clusters.append(likeliest.astype(np.uint16))
+        shares.append(np.where(share >= _SMALLEST_SHARE, share, 0).astype(np.float16))
+    return np.vstack(clusters), np.vstack(shares)

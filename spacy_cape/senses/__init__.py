@@ -1,0 +1,1 @@
+"""Word senses, found by clustering a transformer's vectors of each word."""
