@@ -1,0 +1,1 @@
+"""Splitting text where its topic changes."""
