@@ -1,0 +1,1 @@
+"""spaCy components, their hooks, and the pipeline folders that hold them."""
