@@ -1,0 +1,1 @@
+"""Data sets, suites, peers and the report."""

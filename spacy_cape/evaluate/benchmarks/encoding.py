@@ -1,0 +1,170 @@
+"""Embedding speed beside the peers, and what CAPE adds to a spaCy pipeline."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..._util.workers import Workers
+from ...api import Cape
+from ...cape.recipe import Recipe
+from ...cape.table import Table
+from ...cape.trainer import Machine
+from ...cape.training import train
+from ...corpus.packing import packed
+from ...corpus.reader import read_documents
+from ...corpus.records import Reading
+from ...text.sentences import split_paragraphs
+from .. import peers
+from ..context import CAPE, Context
+from ..data.labelled import labelled
+from ..data.prose import articles, retrieval_pairs, sentences_of
+from ..data.sources import fetch
+from ..paper_models import CORPUS
+from ..results import Cell, Plot, Sheet
+from ..suites.five_shots import FIVE_SETS, five_shot_accuracy
+from ..suites.similarity import paragraph_mrr
+from .measuring import fastest, one_core, paragraphs, python
+
+_MODEL2VEC, _WORD2VEC, _SAME_TIME = (
+    "model2vec's engine",
+    "word2vec",
+    "CAPE, trained as word2vec was",
+)
+_SHARE_OF_TEXTS = {"en_core_web_lg": 10, "MiniLM": 100}  # The slow ones get every nth text.
+_SHORT = 12  # words
+
+
+def encoding(context: Context) -> Iterator[Sheet | Plot]:
+    cape, long = Cape(context.table), paragraphs()
+    short = [s for text in long for s in sentences_of(text) if s.count(" ") < _SHORT] * 10
+    getters: dict[str, Callable[[], peers.Encode]] = {
+        CAPE: lambda: partial(cape.encode, threads=1),
+        _MODEL2VEC: partial(_model2vec_engine, cape.dim),
+        "WordLlama": peers.wordllama,
+        "en_core_web_lg": partial(peers.spacy_pipeline, "en_core_web_lg"),
+        "MiniLM": partial(peers.minilm, cached=False),
+    }
+    rows = context.available(getters)
+    rivals, training = context.attempt(_WORD2VEC, _equal_time) or ({}, "")
+    rows |= rivals
+    with one_core():
+        speeds = [_words_a_second(rows, texts) for texts in (long, short)]
+    pairs = retrieval_pairs(articles("wiki-test"))
+    sets = context.each(FIVE_SETS, labelled).values()
+    table: dict[str, list[Cell]] = {}
+    for row, encode in rows.items():
+        encode = peers.minilm() if row == "MiniLM" else encode
+        quality: list[Cell] = [None, None]
+        if row != _MODEL2VEC:
+            shots = float(np.mean([five_shot_accuracy(encode, data) for data in sets]))
+            quality = [paragraph_mrr(encode, pairs), shots]
+        table[row] = [*(speed[row] / 1e6 for speed in speeds), *quality]
+    yield Sheet(
+        "Speed and quality",
+        "Speeds are millions of words a second on one core. model2vec's engine runs a random table "
+        f"of our width with BERT's vocabulary, so it has a speed and no quality. {training}",
+        ["paragraphs", "short sentences", "paragraph MRR", "5-shot accuracy"],
+        table,
+        (3, 3, 3, 1),
+    )
+    yield Plot("Quality against speed", partial(_draw, table))
+    scaling = {}
+    for name, texts in {"paragraphs": long * 10, "short sentences": short * 3}.items():
+        jobs = {str(n): partial(cape.encode, texts, threads=n) for n in (1, 2)}
+        one, two = fastest(jobs, 5).values()
+        scaling[name] = [one / two]
+    yield Sheet("Encoding on two threads", "Against one thread.", ["speed-up"], scaling, 2)
+
+
+def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> dict[str, float]:
+    given = {row: texts[:: _SHARE_OF_TEXTS.get(row, 1)] for row in rows}
+    seconds = fastest({row: partial(rows[row], given[row]) for row in rows})
+    return {row: sum(len(text.split()) for text in given[row]) / seconds[row] for row in rows}
+
+
+def _model2vec_engine(dim: int) -> peers.Encode:
+    module, wrapped = peers.peer_module("model2vec"), peers.transformer(peers.MINILM).tokenizer
+    tokenizer = peers.peer_module("tokenizers").Tokenizer.from_str(
+        wrapped.backend_tokenizer.to_str()
+    )
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    vectors = np.random.default_rng(0).standard_normal(
+        (tokenizer.get_vocab_size(), dim), np.float32
+    )
+    model = module.StaticModel(vectors, tokenizer)
+    return lambda texts: model.encode(texts, max_length=None, use_multiprocessing=False)
+
+
+def _equal_time() -> tuple[dict[str, peers.Encode], str]:
+    """Both learn from the same text on one thread. CAPE gets the time that word2vec took."""
+    folder, dim = fetch(CORPUS), Recipe.dim
+    texts = [p for text in read_documents(folder, Reading()) for p in split_paragraphs(text)]
+    peers.peer_module("gensim")
+    started = time.process_time()
+    word2vec = peers.sif_mean(*peers.word2vec(texts, dim, epochs=1))
+    allowed = time.process_time() - started
+
+    def cape(passages: int) -> tuple[Table, float]:
+        started = time.process_time()
+        with packed(texts, Reading(), False, Workers(1)) as corpus:
+            table = train(corpus, Recipe(passages=passages), Machine(1))
+        return table, time.process_time() - started
+
+    trial = 200_000
+    cape(1)  # Compiles the kernels.
+    fixed, total = cape(1)[1], cape(trial)[1]
+    table, taken = cape(int(0.9 * trial * (allowed - fixed) / (total - fixed)))
+    note = (
+        f"word2vec (skip-gram, centred, SIF-weighted) took {allowed:.0f} CPU seconds on 49 MB of "
+        f"Wikipedia, and CAPE, with no teacher, {taken:.0f}."
+    )
+    return {_WORD2VEC: word2vec, _SAME_TIME: table.encode}, note
+
+
+def _draw(table: dict[str, list[Any]], figure: Any) -> None:
+    axes = figure.add_subplot(xscale="log", xlabel="million words a second, one core")
+    axes.set(ylabel="paragraph MRR", xmargin=0.15, ymargin=0.15)
+    for row, (speed, _, mrr, _) in table.items():
+        if mrr is None:
+            axes.axvline(speed, color="grey", linestyle=":", label=row)
+        else:
+            axes.scatter(speed, mrr, s=60, label=row)
+    figure.legend(loc="outside right upper")
+
+
+def in_spacy(context: Context) -> Iterator[Sheet]:
+    import spacy
+
+    texts = paragraphs()
+
+    def run(with_vectors: bool) -> float:
+        nlp = spacy.blank("en")  # A new one each time: a warm tokenizer would have seen the texts.
+        if with_vectors:
+            nlp.add_pipe("cape_vectors", config={"model": context.model})
+        nlp("Warm up.").vector  # noqa: B018
+        read = (lambda doc: doc.vector) if with_vectors else len
+        return fastest({"": lambda: [read(doc) for doc in nlp.pipe(texts)]}, 1)[""]
+
+    blank, ours = np.min([[run(False), run(True)] for _ in range(3)], axis=0)
+    start = "import spacy; nlp = spacy.blank('en'); "
+    first = f"nlp.add_pipe('cape_vectors', config={{'model': {context.model!r}}}); "
+    scripts = [start + "nlp('A cat.')", start + first + "nlp('A cat.').vector"]
+    bare, loaded = np.min([[python("-c", s).seconds for s in scripts] for _ in range(4)], axis=0)
+    yield Sheet(
+        "In a spaCy pipeline",
+        "Seconds, for a blank English pipeline.",
+        ["blank", "with cape_vectors", "added", "added, %"],
+        {
+            f"{len(texts):,} paragraphs, reading doc.vector": _added(blank, ours),
+            "starting, and a first text": _added(bare, loaded),
+        },
+        (2, 2, 2, 0),
+    )
+
+
+def _added(before: float, after: float) -> list[float]:
+    return [before, after, after - before, 100 * (after / before - 1)]

@@ -1,0 +1,73 @@
+"""Timing work in this process, and timing and weighing a command in another."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from threadpoolctl import threadpool_limits
+
+from ...errors import CapeError
+from ..data.prose import articles
+
+# A child inherits its parent's peak memory, so a small Python stands between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - started, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+sys.exit(done.returncode)
+"""
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def fastest(jobs: Mapping[str, Callable[[], object]], repeats: int = 3) -> dict[str, float]:
+    """Each job's best time in seconds. They take turns, so that a slow spell hits all alike."""
+    best = dict.fromkeys(jobs, float("inf"))
+    for _ in range(repeats):
+        for name, job in jobs.items():
+            started = time.perf_counter()
+            job()
+            best[name] = min(best[name], time.perf_counter() - started)
+    return best
+
+
+def python(*arguments: object, cache: Path | None = None) -> Usage:
+    """Run Python with these arguments."""
+    environment = {**os.environ, **({"SPACY_CAPE_CACHE": str(cache)} if cache else {})}
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    if done.returncode:
+        raise CapeError(f"python {' '.join(command[4:])} failed:\n{done.stderr[-2000:]}")
+    return Usage(*map(float, done.stdout.split()))
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Hold every thread to one core, since peers start thread pools of their own."""
+    cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+
+    def pin(allowed: set[int]) -> None:
+        for task in Path("/proc/self/task").iterdir() if cores else ():
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(int(task.name), allowed)
+
+    pin(set(sorted(cores)[:1]))
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        pin(cores)
+
+
+def paragraphs() -> list[str]:
+    return [" ".join(paragraph) for article in articles("wiki-test") for paragraph in article]

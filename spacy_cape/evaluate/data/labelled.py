@@ -1,0 +1,127 @@
+"""The classification sets, each split into training and test texts."""
+
+import csv
+import html
+import json
+import re
+import zipfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.model_selection import train_test_split
+
+from .sources import fetch
+
+SIX_SETS = ("amazon", "bbcsport", "twitter", "classic", "recipe", "20ng")
+TOPICAL_SETS = ("amazon", "bbcsport", "classic", "20ng")
+Rows = list[tuple[str, str]]  # a text and its label
+
+
+class Labelled(NamedTuple):
+    name: str
+    train: list[str]
+    train_labels: np.ndarray
+    test: list[str]
+    test_labels: np.ndarray
+
+    @classmethod
+    def of(cls, name: str, train: Rows, test: Rows | None = None) -> "Labelled":
+        """With no test rows given, 30% are drawn, stratified and seeded."""
+        if test is None:
+            labels = [label for _, label in train]
+            train, test = train_test_split(train, test_size=0.3, stratify=labels, random_state=0)
+        texts = [[text for text, _ in rows] for rows in (train, test)]
+        classes = [np.array([label for _, label in rows]) for rows in (train, test)]
+        return cls(name, texts[0], classes[0], texts[1], classes[1])
+
+    def with_texts(self, change: Callable[[list[str]], list[str]]) -> "Labelled":
+        return self._replace(train=change(self.train), test=change(self.test))
+
+    def development(self) -> "Labelled":
+        """The training part split again, for tuning that never sees the test part."""
+        return Labelled.of(self.name, list(zip(self.train, self.train_labels, strict=True)))
+
+
+@cache
+def labelled(name: str) -> Labelled:
+    return Labelled.of(name, *_READERS[name]())
+
+
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    try:
+        return data.decode().replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return data.decode("latin-1").replace("\r\n", "\n")
+
+
+def files(name: str, pattern: str) -> list[Path]:
+    return sorted(path for path in fetch(name).glob(pattern) if path.is_file())
+
+
+def _amazon() -> list[Rows]:
+    review = re.compile(r"<review_text>(.*?)</review_text>", re.DOTALL)
+    paths = files("amazon", "**/*.review")
+    return [[(t.strip(), p.parent.name) for p in paths for t in review.findall(read_text(p))]]
+
+
+def _bbcsport() -> list[Rows]:
+    return [[(read_text(path), path.parent.name) for path in files("bbcsport", "**/*.txt")]]
+
+
+def _twitter() -> list[Rows]:
+    lines = read_text(files("twitter", "**/*.txt")[0]).rstrip("\n").split("\n")
+    fields = (line.partition("\t") for line in lines)
+    return [[(text.strip(), label.strip('"')) for label, _, text in fields]]
+
+
+def _classic() -> list[Rows]:
+    return [[(read_text(path), path.stem) for path in files("classic", "*/classic/classic/*")]]
+
+
+def _recipe() -> list[Rows]:
+    with zipfile.ZipFile(files("recipe", "*.zip")[0]) as archive:
+        recipes = json.loads(archive.read("train.json"))
+    return [[(", ".join(recipe["ingredients"]), recipe["cuisine"]) for recipe in recipes]]
+
+
+def _newsgroups() -> list[Rows]:
+    paths = files("20ng", "data/20ng/*/*/*")
+    return [
+        [(read_text(p), p.parent.name) for p in paths if p.parent.parent.name.endswith(part)]
+        for part in ("train", "test")
+    ]
+
+
+def _news_test_rows() -> list[list[str]]:
+    lines = read_text(files("agnews-test", "**/test.csv")[0]).splitlines()
+    return [[_news_text(cell) for cell in row] for row in csv.reader(lines)]
+
+
+def _news_text(text: str) -> str:
+    return html.unescape(text.replace("\\", " "))
+
+
+def _news() -> list[Rows]:
+    rows = map(json.loads, read_text(files("agnews-train", "**/dev.json")[0]).splitlines())
+    train = [(_news_text(row["text"]), str(row["_id"] + 1)) for row in rows]
+    return [train, [(f"{title} {body}", label) for label, title, body in _news_test_rows()]]
+
+
+def _news_titles() -> list[Rows]:
+    return [[(title, label) for label, title, _ in _news_test_rows()]]
+
+
+_READERS: dict[str, Callable[[], list[Rows]]] = {
+    "amazon": _amazon,
+    "bbcsport": _bbcsport,
+    "twitter": _twitter,
+    "classic": _classic,
+    "recipe": _recipe,
+    "20ng": _newsgroups,
+    "agnews": _news,
+    "agnews-titles": _news_titles,
+}

@@ -1,0 +1,102 @@
+"""The rows of the classification tables. Each is fitted on training text alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from .._util.vectors import unit_rows
+from .._util.workers import Workers
+from ..cape import adaptation
+from ..cape.table import Table
+from ..cape.trainer import Machine
+from ..corpus.packing import packed
+from ..corpus.records import Reading
+from ..pipeline.scdv_sources import fit_from, plain_table
+from ..scdv.settings import Settings
+from ..senses.cache import encoded_shards
+from ..senses.fitting import SenseSettings, fit_senses
+from ..text.folding import fold
+from . import peers
+from .context import Context
+from .data.labelled import Labelled
+
+Row = tuple[str, Any, Any]  # a name, and features of the training and the test texts
+TF_IDF, SCDV = "TF-IDF", "SCDV over CAPE"
+_WORD2VEC_CHARS = 30_000_000  # Small sets get more passes, up to this much text in all.
+
+
+def adapted(table: Table, texts: Sequence[str]) -> Table:
+    with packed(texts, Reading(), False, Workers(1)) as corpus:
+        return adaptation.adapt(table, corpus, Machine(1))
+
+
+def tf_idf(data: Labelled) -> tuple[Any, Any]:
+    vectorizer = TfidfVectorizer(sublinear_tf=True)
+    return vectorizer.fit_transform(data.train), vectorizer.transform(data.test)
+
+
+def feature_rows(context: Context, data: Labelled) -> Iterator[Row]:
+    words = tf_idf(data)
+    yield TF_IDF, *words
+    yield "mean of CAPE", *_dense(context.table.encode, data)
+    yield "mean of CAPE, adapted", *_dense(adapted(context.table, data.train).encode, data)
+    scdv = _scdv(context.table, data, Settings(), adapt=True)
+    yield SCDV, *scdv
+    if context.full:
+        pairs = zip(scdv, words, strict=True)
+        yield "SCDV and TF-IDF side by side", *(scipy.sparse.hstack(p, "csr") for p in pairs)  # type: ignore[misc]
+        del scdv, pairs
+        if context.attempt("word2vec", lambda: peers.peer_module("gensim")):
+            yield from _word2vec_rows(data)
+        if context.attempt("senses", lambda: peers.transformer(peers.MINILM)):
+            yield from _transformer_rows(data, context.max_chars)
+
+
+def _word2vec_rows(data: Labelled) -> Iterator[Row]:
+    epochs = int(np.clip(_WORD2VEC_CHARS // sum(map(len, data.train)), 3, 20))
+    vocabulary, vectors = peers.word2vec(data.train, 100, epochs)
+    counts = vocabulary.known_bags(data.train).matrix(len(vocabulary))
+    counts.sum_duplicates()
+    idf = np.log(len(data.train) / np.bincount(counts.indices, minlength=len(vocabulary)).clip(1))
+    yield "idf-weighted word2vec", *_dense(peers.weighted_mean(vocabulary, vectors, idf), data)
+    yield "SCDV over word2vec", *_scdv(plain_table(vocabulary, vectors), data, Settings())
+
+
+def _transformer_rows(data: Labelled, max_chars: int | None) -> Iterator[Row]:
+    from spacy.lang.en import STOP_WORDS
+
+    encoder, stop_words = peers.transformer(peers.MINILM), frozenset(map(fold, STOP_WORDS))
+    cut = f"first {max_chars:,} characters: " if max_chars else ""
+    if max_chars:
+        data = data.with_texts(lambda texts: [text[:max_chars] for text in texts])
+        yield cut + TF_IDF, *tf_idf(data)
+
+    def means(texts: Sequence[str]) -> np.ndarray:
+        return np.vstack([found.means for _, found in encoded_shards(texts, encoder, stop_words)])
+
+    yield cut + "mean of MiniLM", *_dense(means, data)
+    plain = Settings(anisotropy=None, whitening=0)
+    # No two centres have a cosine below -1, so every word keeps one sense.
+    one_sense = SenseSettings(tau=-1)
+    for name, settings in {"one sense": one_sense, "senses": SenseSettings()}.items():
+        senses = fit_senses(data.train, encoder, peers.MINILM, stop_words, settings)
+
+        def tag(texts: list[str], senses: Any = senses) -> list[str]:
+            shards = encoded_shards(texts, encoder, stop_words)
+            return [text for shard in shards for text in senses.rewrite(*shard)]
+
+        table, tagged = plain_table(senses.vocabulary, senses.centres), data.with_texts(tag)
+        yield f"{cut}SCDV, {name}", *_scdv(table, tagged, plain)
+    yield f"{cut}SCDV, senses, anisotropy", *_scdv(table, tagged, Settings(anisotropy=3))
+
+
+def _dense(encode: Callable[[Sequence[str]], np.ndarray], data: Labelled) -> tuple[Any, Any]:
+    return unit_rows(encode(data.train)), unit_rows(encode(data.test))
+
+
+def _scdv(table: Table, data: Labelled, settings: Settings, adapt: bool = False) -> tuple[Any, Any]:
+    fit = fit_from(data.train, "cape", table, settings, adapt, threads=1)
+    return fit.transform(data.train), fit.transform(data.test)

@@ -1,0 +1,36 @@
+"""Models trained with the paper's objective, made once and cached."""
+
+import hashlib
+import json
+from dataclasses import replace
+from functools import cache
+
+from .._util.archive import plain_settings
+from .._util.files import cache_folder
+from .._util.workers import Workers
+from ..cape.recipe import Recipe
+from ..cape.table import Table
+from ..cape.trainer import Machine
+from ..cape.training import train
+from ..corpus.packing import packed
+from ..corpus.records import Reading
+from .data.sources import fetch
+
+CORPUS = "wiki-train-2018-ac"
+PASSAGES = {10: 1_000_000, 100: 1_000_000, 500: 400_000}
+
+
+@cache
+def paper_models(trained: bool = True) -> dict[int, Table]:
+    """A model of each width. Untrained, they show what their starting vectors already do."""
+    tables = {}
+    for dim, passages in PASSAGES.items():
+        recipe = Recipe.of(objective="paper", dim=dim, passages=passages)
+        recipe = recipe if trained else replace(recipe, passages=1, rate=0)
+        key = hashlib.sha256(json.dumps([CORPUS, plain_settings(recipe)]).encode()).hexdigest()
+        path = cache_folder("paper") / key[:16]
+        if not path.exists():
+            with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
+                train(corpus, recipe, Machine()).to_archive().write(path)
+        tables[dim] = Table.load(path)
+    return tables

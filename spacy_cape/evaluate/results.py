@@ -1,0 +1,62 @@
+"""What a suite yields: tables of figures, and plots."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Cell = float | str | None
+
+
+class Sheet(NamedTuple):
+    title: str
+    note: str
+    columns: Sequence[str]
+    rows: Mapping[str, Sequence[Cell]]
+    digits: int | Sequence[int] = 1
+
+    def cells(self) -> list[list[str]]:
+        """The header and the rows, as text."""
+        digits = [self.digits] * len(self.columns) if isinstance(self.digits, int) else self.digits
+        body = [[name, *map(_shown, row, digits)] for name, row in self.rows.items()]
+        return [["", *self.columns], *body]
+
+
+class Plot(NamedTuple):
+    title: str
+    draw: Callable[[Any], None]  # on a Matplotlib figure
+
+
+def with_mean(values: Sequence[float | None], over: slice = slice(None)) -> list[float | None]:
+    """The values and their mean, which is blank if any is."""
+    part = [value for value in values[over] if value is not None]
+    whole = part and len(part) == len(values[over])
+    return [*values, float(np.mean(part)) if whole else None]
+
+
+def lines_plot(
+    title: str,
+    panels: Mapping[str, Mapping[str, Sequence[float]]],
+    x: Sequence[float],
+    *labels: str,
+) -> Plot:
+    """A panel for each entry, with a line for each row. `labels` name the x and y axes."""
+
+    def draw(figure: Any) -> None:
+        columns = min(len(panels), 3)
+        rows = -(-len(panels) // columns)
+        figure.set_size_inches(10, 1.2 + 3 * rows)
+        for number, (name, lines) in enumerate(panels.items(), 1):
+            axes = figure.add_subplot(rows, columns, number, title=name, xlabel=labels[0])
+            for line, (row, values) in enumerate(lines.items()):
+                axes.plot(x, values, marker="os^"[line // 10 % 3], markersize=3, label=row)
+        figure.supylabel(labels[1], fontsize="medium")
+        figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
+
+    return Plot(title, draw)
+
+
+def _shown(cell: Cell, digits: int) -> str:
+    if cell is None:
+        return "–"
+    return cell if isinstance(cell, str) else f"{cell:,.{digits}f}"

@@ -1,0 +1,74 @@
+"""Running suites or benchmarks, and writing their report."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from .._util.files import atomic_folder, check_replaceable
+from .._util.progress import log
+from ..errors import CapeError, check_choice
+from .benchmarks import applying, encoding, training
+from .context import Context
+from .peers import MissingPeer
+from .report import write_report
+from .results import Plot, Sheet
+from .suites.classification import classification
+from .suites.fine_tuning import fine_tuning
+from .suites.five_shots import five_shots
+from .suites.geometry import geometry
+from .suites.noise import noise
+from .suites.segmentation import segmentation
+from .suites.senses import senses
+from .suites.similarity import concepts, retrieval, similarity
+from .suites.smoke import smoke
+
+Suite = Callable[[Context], Iterator[Sheet | Plot]]
+_QUICK: tuple[Suite, ...] = (
+    *(smoke, retrieval, five_shots, similarity),
+    *(geometry, noise, classification, segmentation),
+)
+_SLOW: tuple[Suite, ...] = (concepts, senses, fine_tuning)
+_BENCHMARKS: tuple[Suite, ...] = (
+    *(encoding.encoding, encoding.in_spacy, training.kernels, training.end_to_end),
+    *(applying.segmenting, applying.tagging, applying.embedding),
+)
+_KIND = "report"
+
+
+def run_suites(context: Context, names: Sequence[str] | None, output: Path, strict: bool) -> str:
+    usual = _QUICK + _SLOW if context.full else _QUICK
+    return _run("Results", _chosen(_QUICK + _SLOW, names) or usual, context, output, strict)
+
+
+def run_benchmarks(
+    context: Context, names: Sequence[str] | None, output: Path, strict: bool
+) -> str:
+    return _run("Benchmarks", _chosen(_BENCHMARKS, names) or _BENCHMARKS, context, output, strict)
+
+
+def _chosen(suites: Sequence[Suite], names: Sequence[str] | None) -> list[Suite]:
+    known: Mapping[str, Suite] = {suite.__name__.replace("_", "-"): suite for suite in suites}
+    for name in names or ():
+        check_choice("--suite", name, known)
+    return [known[name] for name in names or ()]
+
+
+def _run(title: str, suites: Sequence[Suite], context: Context, output: Path, strict: bool) -> str:
+    check_replaceable(output, _KIND)
+    model = f"{context.model} ({context.table.fingerprint})"
+    results: list[Sheet | Plot] = []
+    for suite in suites:
+        started = time.monotonic()
+        # Whatever a suite yielded before it met a missing set is kept.
+        context.attempt(suite.__name__, lambda: results.extend(suite(context)))  # noqa: B023
+        log.info("Ran %s in %.0f s.", suite.__name__, time.monotonic() - started)
+    skipped = {name: str(error) for name, error in context.skipped.items()}
+    with atomic_folder(output, _KIND) as draft:
+        markdown = write_report(draft, title, model, results, skipped)
+    log.info("Wrote %s.", output / "report.html")
+    missing = [
+        name for name, error in context.skipped.items() if not isinstance(error, MissingPeer)
+    ]
+    if strict and missing:
+        raise CapeError(f"Data was skipped for {', '.join(missing)}. {skipped[missing[0]]}")
+    return markdown

@@ -1,0 +1,1 @@
+"""Each suite takes a Context, and yields tables and plots."""

@@ -1,0 +1,86 @@
+"""Paragraph retrieval, STS12-16 and concept matching."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.metrics import f1_score
+from sklearn.model_selection import StratifiedKFold
+
+from ..._util.vectors import mean_reciprocal_rank, unit_rows
+from ...pipeline.folders import load_scdv
+from ..context import Context
+from ..data.prose import Pairs, articles, concept_pairs, retrieval_pairs, sts
+from ..peers import Encode
+from ..results import Sheet, with_mean
+
+_QUOTED_STS = (66.8, 64.1, 77.3, 78.0, 74.6)
+_WIDTHS = (256, 128, 64)
+
+
+def retrieval(context: Context) -> Iterator[Sheet]:
+    pairs = retrieval_pairs(articles("wiki-test"))
+    rows = context.encoders()
+    for dim in (dim for dim in _WIDTHS if dim < context.table.dim):
+        rows[f"CAPE, first {dim} dimensions"] = context.table.truncated(dim).encode
+    yield Sheet(
+        "Paragraph retrieval",
+        f"Two sentences from one paragraph of each of {len(pairs.first):,} unseen Wikipedia "
+        "articles. Each first sentence ranks all the second ones, and ties count against it.",
+        ["mean reciprocal rank"],
+        {row: [paragraph_mrr(encode, pairs)] for row, encode in rows.items()},
+        3,
+    )
+
+
+def paragraph_mrr(encode: Encode, pairs: Pairs) -> float:
+    return mean_reciprocal_rank(encode(pairs.first), encode(pairs.second))
+
+
+def similarity(context: Context) -> Iterator[Sheet]:
+    years = sts()
+    rows = {
+        row: with_mean(
+            [float(np.mean([_pearson(encode, p) for p in year])) for year in years.values()]
+        )
+        for row, encode in with_scdv(context).items()
+    }
+    yield Sheet(
+        "Sentence similarity",
+        "Pearson's r × 100 between cosines and gold scores, averaged over each year's sub-sets.",
+        [*years, "mean"],
+        {**rows, "quoted: the slides": with_mean(_QUOTED_STS)},
+    )
+
+
+def concepts(context: Context) -> Iterator[Sheet]:
+    sheet = concept_sheet(concept_pairs(), with_scdv(context))
+    yield sheet._replace(rows={**sheet.rows, "quoted: the slides": [58.9, 74.6]})
+
+
+def concept_sheet(pairs: Pairs, encoders: dict[str, Encode]) -> Sheet:
+    truth = pairs.scores > 0
+    guesses = {"always yes": np.ones_like(truth)}
+    for row, encode in encoders.items():
+        cosines, guesses[row] = _cosines(encode, pairs), np.empty_like(truth)
+        for fit, check in StratifiedKFold(5, shuffle=True, random_state=0).split(cosines, truth):
+            right = ((cosines[fit] >= cosines[fit, None]) == truth[fit]).mean(axis=1)
+            guesses[row][check] = cosines[check] >= cosines[fit][right.argmax()]
+    return Sheet(
+        "Concept matching",
+        "Whether a project teaches a concept, by a threshold on the cosine from five-fold "
+        "cross-validation.",
+        ["accuracy", "F1"],
+        {row: [100 * (g == truth).mean(), 100 * f1_score(truth, g)] for row, g in guesses.items()},
+    )
+
+
+def with_scdv(context: Context) -> dict[str, Encode]:
+    return {**context.encoders(), "SCDV, the bundled fit": load_scdv("default").dense}
+
+
+def _cosines(encode: Encode, pairs: Pairs) -> np.ndarray:
+    return np.einsum("nd,nd->n", unit_rows(encode(pairs.first)), unit_rows(encode(pairs.second)))
+
+
+def _pearson(encode: Encode, pairs: Pairs) -> float:
+    return 100 * float(np.corrcoef(_cosines(encode, pairs), pairs.scores)[0, 1])
