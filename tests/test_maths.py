@@ -1,0 +1,149 @@
+"""BOCD against an enumeration, and the kernels against PyTorch."""
+
+from itertools import pairwise, product
+
+import networkx
+import numpy as np
+import pytest
+import torch
+from scipy.stats import multivariate_normal
+
+from spacy_cape._util.vectors import mean_reciprocal_rank
+from spacy_cape.cape.bocd import OnlineBocd
+from spacy_cape.cape.learners import KernelLearner, loss_and_gradient
+from spacy_cape.cape.recipe import Recipe
+from spacy_cape.cape.thinc_model import ChangePointLoss, ThincLearner
+from spacy_cape.cape.torch_losses import run_length_posterior
+from spacy_cape.cape.weights import Weights
+from spacy_cape.evaluate.data.segmented import Segmented, window_errors
+from spacy_cape.evaluate.suites.geometry import modularity
+from spacy_cape.segment.evidence import Evidence
+from spacy_cape.segment.search import best_path, boundary_probabilities, build_lattice
+from spacy_cape.text.vocabulary import Bags
+
+HAZARD, S0 = 0.1, 0.3
+
+
+def sentences(count, dim=3, seed=0):
+    random = np.random.default_rng(seed)
+    return random.normal(0, 0.6, (count, dim)), random.uniform(0.05, 0.5, (count, dim))
+
+
+def segmentations(count):
+    for cuts in product([False, True], repeat=count - 1):
+        yield [0, *(at + 1 for at, cut in enumerate(cuts) if cut)]
+
+
+def run_density(x, s, s0):
+    """With the topic integrated out, each dimension of a run is one multivariate normal."""
+    columns = zip(x.T, s.T, strict=True)
+    return np.prod([multivariate_normal.pdf(v, cov=np.diag(noise) + s0) for v, noise in columns])
+
+
+def enumerated_run_lengths(x, s):
+    weights = np.zeros(len(x))
+    for starts in segmentations(len(x)):
+        prior = HAZARD ** (len(starts) - 1) * (1 - HAZARD) ** (len(x) - len(starts))
+        runs = [run_density(x[a:b], s[a:b], S0) for a, b in pairwise([*starts, len(x)])]
+        weights[len(x) - starts[-1] - 1] += prior * np.prod(runs)
+    return weights / weights.sum()
+
+
+def test_bocd_matches_an_enumeration_of_all_segmentations():
+    x, s = sentences(6)
+    in_torch = run_length_posterior(torch.tensor(x[None]), torch.tensor(s[None]), HAZARD, S0)
+    online = OnlineBocd(3, HAZARD)
+    for t in range(6):
+        expected = enumerated_run_lengths(x[: t + 1], s[: t + 1])
+        online.observe(x[t], s[t], S0)
+        np.testing.assert_allclose(in_torch[t][0].exp(), expected, rtol=1e-8)
+        np.testing.assert_allclose(online.probabilities[::-1], expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("m", [2, 3])
+def test_the_papers_loss_is_equation_4(m):
+    x, s = sentences(2 * m)
+    true_runs = [enumerated_run_lengths(x[: t + 1], s[: t + 1])[t % m] for t in range(2 * m)]
+    recipe = Recipe.of(objective="paper", dim=3, m=m, s0=S0)
+    loss, _ = loss_and_gradient(np.hstack([x, s]).astype("f4"), recipe)
+    assert -loss == pytest.approx((1 - HAZARD) * sum(true_runs), rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("objective", "m", "dim"),
+    [("paper", 2, 5), ("paper", 3, 70), ("rivals", 2, 5), ("rivals", 2, 70)],
+)
+def test_kernel_losses_and_gradients_match_pytorch(objective, m, dim):
+    recipe = Recipe.of(objective=objective, m=m, dim=dim)
+    x, s = sentences(8 * recipe.passage_rows, dim)
+    pooled = np.hstack([x / 2, s[:, : recipe.variance_width]]).astype("f4")
+    loss, gradient = loss_and_gradient(pooled, recipe)
+    expected, expected_loss = ChangePointLoss(objective=objective, m=m)(
+        torch.tensor(pooled).double()
+    )
+    assert loss == pytest.approx(expected_loss, rel=1e-4)
+    assert expected[:, :dim].abs().max() > 0.01 < expected[:, dim:].abs().max()
+    np.testing.assert_allclose(gradient, expected, atol=2e-4 * expected.abs().max().item())
+
+
+@pytest.mark.parametrize("objective", ["paper", "rivals"])
+def test_kernel_steps_match_the_thinc_models(objective):
+    recipe, random = (
+        Recipe.of(objective=objective, dim=6, rate=0.1, variance_rate=0.1),
+        np.random.default_rng(0),
+    )
+    means = random.normal(size=(50, 6))
+    ours, theirs = (Weights.of(means, np.ones(1), recipe) for _ in range(2))
+    learners = KernelLearner(ours, recipe), ThincLearner.of(theirs, recipe, "cpu")
+    for _ in range(3):
+        offsets = np.cumsum([0, 0, *random.integers(1, 9, 23)])  # The first sentence has no words.
+        batch = Bags(random.integers(40, size=offsets[-1]).astype("i4"), offsets)
+        first, second = (learner.step(batch, 0.5) for learner in learners)
+        assert first == pytest.approx(second, rel=1e-4)
+    assert np.abs(ours.means - means)[:40].mean() > 0.01 < np.abs(ours.variances - 1)[:40].mean()
+    np.testing.assert_allclose(ours.means[40:], means[40:], rtol=1e-6)
+    np.testing.assert_allclose(ours.rows, theirs.rows, atol=1e-3)
+
+
+@pytest.mark.parametrize("most", [np.inf, 3.0])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_segmenters_search_matches_an_enumeration(seed, most):
+    x, s = sentences(7, dim=1, seed=seed)
+    x, odds = 2 * x, np.random.default_rng(seed).normal(-1, 0.5, 7)
+    sums, precisions = (np.vstack([[0], np.cumsum(v, axis=0)]) for v in (x / s, 1 / s))
+    evidence = Evidence(sums.astype("f4"), precisions[:, 0].copy(), S0, 1.0, 0.0, odds)
+    lattice = build_lattice(evidence, odds, np.arange(8.0), 0.0, most)
+    allowed = [starts for starts in segmentations(7) if np.diff([*starts, 7]).max() <= most]
+    weights = np.array(
+        [
+            np.prod(
+                [
+                    np.exp(odds[a]) * run_density(x[a:b], s[a:b], S0)
+                    for a, b in pairwise([*starts, 7])
+                ]
+            )
+            for starts in allowed
+        ]
+    )
+    expected = weights @ [np.isin(range(7), starts) for starts in allowed] / weights.sum()
+    assert best_path(lattice, odds) == allowed[weights.argmax()]
+    np.testing.assert_allclose(boundary_probabilities(lattice, odds, 1.0), expected, atol=1e-4)
+
+
+def test_modularity_matches_networkx():
+    vectors = sentences(6, dim=20)[0]
+    graph = networkx.from_numpy_array(np.corrcoef(vectors))
+    expected = networkx.community.modularity(graph, [{0, 1, 2}, {3, 4, 5}])
+    assert modularity(vectors)[0] == pytest.approx(expected)
+
+
+def test_ties_count_against_a_model():
+    assert mean_reciprocal_rank(np.ones((4, 2)), np.ones((4, 2))) == 0.25
+    assert mean_reciprocal_rank(np.eye(4), np.eye(4)) == 1
+
+
+def test_pk_and_windowdiff_on_a_worked_example():
+    document = Segmented(["s"] * 8, [4])  # Windows of 2; those from sentences 2 and 3 are cut.
+    assert window_errors(document, [4]) == (0, 0)
+    assert window_errors(document, []) == pytest.approx((100 * 2 / 6, 100 * 2 / 6))
+    assert window_errors(document, [3, 4]) == pytest.approx((100 / 6, 100 * 2 / 6))
