@@ -1,7 +1,5 @@
 """The kernel behind `encode`: from folded bytes to the mean of the words' vectors."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from .._util.kernels import kernel, prefetch_row
@@ -14,28 +12,17 @@ _LARGEST_UNKNOWN_SHARE = 0.6
 _AHEAD = 4  # rows
 
 
-class Lookup(NamedTuple):
-    """A table, in the form that a kernel can read."""
-
-    kinds: np.ndarray
-    senses: bool
-    words: np.ndarray
-    typos: np.ndarray
-    codes: np.ndarray
-    scales: np.ndarray
-    signature: float
-
-
 @kernel
-def pool_texts(data: np.ndarray, offsets: np.ndarray, table: Lookup, out: np.ndarray) -> None:
+def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndarray) -> None:
+    # A plain tuple, since Numba takes longer to recognise a named one than to pool a sentence.
+    kinds, senses, index, typos, codes, scales, signature = table
     dim = out.shape[1]
     spans = span_buffer(offsets)
     keys, rows = np.empty(len(spans), dtype=np.int64), np.empty(len(spans), dtype=np.int64)
     total = np.empty(dim, dtype=np.float32)
     unknown = np.empty(-(-dim // 64) * 64, dtype=np.float32)
-    codes, scales, index, kinds = table.codes, table.scales, table.words, table.kinds
     for text in range(len(out)):
-        count = find_words(data, offsets[text], offsets[text + 1], kinds, table.senses, spans)
+        count = find_words(data, offsets[text], offsets[text + 1], kinds, senses, spans)
         # Three passes, so that each one's cache misses overlap.
         for word in range(count):
             keys[word] = word_key(data, spans[word, 0], spans[word, 1], -1)
@@ -53,7 +40,7 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: Lookup, out: np.nda
             if known == word:
                 unknown[:] = 0
             add_signature(unknown, keys[word])
-            pieces = resemblance(data, spans[word, 0], spans[word, 1], index, table.typos)
+            pieces = resemblance(data, spans[word, 0], spans[word, 1], index, typos)
             for row, weight in (pieces[:2], pieces[2:]):
                 if weight:
                     _add_row(total, codes, row, np.float32(weight * scales[row]))
@@ -61,7 +48,7 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: Lookup, out: np.nda
             prefetch_row(codes, rows[min(word + _AHEAD, known - 1)])
             _add_row(total, codes, rows[word], scales[rows[word]])
         if known < count:
-            _add_capped(total, unknown, table.signature)
+            _add_capped(total, unknown, signature)
         share = np.float32(1 / max(count, 1))
         for i in range(dim):
             out[text, i] = total[i] * share

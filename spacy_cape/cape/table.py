@@ -13,11 +13,11 @@ from .._util.vectors import unit_rows
 from .._util.workers import Workers
 from ..errors import CapeError, check_between, check_count
 from ..text.characters import character_kinds
-from ..text.folding import folded_bytes
+from ..text.folding import fold, folded_bytes
 from ..text.vocabulary import Bags, Vocabulary
 from ..text.words import WORD_RULE, split_words
 from .pieces import typo_index
-from .pooling import Lookup, pool_texts
+from .pooling import pool_texts
 
 KIND = "CAPE model"
 _CHUNK_CHARS = 500_000
@@ -93,7 +93,8 @@ class Table:
 
     def encode_one(self, text: str) -> np.ndarray:
         out = np.empty((1, self.dim), dtype=np.float32)
-        pool_texts(*folded_bytes([text]), self._lookup, out)
+        data = np.frombuffer(bytearray(fold(text), "utf8", "replace"), dtype=np.uint8)
+        pool_texts(data, np.array((0, len(data))), self._lookup, out)
         return out[0]
 
     def variance(self, texts: Sequence[str]) -> np.ndarray:
@@ -152,11 +153,11 @@ class Table:
         return archive.load(source, KIND, build)
 
     @cached_property
-    def _lookup(self) -> Lookup:
+    def _lookup(self) -> tuple:
         words = self.vocabulary
         indexes = words.index, typo_index(words)
         arrays = self.codes, self.scales
-        return Lookup(character_kinds(), words.senses, *indexes, *arrays, float(self.signature))
+        return character_kinds(), words.senses, *indexes, *arrays, float(self.signature)
 
     @cached_property
     def _code_norms(self) -> np.ndarray:

@@ -20,6 +20,7 @@ for function in (
     applying.tag,
     applying.segment,
     exploring.similar,
+    exploring.compare,
     exploring.senses,
     exploring.topics,
     exploring.export,

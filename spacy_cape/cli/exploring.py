@@ -20,6 +20,19 @@ def similar(word: str, model: Model = "default", n: Count = 10) -> None:
         print(f"{cosine:.3f}  {neighbour}")
 
 
+def compare(
+    text: str,
+    others: Annotated[list[str], Argument(help="Texts to rank.")],
+    model: Model = "default",
+) -> None:
+    """Rank texts by the cosine of their vectors with the first one's."""
+    from ..api import Cape
+
+    first, *rest = Cape.load(model).encode([text, *others], normalize=True)
+    for cosine, other in sorted(zip([v @ first for v in rest], others, strict=True), reverse=True):
+        print(f"{cosine:6.3f}  {other}")
+
+
 def senses(word: str, model: Annotated[str, Option(help="A pipeline from fit-senses.")]) -> None:
     """List a word's senses, with example sentences."""
     from ..pipeline.folders import load_senses

@@ -11,6 +11,7 @@ from .._util.workers import Workers
 from ..corpus.records import Reading
 from ..errors import CapeError
 from ..scdv.settings import COVARIANCES, Settings
+from ..senses.settings import DEFAULT_ENCODER, DEFAULT_WINDOW, SenseSettings
 from .options import Input, Lang, Model, Out, Scheduler, Seed, Senses, Threads, parse_settings
 
 
@@ -47,8 +48,10 @@ def train(
     from ..pipeline import folders, runs
 
     check_replaceable(out, folders.KIND)
-    if start and teacher:
-        raise CapeError("--from and --teacher both say where to start. Give only one.")
+    if start and (teacher or lang != "en"):
+        raise CapeError(
+            "--from keeps its model's start and language. Leave out --teacher and --lang."
+        )
     given = {"objective": objective, "dim": dim, "passages": passages, "seed": seed}
     settings = {**given, **parse_settings(more)}
     checkpoint = Checkpoint(Path(f"{out.resolve()}.checkpoint"), resume, checkpoint_seconds)
@@ -90,12 +93,18 @@ def fit_senses(
     out: Out,
     encoder: Annotated[
         str, Option(help="A Hugging Face model's name or folder.")
-    ] = "google-bert/bert-base-uncased",
+    ] = DEFAULT_ENCODER,
     tau: Annotated[float | None, Option(help="By default, it suits itself to the encoder.")] = None,
-    method: Annotated[str, Option(help="merge, or grow for the slides' rule.")] = "merge",
-    min_count: Annotated[int, Option(help="Rarer words get one sense.")] = 10,
-    sample: Annotated[int, Option(help="How many of a word's occurrences are clustered.")] = 250,
-    window: Annotated[int, Option(help="How many word pieces the encoder reads at once.")] = 128,
+    method: Annotated[
+        str, Option(help="merge, or grow for the slides' rule.")
+    ] = SenseSettings.method,
+    min_count: Annotated[int, Option(help="Rarer words get one sense.")] = SenseSettings.min_count,
+    sample: Annotated[
+        int, Option(help="How many of a word's occurrences are clustered.")
+    ] = SenseSettings.sample,
+    window: Annotated[
+        int, Option(help="How many word pieces the encoder reads at once.")
+    ] = DEFAULT_WINDOW,
     lang: Lang = "en",
     seed: Seed = 0,
     gpu_id: Annotated[int, Option(help="Encode on this GPU.")] = -1,
@@ -109,7 +118,7 @@ def fit_senses(
     from ..senses.encoder import Encoder
 
     check_replaceable(out, folders.KIND)
-    settings = fitting.SenseSettings(tau, method, min_count, sample, seed)
+    settings = SenseSettings(tau, method, min_count, sample, seed)
     nlp, texts = folders.blank_pipeline(lang), read_documents(corpus, reading)
     name = str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder
     loaded = Encoder.load(name, window, gpu_id)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import io
 import json
 import logging
 import os
@@ -74,6 +75,8 @@ class _ToStderr(logging.Handler):
 @contextmanager
 def _messages() -> Iterator[None]:
     handler, level = _ToStderr(), log.level
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The terminal may lack a word's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:

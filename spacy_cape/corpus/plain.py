@@ -9,8 +9,7 @@ from .records import MAX_RECORD_CHARS, Record, too_long
 
 def read_plain(lines: Iterable[str], name: str, unit: str) -> Iterator[Record]:
     if unit == "line":
-        for number, line in enumerate(lines, 1):
-            yield Record(line.removesuffix("\n"), f"{name}, line {number}", ending="\n")
+        yield from _each_line(lines, name)
         return
     held: list[str] = []
     size, first = 0, 1
@@ -28,6 +27,17 @@ def read_plain(lines: Iterable[str], name: str, unit: str) -> Iterator[Record]:
         yield Record("".join(held), name)
     elif held:
         yield _paragraph(held, f"{name}, line {first}")
+
+
+def _each_line(lines: Iterable[str], name: str) -> Iterator[Record]:
+    """A blank line is a record too, unless only blank lines follow it."""
+    last = 0
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            for blank in range(last + 1, number):
+                yield Record("", f"{name}, line {blank}", ending="\n")
+            yield Record(line.removesuffix("\n"), f"{name}, line {number}", ending="\n")
+            last = number
 
 
 def _paragraph(lines: list[str], place: str) -> Record:

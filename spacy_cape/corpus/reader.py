@@ -1,6 +1,7 @@
 """The one reader behind every command: any supported file or folder, as a stream of records."""
 
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -67,7 +68,7 @@ def _refuse_folder(error: OSError) -> None:
 
 def read_records(path: Path, reading: Reading, split_large: bool = False) -> Iterator[Record]:
     """Every record under a path. `split_large` streams big text files that lie in a folder."""
-    problems = Problems(reading.skip_bad)
+    problems, found = Problems(reading.skip_bad), False
     for file in input_files(path):
         whole = file != path and not (split_large and _is_large(file))
         try:
@@ -79,11 +80,14 @@ def read_records(path: Path, reading: Reading, split_large: bool = False) -> Ite
                         record.place, f"a word is longer than the limit of {MAX_WORD_BYTES:,} bytes"
                     )
                 else:
+                    found = True
                     yield record
         except Unreadable as error:
             if file == path or not reading.skip_bad:
                 raise
             problems.report(f"the rest of {file}", str(error).rstrip("."))
+    if not found:
+        log.warning("%s holds no records.", streams.name_of(path))
     if problems.count:
         log.warning("Skipped %d bad record(s) in %s.", problems.count, streams.name_of(path))
 
@@ -138,9 +142,9 @@ def _read_file(path: Path, reading: Reading, problems: Problems, whole: bool) ->
 def _text_format(form: str, head: list[str], reading: Reading) -> str:
     if form in ("auto", "json") and objects.is_json_lines(head):
         return "jsonl"
-    if form != "auto":
-        return form
     start = "".join(head).lstrip()
+    if form != "auto":
+        return "json" if form == "jsonl" and re.match(r"\[\s*\{", start) else form
     if wiki.OPENING.match(start):
         return "wiki"
     if start.startswith(('{"', '[{"', '["')) or start[:40].split()[:2] == ["[", "{"]:

@@ -32,8 +32,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# Western text has an accent here and there. Runs of them mean another code page, or no text.
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|(?:[\x81-\x9f][\xa0-\xff]){3}")
+_ASCII_LETTER = re.compile("[a-zA-Z]")
 
 
 def name_of(path: Path) -> str:
@@ -115,8 +114,9 @@ def _guess_encoding(head: bytes) -> str:
 
 
 def _as_windows_1252(line: str, place: str) -> str:
-    raw = line.encode("utf8", "surrogateescape")
-    if _NOT_WESTERN.search(raw):
+    # Western text has an accent here and there. A line made of them is in another code page.
+    stray = _UNDECODED.findall(line)
+    if len(set(stray)) > 4 and len(stray) > len(_ASCII_LETTER.findall(line)):
         raise Unreadable(
             f"{place}: neither UTF-8 nor Windows-1252. If it is text and not binary data, "
             "name its encoding with --encoding."

@@ -17,7 +17,8 @@ from ..corpus.records import Reading
 from ..pipeline.scdv_sources import fit_from, plain_table
 from ..scdv.settings import Settings
 from ..senses.cache import encoded_shards
-from ..senses.fitting import SenseSettings, fit_senses
+from ..senses.fitting import fit_senses
+from ..senses.settings import SenseSettings
 from ..text.folding import fold
 from . import peers
 from .context import Context

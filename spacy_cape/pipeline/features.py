@@ -9,7 +9,6 @@ from thinc.api import Model
 
 from .._util.vectors import unit_rows
 from ..cape.table import Table
-from .doc_text import text_of
 from .folders import load_table
 
 
@@ -28,7 +27,7 @@ def _initialize(model: Model, X: Any = None, Y: Any = None) -> None:
 def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable]:
     table = _opened(model.attrs["table"])
     # Entries near 1 in size suit the classifier's learning rate.
-    vectors = unit_rows(table.encode([text_of(doc) for doc in docs])) * table.dim**0.5
+    vectors = unit_rows(table.encode([doc.text for doc in docs])) * table.dim**0.5
     return list(model.ops.asarray3f(vectors[:, None])), lambda gradients: []
 
 

@@ -65,12 +65,15 @@ class Handle:
     def attach(self, doc: Doc, set_vector: bool) -> Doc:
         doc.user_hooks[self.factory] = self  # type: ignore[assignment]
         if set_vector:
-            hooks = {name: getattr(self, name) for name in ("vector", "has_vector", "similarity")}
-            doc.user_token_hooks.update(hooks)
+            doc.user_token_hooks.update(self._hooks)
             # Spans get no `vector_norm` hook: spaCy would return the vector in its place.
-            doc.user_span_hooks.update(hooks)
-            doc.user_hooks.update(hooks, vector_norm=self.vector_norm)
+            doc.user_span_hooks.update(self._hooks)
+            doc.user_hooks.update(self._hooks, vector_norm=self.vector_norm)
         return doc
+
+    @functools.cached_property
+    def _hooks(self) -> dict[str, Callable]:
+        return {name: getattr(self, name) for name in ("vector", "has_vector", "similarity")}
 
 
 def _detach(docs: Iterable[Doc]) -> Iterator[Doc]:

@@ -16,7 +16,6 @@ from ..errors import CapeError
 from ..scdv.model import Scdv
 from ..scdv.settings import Settings
 from .component import Component, set_extension
-from .doc_text import text_of
 from .folders import SCDV_FILE, TABLE_FILE, load_scdv
 from .hooks import Handle
 from .senses import CapeSenses, sense_text, tagged_by
@@ -30,7 +29,7 @@ class ScdvHandle(Handle):
         return load_scdv("default")
 
     def text(self, item: Any) -> str:
-        return sense_text(item) if self.model.senses else text_of(item)
+        return sense_text(item) if self.model.senses else item.text
 
     def vector(self, item: Any) -> np.ndarray:
         return self.model.dense([self.text(item)])[0]

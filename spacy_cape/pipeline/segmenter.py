@@ -13,7 +13,6 @@ from ..errors import check_between
 from ..segment.limits import Limits
 from ..segment.segmenter import GRANULARITIES, segment
 from .component import Component, set_extension
-from .doc_text import text_of
 from .folders import TABLE_FILE, load_table
 from .vectors import CapeVectors
 
@@ -47,7 +46,7 @@ class CapeSegmenter(Component):
         return self._table
 
     def __call__(self, doc: Doc) -> Doc:
-        text = text_of(doc)
+        text = doc.text
         offsets, opens = doc.to_array([IDX, SENT_START]).T
         sentences = offsets[opens == 1].tolist() if doc.has_annotation("SENT_START") else None
         breaks = [*offsets.tolist(), len(text)]

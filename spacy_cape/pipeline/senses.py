@@ -15,7 +15,6 @@ from ..senses.encoder import Encoder
 from ..senses.inventory import Inventory
 from ..text.folding import fold
 from .component import Component, set_extension
-from .doc_text import text_of
 from .folders import SENSES_FILE
 
 # On tagged tokens, `bank$1`. With the text in it, a merged token can tell that it is not its own.
@@ -106,7 +105,7 @@ class CapeSenses(Component):
         ignored = frozenset(inventory.ignored)
         smallest = SHARD_CHARS // batch_size
         for docs in shards(stream, lambda doc: max(5 * len(doc), smallest), SHARD_CHARS):
-            texts = [text_of(doc) for doc in docs]
+            texts = [doc.text for doc in docs]
             found = inventory.tags(texts, self.encoder.encode(texts, ignored))
             for doc, tags in zip(docs, found, strict=True):
                 self._annotate(doc, {(start, end): sense for start, end, sense in tags})

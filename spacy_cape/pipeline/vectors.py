@@ -13,7 +13,6 @@ from thinc.api import Model
 from .._util.archive import Archive
 from ..cape.table import Table
 from .component import Component, set_extension
-from .doc_text import text_of
 from .folders import TABLE_FILE, load_table
 from .hooks import Handle
 
@@ -28,7 +27,7 @@ class CapeHandle(Handle):
         return load_table("default")
 
     def vector(self, item: Any) -> np.ndarray:
-        return self.model.encode_one(text_of(item))
+        return self.model.encode_one(item.text)
 
 
 def _vector(item: Any) -> np.ndarray:
@@ -36,7 +35,7 @@ def _vector(item: Any) -> np.ndarray:
 
 
 def _variance(item: Any) -> np.ndarray:
-    return CapeHandle.of(item).model.variance([text_of(item)])[0]
+    return CapeHandle.of(item).model.variance([item.text])[0]
 
 
 set_extension("cape_vector", Doc, Span, Token, getter=_vector)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -13,9 +14,8 @@ from ..errors import CapeError, check_count, require
 from ..text.folding import fold, mark_pattern
 from ..text.vocabulary import running_total
 from ..text.words import split_words
+from .settings import DEFAULT_WINDOW
 
-DEFAULT_ENCODER = "google-bert/bert-base-uncased"
-DEFAULT_WINDOW = 128
 _BATCH_PIECES = {"cpu": 2048, "cuda": 32768}
 
 
@@ -64,9 +64,9 @@ class Encoder:
     @classmethod
     def load(cls, name: str, window: int = DEFAULT_WINDOW, gpu_id: int = -1) -> "Encoder":
         layers = require("spacy_transformers.layers.transformer_model", "senses")
-        require("transformers", "senses").logging.disable_progress_bar()
         try:
-            loaded = layers.huggingface_from_pretrained(name, {"use_fast": True}, {})
+            with _quietly():
+                loaded = layers.huggingface_from_pretrained(name, {"use_fast": True}, {})
         except (OSError, ValueError) as error:
             raise CapeError(
                 f"The encoder {name!r} could not be loaded ({str(error).splitlines()[0]}). Give "
@@ -168,6 +168,21 @@ class Encoder:
             size = max(1, budget // len(windows[at].pieces))
             yield windows[at : at + size]
             at += size
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Transformers would draw a bar, and list the language-model head that goes unused."""
+    logging = require("transformers", "senses").logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from .._util.files import cache_folder
 from .._util.progress import log, progress
 from .._util.vectors import unit_rows
-from ..errors import CapeError, check_between, check_choice, check_count
+from ..errors import CapeError
 from ..text.folding import fold
 from ..text.vocabulary import MAX_WORD_BYTES, Vocabulary
 from ..text.words import can_have_senses
@@ -20,28 +19,11 @@ from .clustering import METHODS, calibrated_tau
 from .encoder import Encoder
 from .inventory import Inventory
 from .sample import Sample
+from .settings import SenseSettings
 
 _MAX_WORDS = 100_000
 _CALIBRATION_WORDS = 1000
 _EXAMPLES = 3
-
-
-@dataclass(frozen=True)
-class SenseSettings:
-    """docs/settings.md says what each one does."""
-
-    tau: float | None = None
-    method: str = "merge"
-    min_count: int = 10
-    sample: int = 250
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, METHODS)
-        if self.tau is not None:
-            check_between("tau", self.tau, -1, 1)
-        for name, least in {"min_count": 2, "sample": 2, "seed": 0}.items():
-            check_count(name, getattr(self, name), least)
 
 
 def fit_senses(

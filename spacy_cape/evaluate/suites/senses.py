@@ -8,8 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from ...senses.cache import encode_cached
 from ...senses.clustering import METHODS, calibrated_tau
-from ...senses.encoder import DEFAULT_ENCODER, Encoder
-from ...senses.fitting import SenseSettings
+from ...senses.encoder import Encoder
+from ...senses.settings import DEFAULT_ENCODER, SenseSettings
 from .. import peers
 from ..context import Context
 from ..data.ambiguous import TUNING_WORDS, AmbiguousWord, ambiguous_words
