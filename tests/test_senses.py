@@ -107,6 +107,9 @@ def test_a_long_document_is_tagged_whole(senses_folder):
 
 
 def test_saving_and_two_processes(senses_folder):
+    import torch
+
+    torch.set_num_threads(2)  # A thread pool from before the fork must not hang the workers.
     nlp, blank = spacy.load(senses_folder), spacy.blank("en")
     blank.add_pipe("cape_senses")
     with pytest.raises(CapeError, match="fit-senses"):

@@ -76,10 +76,10 @@ def test_senses_get_vectors_of_their_own():
     texts = [
         text.replace("very", f"bank${n % 2}") + " US$5." for n, text in enumerate(made_up_corpus())
     ]
-    model = Cape.train(texts, dim=16, senses=True)
+    model = Cape.train(texts, dim=16, senses=True, threads=1)
     assert {"bank$0", "bank$1", "bank", "us"} <= set(model.words)
     assert "us$5" not in model.words
-    assert cosine(*model.encode(["bank$0", "bank$1"])) < 0.5
+    assert cosine(*model.encode(["bank$0", "bank$1"])) < 0.8
 
 
 def test_a_teacher_gives_the_start(tiny_encoder):

@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -14,10 +16,23 @@ F = TypeVar("F", bound=Callable[..., Any])
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
+class _QuickCache(FunctionCache):
+    """Numba sets up its whole compiler to read its cache. Our kernels need only its runtime."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        except Exception:  # This is private API, so any surprise takes Numba's own way.
+            return super().load_overload(sig, target_context)
+
+
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and run without the GIL."""
-    options = {"cache": True, "nogil": True, "fastmath": _FASTMATH, "error_model": "numpy"}
-    return cast(F, numba.njit(**options)(function))  # type: ignore[call-overload]
+    compiled = numba.njit(cache=True, nogil=True, fastmath=_FASTMATH, error_model="numpy")(function)
+    if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
+        compiled._cache = _QuickCache(function)
+    return cast(F, compiled)
 
 
 @intrinsic

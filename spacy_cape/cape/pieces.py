@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._util.kernels import kernel
-from ..text.index import empty_index, find, insert, scramble, word_key
+from ..text.index import empty_index, find, insert, prefetch_slot, scramble, word_key
 from ..text.vocabulary import Vocabulary
 
 _CORRECTED_WORDS = 40_000  # Only a common word is a likely source of a typo.
@@ -71,6 +71,10 @@ def _correction(
     data: np.ndarray, start: int, end: int, index: np.ndarray, typos: np.ndarray
 ) -> int:
     """The commonest word with one byte more, fewer, changed or moved; or -1."""
+    for without in range(start - 1, end):  # The look-ups below would each wait for memory.
+        key = word_key(data, start, end, without)
+        prefetch_slot(index, key)
+        prefetch_slot(typos, key)
     best = find(typos, word_key(data, start, end, -1))
     if end - start > _SHORTEST_CORRECTED:
         for without in range(start, end):

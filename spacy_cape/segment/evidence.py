@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from .._util.vectors import unit_rows
+from .._util.kernels import kernel
 from ..cape.table import Table
 
 
@@ -29,6 +29,7 @@ class Tuning(NamedTuple):
 
 
 TUNING = Tuning()
+_BLOCK = 2048  # sentences, which fit in the cache
 _NEAR = 3  # sentences
 _USUAL_LENGTH, _TUNED_LENGTHS = 50, (30, 300)  # sentences
 
@@ -44,7 +45,8 @@ class Evidence(NamedTuple):
 
 def read_sentences(table: Table, sentences: Sequence[str]) -> tuple[np.ndarray, ...]:
     """Each sentence's direction, the share of it that is topic, and its first word's cue."""
-    directions = unit_rows(table.encode(sentences))
+    directions = table.encode(sentences)
+    _normalise(directions)
     bags = table.vocabulary.bags(sentences)
     reliability = table.s0 / (table.s0 + table.variance_of(bags).mean(axis=1))
     reliability[~directions.any(axis=1)] = 0
@@ -60,12 +62,11 @@ def gather_evidence(table: Table, sentences: Sequence[str], tuning: Tuning = TUN
     apart = separation(x, root)
     # The first axes are the broadest. They tell sections apart; the rest tell subjects apart.
     x *= (np.arange(x.shape[1], dtype=np.float32) + 10) ** (-tuning.breadth * (1 - apart))
-    x = unit_rows(x)
-    x -= np.outer(root > 0, root @ x / max(root.sum(), 1e-9))
-    x = unit_rows(_without_chatter(x, tuning.shrinkage))
-    x *= root[:, None]
-    sums = np.zeros((len(x) + 1, x.shape[1]), dtype=np.float32)
-    np.cumsum(x, axis=0, out=sums[1:])
+    _normalise(x)
+    np.subtract(x, root @ x / max(root.sum(), 1e-9), out=x, where=root[:, None] > 0)
+    _damp_chatter(x, tuning.shrinkage)
+    _normalise(x)
+    sums = _prefix_sums(x, root)
     length = np.clip(len(x), *_TUNED_LENGTHS) / _USUAL_LENGTH
     weight = tuning.weight * np.exp(tuning.weight_by_separation * apart)
     # A few sentences are a poor sample of their topics, and chance groups them more readily.
@@ -93,10 +94,31 @@ def separation(x: np.ndarray, weights: np.ndarray) -> float:
     return float(np.clip(1 - (far / far_pairs) / (near / near_pairs), 0, 1))
 
 
-def _without_chatter(x: np.ndarray, shrinkage: float) -> np.ndarray:
-    """Damp the directions in which this document varies from one sentence to the next."""
-    steps = np.diff(x, axis=0)
-    noise = steps.T @ steps / (2 * len(x))
-    noise[np.diag_indices_from(noise)] += shrinkage
-    factor = scipy.linalg.cholesky(noise, lower=True, check_finite=False)
-    return scipy.linalg.solve_triangular(factor, x.T, lower=True, check_finite=False).T
+def _damp_chatter(x: np.ndarray, shrinkage: float) -> None:
+    """Shrink the directions in which this document varies from one sentence to the next."""
+    noise = np.eye(x.shape[1], dtype=np.float32) * np.float32(shrinkage)
+    for at in range(0, len(x), _BLOCK):
+        steps = np.diff(x[at : at + _BLOCK + 1], axis=0)
+        noise += steps.T @ steps / (2 * len(x))
+    factor = scipy.linalg.cholesky(noise.T, lower=True, overwrite_a=True, check_finite=False)
+    for block in np.split(x, range(_BLOCK, len(x), _BLOCK)):
+        block[:] = scipy.linalg.solve_triangular(factor, block.T, lower=True, check_finite=False).T
+
+
+@kernel
+def _normalise(x: np.ndarray) -> None:
+    for row in x:
+        squares = np.float32(0)
+        for i in range(len(row)):
+            squares += row[i] * row[i]
+        if squares > 0:
+            row /= np.sqrt(squares)
+
+
+@kernel
+def _prefix_sums(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(x) + 1, x.shape[1]), dtype=np.float32)
+    for row in range(len(x)):
+        for i in range(x.shape[1]):
+            sums[row + 1, i] = sums[row, i] + weights[row] * x[row, i]
+    return sums

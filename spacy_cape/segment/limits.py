@@ -69,8 +69,9 @@ class Ruler:
 
     def snapped(self, offsets: Sequence[int]) -> list[int]:
         """The offsets moved on to breaks, without the end of the text."""
-        moved = {self.breaks[bisect_left(self.breaks, offset)] for offset in offsets}
-        return sorted(moved - {len(self.text)})
+        if not self.divisible:
+            offsets = [self.breaks[bisect_left(self.breaks, offset)] for offset in offsets]
+        return sorted(set(offsets) - {len(self.text)})
 
     def fitted(self, starts: Sequence[int]) -> list[int]:
         """The starts, and more inside each unit that is too large."""

@@ -1,6 +1,7 @@
 """A frozen transformer that gives a vector to each occurrence of a word."""
 
 import hashlib
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from ..text.vocabulary import running_total
 from ..text.words import split_words
 from .settings import DEFAULT_WINDOW
 
+_FIRST_PROCESS = os.getpid()
 _BATCH_PIECES = {"cpu": 2048, "cuda": 32768}
 
 
@@ -106,6 +108,8 @@ class Encoder:
 
     def forward(self, batch: list[list[int]]) -> np.ndarray:
         torch = require("torch", "senses")
+        if os.getpid() != _FIRST_PROCESS:
+            torch.set_num_threads(1)  # After a fork, OpenMP waits for threads that are gone.
         device = self.model.device
         ids = torch.full((len(batch), max(map(len, batch))), self.tokenizer.pad_token_id or 0)
         mask = torch.zeros_like(ids)
