@@ -29,7 +29,17 @@ class _QuickCache(FunctionCache):
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and run without the GIL."""
-    compiled = numba.njit(cache=True, nogil=True, fastmath=_FASTMATH, error_model="numpy")(function)
+    return _compiled(function)
+
+
+def leaf(function: F) -> F:
+    """A kernel that allocates nothing. It counts no references, which is slow for one word."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled(function: F, **more: Any) -> F:
+    options: dict[str, Any] = {"nogil": True, "fastmath": _FASTMATH, "error_model": "numpy", **more}
+    compiled = numba.njit(cache=True, **options)(function)
     if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
         compiled._cache = _QuickCache(function)
     return cast(F, compiled)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._util.kernels import kernel
+from .._util.kernels import kernel, leaf
 from ..text.index import empty_index, find, insert, prefetch_slot, scramble, word_key
 from ..text.vocabulary import Vocabulary
 
@@ -28,7 +28,7 @@ def _index_deletions(spelling: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return index
 
 
-@kernel
+@leaf
 def _has_digit(data: np.ndarray, start: int, end: int) -> bool:
     found = False
     for at in range(start, end):
@@ -36,7 +36,7 @@ def _has_digit(data: np.ndarray, start: int, end: int) -> bool:
     return found
 
 
-@kernel
+@leaf
 def resemblance(
     data: np.ndarray, start: int, end: int, index: np.ndarray, typos: np.ndarray
 ) -> tuple[int, float, int, float]:
@@ -66,7 +66,7 @@ def resemblance(
     return head, (head_size / size) ** 2, tail, (tail_size / size) ** 2
 
 
-@kernel
+@leaf
 def _correction(
     data: np.ndarray, start: int, end: int, index: np.ndarray, typos: np.ndarray
 ) -> int:
@@ -85,13 +85,12 @@ def _correction(
     return best
 
 
-@kernel
+@leaf
 def add_signature(total: np.ndarray, key: np.int64) -> None:
     """Add ±1 in each dimension, by the word's hash. `total` is a multiple of 64 wide."""
     for block in range(len(total) // 64):
         bits = scramble(np.uint64(key) + np.uint64(block) * np.uint64(0x9E3779B97F4A7C15))
         for byte in range(8):
-            signs = _SIGNS[bits >> np.uint64(8 * byte) & np.uint64(255)]
-            part = total[64 * block + 8 * byte :]
+            value, at = bits >> np.uint64(8 * byte) & np.uint64(255), 64 * block + 8 * byte
             for bit in range(8):
-                part[bit] += signs[bit]
+                total[np.uint64(at + bit)] += _SIGNS[value, bit]

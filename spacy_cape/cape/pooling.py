@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from .._util.kernels import kernel, prefetch_row
+from .._util.kernels import kernel, leaf, prefetch_row
 from ..text.index import find, prefetch_slot, word_key
 from ..text.words import find_words, span_buffer
 from .pieces import add_signature, resemblance
 
 # Signatures together never outweigh this share of the rest, so that junk cannot swamp a text.
 _LARGEST_UNKNOWN_SHARE = 0.6
-_AHEAD = 4  # rows
 
 
 @kernel
@@ -34,8 +33,7 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndar
             if row >= 0:
                 rows[known] = row
                 known += 1
-                if known <= _AHEAD:
-                    prefetch_row(codes, row)
+                prefetch_row(codes, row)
                 continue
             if known == word:
                 unknown[:] = 0
@@ -44,9 +42,7 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndar
             for row, weight in (pieces[:2], pieces[2:]):
                 if weight:
                     _add_row(total, codes, row, np.float32(weight * scales[row]))
-        for word in range(known):
-            prefetch_row(codes, rows[min(word + _AHEAD, known - 1)])
-            _add_row(total, codes, rows[word], scales[rows[word]])
+        _add_rows(total, codes, scales, rows, known)
         if known < count:
             _add_capped(total, unknown, signature)
         share = np.float32(1 / max(count, 1))
@@ -54,13 +50,28 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndar
             out[text, i] = total[i] * share
 
 
-@kernel
+@leaf
 def _add_row(total: np.ndarray, codes: np.ndarray, row: int, scale: np.float32) -> None:
     for i in range(len(total)):
         total[i] += scale * np.float32(codes[row, i])
 
 
-@kernel
+@leaf
+def _add_rows(
+    total: np.ndarray, codes: np.ndarray, scales: np.ndarray, rows: np.ndarray, count: int
+) -> None:
+    """Four rows at a time, so that the total is read and written a quarter as often."""
+    for at in range(0, count - 3, 4):
+        a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        of_a, of_b, of_c, of_d = scales[a], scales[b], scales[c], scales[d]
+        for i in range(len(total)):
+            first = of_a * np.float32(codes[a, i]) + of_b * np.float32(codes[b, i])
+            total[i] += first + of_c * np.float32(codes[c, i]) + of_d * np.float32(codes[d, i])
+    for at in range(count - count % 4, count):
+        _add_row(total, codes, rows[at], scales[rows[at]])
+
+
+@leaf
 def _add_capped(total: np.ndarray, unknown: np.ndarray, signature: float) -> None:
     known_squares = unknown_squares = np.float32(0)
     for i in range(len(total)):

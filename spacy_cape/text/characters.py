@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .._util.kernels import kernel
+from .._util.kernels import leaf
 
 OTHER, LETTER, MARK, UNSPACED, IDEOGRAPH = range(5)
 
@@ -19,7 +19,7 @@ def character_kinds() -> np.ndarray:
     return np.repeat(np.array(ranges["kinds"], dtype=np.uint8), lengths)
 
 
-@kernel
+@leaf
 def code_point(data: np.ndarray, at: int) -> tuple[int, int]:
     """The character at a byte offset, and the offset of the next one."""
     lead = np.int64(data[at])

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .._util.kernels import kernel, prefetch_row
+from .._util.kernels import kernel, leaf, prefetch_row
 
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 
 
-@kernel
+@leaf
 def scramble(state: np.uint64) -> np.uint64:
     """SplitMix64's output function."""
     state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
@@ -16,13 +16,13 @@ def scramble(state: np.uint64) -> np.uint64:
     return state ^ state >> np.uint64(31)
 
 
-@kernel
+@leaf
 def word_key(data: np.ndarray, start: int, end: int, without: int) -> np.int64:
     """A 64-bit hash of data[start:end], less the byte at `without`. Never 0, the empty slot."""
     state = _FNV_OFFSET
     for at in range(start, end):
         if at != without:
-            state = (state ^ np.uint64(data[at])) * _FNV_PRIME
+            state = (state ^ np.uint64(data[np.uint64(at)])) * _FNV_PRIME
     return np.int64(scramble(state) | np.uint64(1))
 
 
@@ -35,7 +35,7 @@ def empty_index(capacity: int) -> np.ndarray:
     return np.zeros((size, 2), dtype=np.int64)
 
 
-@kernel
+@leaf
 def _slot(index: np.ndarray, key: np.int64) -> int:
     mask = len(index) - 1
     slot = int(key >> 1 & mask)
@@ -44,12 +44,12 @@ def _slot(index: np.ndarray, key: np.int64) -> int:
     return slot
 
 
-@kernel
+@leaf
 def prefetch_slot(index: np.ndarray, key: np.int64) -> None:
     prefetch_row(index, int(key >> 1 & len(index) - 1))
 
 
-@kernel
+@leaf
 def find(index: np.ndarray, key: np.int64) -> int:
     """The key's row, or -1."""
     slot = _slot(index, key)

@@ -7,7 +7,7 @@ word, and so is each Chinese character.
 
 import numpy as np
 
-from .._util.kernels import kernel
+from .._util.kernels import kernel, leaf
 from .characters import IDEOGRAPH, LETTER, MARK, UNSPACED, character_kinds, code_point
 from .folding import folded_bytes
 
@@ -49,7 +49,7 @@ def span_buffer(offsets: np.ndarray) -> np.ndarray:
     return np.empty((longest + 1, 2), dtype=np.int64)
 
 
-@kernel
+@leaf
 def _run_end(data: np.ndarray, at: int, end: int, kinds: np.ndarray, letters: bool) -> int:
     """Skip combining marks, and letters too if asked."""
     while at < end:
@@ -60,7 +60,7 @@ def _run_end(data: np.ndarray, at: int, end: int, kinds: np.ndarray, letters: bo
     return at
 
 
-@kernel
+@leaf
 def _sense_follows(data: np.ndarray, start: int, at: int, end: int, kinds: np.ndarray) -> bool:
     """Whether the word in [start, at) is followed by `$k`, and that is not a price."""
     if at - start < 3 or at + 1 >= end or data[at] != ord("$") or not 48 <= data[at + 1] <= 57:
@@ -73,7 +73,7 @@ def _sense_follows(data: np.ndarray, start: int, at: int, end: int, kinds: np.nd
     return at - start > 3 or code not in _CURRENCY_CODES
 
 
-@kernel
+@leaf
 def find_words(
     data: np.ndarray, at: int, end: int, kinds: np.ndarray, senses: bool, spans: np.ndarray
 ) -> int:

@@ -20,7 +20,7 @@ from ...text.sentences import split_paragraphs
 from .. import peers
 from ..context import CAPE, Context
 from ..data.labelled import labelled
-from ..data.prose import articles, retrieval_pairs, sentences_of
+from ..data.prose import articles, retrieval_pairs
 from ..data.sources import fetch
 from ..paper_models import CORPUS
 from ..results import Cell, Plot, Sheet
@@ -34,12 +34,13 @@ _MODEL2VEC, _WORD2VEC, _SAME_TIME = (
     "CAPE, trained as word2vec was",
 )
 _SHARE_OF_TEXTS = {"en_core_web_lg": 10, "MiniLM": 100}  # The slow ones get every nth text.
-_SHORT = 12  # words
+_SHORT, _PARTS = 12, 3  # words; runs
 
 
 def encoding(context: Context) -> Iterator[Sheet | Plot]:
     cape, long = Cape(context.table), paragraphs()
-    short = [s for text in long for s in sentences_of(text) if s.count(" ") < _SHORT] * 10
+    unseen = (s for article in articles("wiki-dev") for paragraph in article for s in paragraph)
+    short = [sentence for sentence in unseen if sentence.count(" ") < _SHORT]
     getters: dict[str, Callable[[], peers.Encode]] = {
         CAPE: lambda: partial(cape.encode, threads=1),
         _MODEL2VEC: partial(_model2vec_engine, cape.dim),
@@ -51,7 +52,7 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
     rivals, training = context.attempt(_WORD2VEC, _equal_time) or ({}, "")
     rows |= rivals
     with one_core():
-        speeds = [_words_a_second(rows, texts) for texts in (long, short)]
+        speeds = [speed for texts in (long, short) for speed in _words_a_second(rows, texts)]
     pairs = retrieval_pairs(articles("wiki-test"))
     sets = context.each(FIVE_SETS, labelled).values()
     table: dict[str, list[Cell]] = {}
@@ -64,25 +65,33 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
         table[row] = [*(speed[row] / 1e6 for speed in speeds), *quality]
     yield Sheet(
         "Speed and quality",
-        "Speeds are millions of words a second on one core. model2vec's engine runs a random table "
+        "Speeds are millions of words a second on one core, on new text and on the same again. "
+        "model2vec's engine runs a random table "
         f"of our width with BERT's vocabulary, so it has a speed and no quality. {training}",
-        ["paragraphs", "short sentences", "paragraph MRR", "5-shot accuracy"],
+        ["paragraphs", "again", "short sentences", "again", "paragraph MRR", "5-shot accuracy"],
         table,
-        (3, 3, 3, 1),
+        (3, 3, 3, 3, 3, 1),
     )
     yield Plot("Quality against speed", partial(_draw, table))
     scaling = {}
-    for name, texts in {"paragraphs": long * 10, "short sentences": short * 3}.items():
+    for name, texts in {"paragraphs": long * 10, "short sentences": short * 30}.items():
         jobs = {str(n): partial(cape.encode, texts, threads=n) for n in (1, 2)}
         one, two = fastest(jobs, 5).values()
         scaling[name] = [one / two]
     yield Sheet("Encoding on two threads", "Against one thread.", ["speed-up"], scaling, 2)
 
 
-def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> dict[str, float]:
-    given = {row: texts[:: _SHARE_OF_TEXTS.get(row, 1)] for row in rows}
-    seconds = fastest({row: partial(rows[row], given[row]) for row in rows})
-    return {row: sum(len(text.split()) for text in given[row]) / seconds[row] for row in rows}
+def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> list[dict[str, float]]:
+    """The best speeds on new texts and on the same again, since an engine may cache words."""
+    new, again = dict.fromkeys(rows, 0.0), dict.fromkeys(rows, 0.0)
+    size = len(texts) // _PARTS
+    for start in range(0, size * _PARTS, size):
+        for row, encode in rows.items():
+            given = texts[start : start + size : _SHARE_OF_TEXTS.get(row, 1)]
+            words = sum(len(text.split()) for text in given)
+            for best in (new, again):
+                best[row] = max(best[row], words / fastest({row: partial(encode, given)}, 1)[row])
+    return [new, again]
 
 
 def _model2vec_engine(dim: int) -> peers.Encode:
@@ -128,7 +137,7 @@ def _equal_time() -> tuple[dict[str, peers.Encode], str]:
 def _draw(table: dict[str, list[Any]], figure: Any) -> None:
     axes = figure.add_subplot(xscale="log", xlabel="million words a second, one core")
     axes.set(ylabel="paragraph MRR", xmargin=0.15, ymargin=0.15)
-    for row, (speed, _, mrr, _) in table.items():
+    for row, (speed, *_, mrr, _) in table.items():
         if mrr is None:
             axes.axvline(speed, color="grey", linestyle=":", label=row)
         else:

@@ -22,7 +22,7 @@ from ..data.labelled import labelled
 from ..data.prose import articles, retrieval_pairs
 from ..data.sources import fetch, sources
 from ..paper_models import CORPUS
-from ..peers import peer_module
+from ..peers import MissingPeer, peer_module
 from ..results import Cell, Sheet
 from ..suites.similarity import paragraph_mrr
 from .measuring import fastest, one_core, python
@@ -115,7 +115,7 @@ def end_to_end(context: Context) -> Iterator[Sheet]:
         measure("train on them, 1M passages", *ours, folder / "packed", out, "--passages", 10**6)
         measure("train on 15 MB, no options", *ours, small, out)
         measure("adapt to 20 Newsgroups", *ours, news, out, "--from", context.model)
-        if _CONFIG.exists() and context.attempt("spacy train", partial(peer_module, "torch")):
+        if context.attempt("spacy train", _check_spacy_train):
             passages = _SPACY_STEPS * Recipe.batch
             measure(f"15 MB, {passages:,} passages", *ours, small, out, "--passages", passages)
             options = ("--paths.train", small, "--vars.steps", _SPACY_STEPS, "-o", folder / "spacy")
@@ -131,6 +131,12 @@ def end_to_end(context: Context) -> Iterator[Sheet]:
     yield Sheet(
         "Whole commands", "On all cores, from start to saved model.", columns, rows, (0, 0, 3)
     )
+
+
+def _check_spacy_train() -> bool:
+    if not _CONFIG.exists():
+        raise MissingPeer(f"{_CONFIG} is missing. Run from the project's folder.")
+    return bool(peer_module("torch"))
 
 
 def write_texts(path: Path, texts: Iterable[str]) -> Path:
