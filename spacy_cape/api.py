@@ -33,8 +33,7 @@ class Cape:
     @classmethod
     def load(cls, model: str | Path = "default", *, dim: int | None = None) -> "Cape":
         """The bundled model, or a pipeline's. `dim` keeps only the first dimensions."""
-        table = load_table(model)
-        return cls(table if dim is None else table.truncated(dim))
+        return cls(load_table(model).truncated(dim))
 
     @classmethod
     def train(

@@ -60,7 +60,7 @@ class CapeVectorizer(_TextVectorizer):
         cape = self.model if isinstance(self.model, Cape) else Cape.load(self.model)
         if self.adapt:
             cape = cape.adapt(texts, seed=self.seed, threads=self.threads)
-        self.cape_ = cape if self.dim is None else Cape(cape._table.truncated(self.dim))
+        self.cape_ = Cape(cape._table.truncated(self.dim))
         self._width = self.cape_.dim
         return self
 

@@ -120,7 +120,10 @@ class Table:
         named = ((self.vocabulary.words[row], float(cosines[row])) for row in nearest)
         return [(word, cosine) for word, cosine in named if word not in own][:count]
 
-    def truncated(self, dim: int) -> "Table":
+    def truncated(self, dim: int | None) -> "Table":
+        """Only the first dimensions, or all of them for None."""
+        if dim is None:
+            return self
         check_count("dim", dim)
         check_between("dim", dim, 1, self.dim)
         codes, log_variances = self.codes[:, :dim].copy(), self.log_variances[:, :dim].copy()

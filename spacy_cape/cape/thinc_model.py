@@ -16,9 +16,8 @@ from ..text.vocabulary import Bags
 from .recipe import Recipe
 from .weights import LARGEST_VARIANCE_STEP, VARIANCE_RANGE, Weights
 
-Tensor = (
-    Any  # PyTorch is imported only once training starts, so that saved configs load without it.
-)
+# PyTorch is imported only once training starts, so that saved configs load without it.
+Tensor = Any
 
 
 def cape_layer(**settings: Any) -> Model[Bags, Tensor]:

@@ -67,5 +67,5 @@ def export(
 
     check_choice("--format", format, EXPORTERS)
     table = load_table(model)
-    EXPORTERS[format](table if dim is None else table.truncated(dim), out)
+    EXPORTERS[format](table.truncated(dim), out)
     log.info("Wrote %d words to %s.", len(table.vocabulary), out)

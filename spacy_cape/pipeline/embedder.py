@@ -31,7 +31,7 @@ class Embedder:
                 if owners
                 else folders.load_table(model)
             )
-            return cls(table if dim is None else table.truncated(dim), None, normalize)
+            return cls(table.truncated(dim), None, normalize)
         if dim is not None:
             raise CapeError(f"--dim shortens CAPE vectors, and {model} gives SCDV. Leave it out.")
         fit = owners[-1].scdv()

@@ -67,7 +67,7 @@ class CapeVectors(Component):
     def cape_handle(self) -> CapeHandle:
         if self._handle is None:
             table = self._learning.table() if self._learning else load_table(self._source)
-            self._handle = CapeHandle(table if self._dim is None else table.truncated(self._dim))
+            self._handle = CapeHandle(table.truncated(self._dim))
         return self._handle
 
     @property

@@ -118,7 +118,8 @@ class Vocabulary:
         return Bags(*_look_up(*folded_bytes(texts), character_kinds(), self.senses, self.index))
 
     def known_bags(self, texts: Sequence[str]) -> Bags:
-        return self.bags(texts).renumbered(np.append(np.arange(len(self), dtype=np.int32), -1))
+        rows, offsets = self.bags(texts)
+        return Bags(np.arange(len(rows)), offsets).renumbered(rows)
 
 
 def count_words(texts: Sequence[str], senses: bool = False) -> tuple[Vocabulary, Bags]:

@@ -40,10 +40,6 @@ class Labelled(NamedTuple):
     def with_texts(self, change: Callable[[list[str]], list[str]]) -> "Labelled":
         return self._replace(train=change(self.train), test=change(self.test))
 
-    def development(self) -> "Labelled":
-        """The training part split again, for tuning that never sees the test part."""
-        return Labelled.of(self.name, list(zip(self.train, self.train_labels, strict=True)))
-
 
 @cache
 def labelled(name: str) -> Labelled:

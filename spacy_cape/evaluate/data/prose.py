@@ -94,23 +94,6 @@ def sts() -> dict[str, list[Pairs]]:
     return years
 
 
-@cache
-def sts_development() -> list[Pairs]:
-    """STS-B's training and development pairs that are not in STS12-16, by genre."""
-
-    def key(first: str, second: str) -> str:
-        return re.sub(r"\W", "", first + second).lower()
-
-    subsets = [pairs for year in sts().values() for pairs in year]
-    taken = {key(a, b) for pairs in subsets for a, b in zip(*pairs[:2], strict=True)}
-    genres: dict[str, list[tuple[str, str, float]]] = {}
-    for path in [*files("stsb", "**/sts-train.csv"), *files("stsb", "**/sts-dev.csv")]:
-        for row in (line.split("\t") for line in read_text(path).rstrip("\n").split("\n")):
-            if key(row[5], row[6]) not in taken:
-                genres.setdefault(row[1], []).append((row[5], row[6], float(row[4])))
-    return [Pairs.of(rows) for rows in genres.values() if len(rows) >= 50]
-
-
 def concept_pairs(folder: Path | None = None) -> Pairs:
     """Science projects and the concepts that they do or do not match."""
     folder = folder or fetch("concept") / "concept-project-mapping-dataset"
