@@ -16,12 +16,13 @@ from .measuring import fastest, one_core, paragraphs, python
 from .training import write_texts
 
 _MEGABYTE = 10**6
+_SEGMENTED_CHARS, _EMBEDDED_MEGABYTES = _MEGABYTE, (100, 1000)
 _TAGGED_TEXTS, _FITTED_CHARS = 100, 2000
 
 
 def segmenting(context: Context) -> Iterator[Sheet]:
     cape, text = Cape(context.table), "\n\n".join(paragraphs())
-    small, large = text[:_MEGABYTE], (text * 10)[: 10 * _MEGABYTE]
+    small, large = text[:_SEGMENTED_CHARS], (text * 10)[: 10 * _SEGMENTED_CHARS]
     pages = [small[at : at + 10_000] for at in range(0, len(small), 10_000)]
     jobs: dict[str, Callable[[], object]] = {
         "CAPE, 1 MB": partial(cape.segment, small),
@@ -79,7 +80,7 @@ def embedding(context: Context) -> Iterator[Sheet]:
     rows = {}
     with tempfile.TemporaryDirectory() as name:
         source, out = Path(name, "texts.txt"), Path(name, "vectors.npy")
-        for megabytes in (100, 1000):
+        for megabytes in _EMBEDDED_MEGABYTES:
             with source.open("wb") as file:
                 file.writelines([block] * round(megabytes * _MEGABYTE / len(block)))
             usage = python("-m", "spacy_cape", "embed", source, out, "--model", context.model)

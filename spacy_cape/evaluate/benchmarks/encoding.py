@@ -35,6 +35,8 @@ _MODEL2VEC, _WORD2VEC, _SAME_TIME = (
 )
 _SHARE_OF_TEXTS = {"en_core_web_lg": 10, "MiniLM": 100}  # The slow ones get every nth text.
 _SHORT, _PARTS = 12, 3  # words; runs
+_TRIAL_PASSAGES = 200_000
+_STARTS = 4  # of Python, for each script
 
 
 def encoding(context: Context) -> Iterator[Sheet | Plot]:
@@ -123,10 +125,10 @@ def _equal_time() -> tuple[dict[str, peers.Encode], str]:
             table = train(corpus, Recipe(passages=passages), Machine(1))
         return table, time.process_time() - started
 
-    trial = 200_000
+    trial = _TRIAL_PASSAGES
     cape(1)  # Compiles the kernels.
     fixed, total = cape(1)[1], cape(trial)[1]
-    table, taken = cape(int(0.9 * trial * (allowed - fixed) / (total - fixed)))
+    table, taken = cape(max(1, int(0.9 * trial * (allowed - fixed) / (total - fixed))))
     note = (
         f"word2vec (skip-gram, centred, SIF-weighted) took {allowed:.0f} CPU seconds on 49 MB of "
         f"Wikipedia, and CAPE, with no teacher, {taken:.0f}."
@@ -162,7 +164,8 @@ def in_spacy(context: Context) -> Iterator[Sheet]:
     start = "import spacy; nlp = spacy.blank('en'); "
     first = f"nlp.add_pipe('cape_vectors', config={{'model': {context.model!r}}}); "
     scripts = [start + "nlp('A cat.')", start + first + "nlp('A cat.').vector"]
-    bare, loaded = np.min([[python("-c", s).seconds for s in scripts] for _ in range(4)], axis=0)
+    starts = [[python("-c", script).seconds for script in scripts] for _ in range(_STARTS)]
+    bare, loaded = np.min(starts, axis=0)
     yield Sheet(
         "In a spaCy pipeline",
         "Seconds, for a blank English pipeline.",

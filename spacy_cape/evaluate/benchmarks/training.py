@@ -28,7 +28,7 @@ from ..suites.similarity import paragraph_mrr
 from .measuring import fastest, one_core, python
 
 _KERNEL_PASSAGES, _TORCH_PASSAGES, _PAPER_BATCH = 200_000, 5000, 25
-_SMALL_CHARS = 15_000_000
+_SMALL_CHARS, _LARGE_PASSAGES = 15_000_000, 10**6
 _CONFIG = Path("configs/cape.cfg")
 _SPACY_STEPS = 200
 
@@ -112,7 +112,8 @@ def end_to_end(context: Context) -> Iterator[Sheet]:
         news = write_texts(folder / "news.jsonl", labelled("20ng").train)
         ours = ("spacy_cape", "train")
         measure("pack 510 MB", "spacy_cape", "pack", wiki, folder / "packed", model=None)
-        measure("train on them, 1M passages", *ours, folder / "packed", out, "--passages", 10**6)
+        large = (folder / "packed", out, "--passages", _LARGE_PASSAGES)
+        measure("train on them, 1M passages", *ours, *large)
         measure("train on 15 MB, no options", *ours, small, out)
         measure("adapt to 20 Newsgroups", *ours, news, out, "--from", context.model)
         if context.attempt("spacy train", _check_spacy_train):

@@ -18,6 +18,7 @@ from .noise import DRAWN, noisy
 
 _TEST_TEXTS, _NEWS_TEXTS = 400, 1600
 _BATCH, _STEPS = 16, {"few": 40, "news": 100}
+_PIECES = {"few": 128, "news": 384}
 _ROW = "MiniLM, fine-tuned"
 
 
@@ -30,14 +31,15 @@ def fine_tuning(context: Context) -> Iterator[Sheet]:
         )
         train = [data.train[row] for row in drawn], data.train_labels[drawn]
         test = [data.test[row] for row in some], data.test_labels[some]
-        few[_ROW].append(_fine_tuned(*train, _STEPS["few"], 128)(*test))
+        few[_ROW].append(_fine_tuned(*train, _STEPS["few"], _PIECES["few"])(*test))
         few[CAPE].append(_linear(context.table.encode, *train)(*test))
         few[f"{CAPE}, adapted"].append(
             _linear(adapted(context.table, data.train).encode, *train)(*test)
         )
     yield Sheet(
         "Against fine-tuning: five labels a class",
-        f"One draw and up to {_TEST_TEXTS} test texts, of which MiniLM reads the first 128 pieces.",
+        f"One draw and up to {_TEST_TEXTS} test texts, of which MiniLM reads the first "
+        f"{_PIECES['few']} pieces.",
         [*TOPICAL_SETS, "mean"],
         {row: with_mean(values) for row, values in few.items()},
     )
@@ -49,7 +51,7 @@ def fine_tuning(context: Context) -> Iterator[Sheet]:
     )
     tests = [clean, *(noisy(clean, data.train, 100, kind) for kind in DRAWN)]
     models = {
-        _ROW: _fine_tuned(*train, _STEPS["news"], 384),
+        _ROW: _fine_tuned(*train, _STEPS["news"], _PIECES["news"]),
         CAPE: _linear(context.table.encode, *train),
     }
     yield Sheet(

@@ -23,7 +23,7 @@ Splitter = Callable[[list[str]], list[int]]  # from sentences to those that open
 _SETS = {"Choi 3-11": segmented.choi, "Wiki-50": segmented.wiki50, "Clinical": segmented.clinical}
 _PENALTIES = (0.8, 1.0, 1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
 _CHUNK_SIZES = (5, 10, 20, 40, 80)
-_TUNING_DOCUMENTS = 40
+_TUNING_DOCUMENTS, _CALIBRATION_DOCUMENTS = 40, 300
 _BINS = np.array([0, 0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
 
 
@@ -121,7 +121,7 @@ def _text_tiling() -> Splitter:
 
 def _calibration(table: Table) -> Iterator[Sheet | Plot]:
     held_out = {
-        "joined passages": segmented.joined_passages("wiki-test", 300, seed=1),
+        "joined passages": segmented.joined_passages("wiki-test", _CALIBRATION_DOCUMENTS, seed=1),
         "Wikipedia's sections": segmented.wiki_sections("wiki-test"),
     }
     curves, rows = {}, {}

@@ -1,0 +1,218 @@
+"""Tiny model-written stand-ins for the public data sets, each in its real layout.
+
+To add a set, write a function that yields `(path, content)` for its files, and name the set in
+`@stands_in_for`. Every text is about one of the TOPICS, so a sound suite finds them easy.
+"""
+
+import hashlib
+import io
+import json
+import random
+import re
+import tarfile
+import zipfile
+from fnmatch import fnmatch
+
+from support import SAMPLE
+
+TOPICS = {
+    "space": "planet comet orbit telescope galaxy asteroid moon star nebula rocket eclipse crater",
+    "food": "butter flour onion garlic sauce oven soup pepper dough cheese recipe roast",
+    "sport": "goal referee striker league stadium coach penalty match team keeper season trophy",
+    "money": "loan interest bond investor profit tax inflation credit debt market shares budget",
+    "music": "guitar melody chord piano singer album rhythm violin concert choir drummer song",
+    "health": "doctor fever vaccine surgery patient nurse infection clinic therapy drug pain lung",
+}
+NAMES = list(TOPICS)
+CLASSES = NAMES[:4]
+TEXTS_A_CLASS = 20
+_WRITERS = {}
+
+
+class Author(random.Random):
+    def sentence(self, topic):
+        words = self.sample(TOPICS[topic].split(), 5)
+        return "The {} and the {} were near a {} with some {} or {}.".format(*words)
+
+    def sentences(self, topic, count):
+        return [self.sentence(topic) for _ in range(count)]
+
+    def text(self, topic, sentences=2):
+        return " ".join(self.sentences(topic, sentences))
+
+    def labelled(self):
+        """A number, a class and a text, with the classes taking turns."""
+        return [(n, topic, self.text(topic)) for n, topic in enumerate(CLASSES * TEXTS_A_CLASS)]
+
+    def sections(self, count=4):
+        """Each section's topic and sentences."""
+        return [(topic, self.sentences(topic, 8)) for topic in self.sample(NAMES, count)]
+
+
+def stands_in_for(pattern):
+    return lambda writer: _WRITERS.setdefault(pattern, writer)
+
+
+def write_archive(name, source, folder):
+    """Write a set's archive, as SPACY_CAPE_DATA holds them, and return its digest."""
+    writers = [writer for pattern, writer in _WRITERS.items() if fnmatch(name, pattern)]
+    assert writers, f"{name} has no stand-in. Add one to {__file__}."
+    listing = []
+    with tarfile.open(folder / f"{source.archive or name}.tar.xz", "w:xz", preset=0) as archive:
+        for path, content in sorted(writers[0](Author(name), name)):
+            assert source.wants(path), f"{path} is not in the layout of {name}."
+            data = content.encode() if isinstance(content, str) else content
+            member = tarfile.TarInfo(path)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+            if re.fullmatch(source.pattern, path):
+                listing.append(f"{hashlib.sha256(data).hexdigest()}  {path}\n")
+    return hashlib.sha256("".join(listing).encode()).hexdigest()
+
+
+def lines(items):
+    return "".join(f"{item}\n" for item in items)
+
+
+@stands_in_for("wiki-*")
+def wikipedia(author, name):
+    paths = {"2015": "text/AD/wiki_00", "2014": "data/AA/wiki_00"}
+    paths |= {"dev": "text/AA/wiki_00", "test": "text/AA/wiki_10"}
+    part, body = name.rpartition("-")[2], []
+    for number in range(12):
+        body += [f'<doc id="{number}" url="" title="Page {number}">', f"Page {number}", ""]
+        body.append(author.text(NAMES[number % len(NAMES)], 3))
+        for topic, sentences in author.sections(5):
+            body += [f"{topic.title()}.", " ".join(sentences[:4]), " ".join(sentences[4:])]
+        body += ["Notes.", "It is short. It ends here. No more is known of it.", "</doc>"]
+    yield paths.get(part, f"Data/Dataset1/{part.upper()}/wiki_00"), lines(body)
+
+
+@stands_in_for("book-*")
+def book(author, name):
+    topic = author.choice(NAMES)
+    body = "\n\n".join(author.text(topic, 4) for _ in range(5))
+    text = f"Title\n*** START OF THE BOOK ***\n{body}\n*** END OF THE BOOK ***\nLicence\n"
+    yield f"{name.removeprefix('book-')}.txt", text.replace("\n", "\r\n")
+
+
+@stands_in_for("agnews-test")
+def news_test(author, name):
+    rows = (
+        f'"{CLASSES.index(c) + 1}","{author.text(c, 1)}","{t}"' for _, c, t in author.labelled()
+    )
+    yield "data/ag_news_csv/test.csv", lines(rows)
+
+
+@stands_in_for("agnews-train")
+def news_train(author, name):
+    rows = ({"_id": CLASSES.index(topic), "text": text} for _, topic, text in author.labelled())
+    yield "data/agnews/dev.json", lines(map(json.dumps, rows))
+
+
+@stands_in_for("20ng")
+def newsgroups(author, name):
+    for part in ("train", "test"):
+        for number, topic, text in author.labelled():
+            message = f"From: Zoë\nSubject: Re\n\n{text}\n".encode("latin-1")
+            yield f"data/20ng/20news-bydate-{part}/rec.{topic}/{number}", message
+
+
+@stands_in_for("amazon")
+def amazon(author, name):
+    review = "<review>\n<review_text>\n{}\n</review_text>\n</review>"
+    for topic in CLASSES:
+        for mood in ("positive", "negative"):
+            reviews = (review.format(author.text(topic)) for _ in range(TEXTS_A_CLASS // 2))
+            yield f"other_datasets/amazon/sorted_data_acl/{topic}/{mood}.review", lines(reviews)
+
+
+@stands_in_for("bbcsport")
+def bbcsport(author, name):
+    for number, topic, text in author.labelled():
+        yield f"other_datasets/bbcsport/bbcsport/{topic}/{number:03}.txt", text
+
+
+@stands_in_for("classic")
+def classic(author, name):
+    collections = dict(zip(CLASSES, ["cacm", "cisi", "cran", "med"], strict=True))
+    for number, topic, text in author.labelled():
+        yield f"other_datasets/classic/classic/{collections[topic]}.{number:06}", text
+
+
+@stands_in_for("twitter")
+def twitter(author, name):
+    rows = (f'"{topic}"\t{text}' for _, topic, text in author.labelled())
+    yield "other_datasets/twitter/all_twitter_by_line.txt", lines(rows)
+
+
+@stands_in_for("recipe")
+def recipe(author, name):
+    rows = [{"id": n, "cuisine": c, "ingredients": t.split()} for n, c, t in author.labelled()]
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("train.json", json.dumps(rows))
+    yield "train.json.zip", data.getvalue()
+
+
+def scored_pairs(author):
+    """Pairs of one topic score 5, and the others 0."""
+    topics = [(topic, NAMES[n - apart]) for n, topic in enumerate(NAMES) for apart in (0, 1)]
+    return [(author.sentence(a), author.sentence(b), 5.0 * (a == b)) for a, b in topics]
+
+
+@stands_in_for("sts")
+def sts(author, name):
+    for year in range(12, 17):
+        folder = f"STS/SentEval/data/senteval_data/STS/STS{year}-en-test/test-gs"
+        pairs = [("Nobody scored", "this pair.", ""), *scored_pairs(author)]
+        yield f"{folder}/STS.input.news.txt", lines(f"{a}\t{b}" for a, b, _ in pairs)
+        yield f"{folder}/STS.gs.news.txt", lines(score for *_, score in pairs)
+
+
+@stands_in_for("stsb")
+def sts_benchmark(author, name):
+    for part in ("train", "dev", "test"):
+        rows = (f"main\tnews\t2017\t1\t{s}\t{a}\t{b}" for a, b, s in scored_pairs(author))
+        yield f"STS/sts-{part}.csv", lines(rows)
+
+
+@stands_in_for("coarsewsd")
+def ambiguous_words(author, name):
+    for word in ("apple", "arm", "bank", "bass", "bow", "chair", "club", "crane", "deck", "digit"):
+        for part in ("train", "test"):
+            senses = [0, 1] * 5
+            rows = (f"1\tthe {word} , {author.sentence(NAMES[s]).lower()}" for s in senses)
+            yield f"data/CoarseWSD-20/{word}/{part}.data.txt", lines(rows)
+            yield f"data/CoarseWSD-20/{word}/{part}.gold.txt", lines(senses)
+
+
+def ruled(author):
+    rule = "=" * 10 + "\n"
+    return rule + "".join(lines(sentences) + rule for _, sentences in author.sections())
+
+
+@stands_in_for("choi")
+def choi(author, name):
+    for number in range(3):
+        yield f"data/choi/1/3-11/{number}.ref", ruled(author)
+
+
+@stands_in_for("clinical")
+def clinical(author, name):
+    for number in range(3):
+        yield f"data/books/clinical/{number:03}.ref", ruled(author)
+
+
+@stands_in_for("wiki50")
+def wiki50(author, name):
+    for number in range(3):
+        body = ["========,1,preface.", author.sentence("space")]
+        for topic, sentences in author.sections():
+            body += [f"========,2,{topic}.", *sentences, "========,3,More.", "***LIST***."]
+        yield f"data/wiki_test_50/data/data/{number}", lines(body)
+
+
+@stands_in_for("concept")
+def concepts(author, name):
+    for path in (SAMPLE / "concepts").iterdir():
+        yield f"concept-project-mapping-dataset/{path.name}", path.read_bytes()

@@ -1,0 +1,237 @@
+"""Every suite and benchmark, run once through its command on the sets of stand_ins.py.
+
+A new suite needs a test here that is named for it. Timings are only checked to be there.
+"""
+
+import json
+import math
+import sys
+
+import joblib
+import pytest
+from stand_ins import CLASSES, TEXTS_A_CLASS, write_archive
+from support import ROOT, SAMPLE, cli
+
+from spacy_cape.evaluate import runner
+from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
+from spacy_cape.evaluate.data.sources import sources
+
+ENCODER = str(ROOT / "tests/fixtures/encoder")
+SIZES = {
+    "peers.MINILM": ENCODER,
+    "peers._MINILM_PIECES": 128,
+    "paper_models.PASSAGES": {10: 5000, 100: 5000},
+    "suites.classification.DRAWS": 2,
+    "suites.fine_tuning._STEPS": {"few": 2, "news": 2},
+    "suites.fine_tuning._PIECES": {"few": 32, "news": 32},
+    "suites.geometry._PASSAGES": 40,
+    "suites.segmentation._TUNING_DOCUMENTS": 2,
+    "suites.segmentation._CALIBRATION_DOCUMENTS": 10,
+    "suites.senses.DEFAULT_ENCODER": ENCODER,
+    "benchmarks.applying._SEGMENTED_CHARS": 20_000,
+    "benchmarks.applying._EMBEDDED_MEGABYTES": (1,),
+    "benchmarks.applying._TAGGED_TEXTS": 10,
+    "benchmarks.encoding._TRIAL_PASSAGES": 20_000,
+    "benchmarks.encoding._STARTS": 1,
+    "benchmarks.training._KERNEL_PASSAGES": 1000,
+    "benchmarks.training._TORCH_PASSAGES": 50,
+    "benchmarks.training._LARGE_PASSAGES": 2000,
+    "benchmarks.training._SPACY_STEPS": 3,
+}
+# These come with the benchmark extra, so their rows are there only if it is installed.
+OPTIONAL_PEERS = ("WordLlama", "model2vec", "en_core_web_lg", "kernel change points")
+
+
+def forget_data():
+    for name, module in list(sys.modules.items()):
+        if name.startswith("spacy_cape.evaluate"):
+            for value in vars(module).values():
+                if hasattr(value, "cache_clear") and value.__module__ == name:
+                    value.cache_clear()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def tiny_world(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    forget_data()
+    with pytest.MonkeyPatch.context() as patch, joblib.parallel_config("sequential"):
+        patch.chdir(ROOT)
+        patch.setenv("SPACY_CAPE_DATA", str(folder))
+        patch.setenv("SPACY_CAPE_CACHE", str(folder / "cache"))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        for name, source in sources().items():
+            digest = write_archive(name, source, folder)
+            patch.setitem(sources(), name, source._replace(digest=digest))
+        for name, value in SIZES.items():
+            patch.setattr(f"spacy_cape.evaluate.{name}", value)
+        yield
+    forget_data()
+
+
+@pytest.fixture
+def run(request, tmp_path):
+    """Runs the suite that the test is named for, and gives each table as {row: {column: cell}}."""
+
+    def run(command, *options, plots=0):
+        suite = request.node.name.removeprefix("test_").replace("_", "-")
+        cli(command, "--suite", suite, "--strict", "-o", tmp_path / "out", *options)
+        results = json.loads((tmp_path / "out/results.json").read_text("utf8"))
+        assert all(name.startswith(OPTIONAL_PEERS) for name in results["skipped"])
+        assert (tmp_path / "out/report.html").read_text("utf8").count("<img") == plots
+        tables = []
+        for table in results["tables"]:
+            rows = table["rows"].items()
+            tables.append({r: dict(zip(table["columns"], cells, strict=True)) for r, cells in rows})
+            assert all(math.isfinite(c) for _, cells in rows for c in cells if type(c) is float)
+        return tables
+
+    return run
+
+
+def test_no_suite_is_left_out():
+    suites = (*runner._QUICK, *runner._SLOW, *runner._BENCHMARKS)
+    assert [suite for suite in suites if f"test_{suite.__name__}" not in globals()] == []
+
+
+@pytest.mark.parametrize("name", [*SIX_SETS, "agnews", "agnews-titles"])
+def test_a_labelled_set_is_read_whole_and_split_apart(name):
+    data, parts = labelled(name), 2 if name in ("20ng", "agnews") else 1
+    assert len(data.train) + len(data.test) == parts * len(CLASSES) * TEXTS_A_CLASS
+    assert set(data.train_labels) == set(data.test_labels)
+    assert len(set(data.test_labels)) == len(CLASSES)
+    assert not set(data.train) & set(data.test)
+
+
+def random_row(table):
+    return [cells for row, cells in table.items() if row.startswith("random")][-1]
+
+
+def test_smoke(run):
+    scores, concepts = run("evaluate", "--sample", SAMPLE)
+    assert scores["CAPE"]["MRR"] > random_row(scores)["MRR"]
+    assert concepts["always yes"] == pytest.approx({"accuracy": 50, "F1": 200 / 3})
+
+
+def test_retrieval(run):
+    (table,) = run("evaluate", "--full")
+    assert {"MiniLM", "CAPE, first 64 dimensions"} <= set(table)
+    # Among twelve articles, chance gives 0.26.
+    assert 0.45 < table["CAPE"]["mean reciprocal rank"] <= 1
+
+
+def test_five_shots(run):
+    (table,) = run("evaluate")
+    assert min(*table["CAPE"].values(), *table["CAPE, adapted"].values()) > 95
+    *sets, mean = random_row(table).values()
+    assert mean == pytest.approx(sum(sets[:5]) / 5)
+
+
+def test_similarity(run):
+    (table,) = run("evaluate")
+    assert list(table["CAPE"]) == ["STS12", "STS13", "STS14", "STS15", "STS16", "mean"]
+    assert min(*table["CAPE"].values(), *table["SCDV, the bundled fit"].values()) > 80
+
+
+def test_concepts(run):
+    (table,) = run("evaluate")
+    assert table["CAPE"]["accuracy"] > 80 and table["always yes"]["accuracy"] == 50
+
+
+def test_geometry(run):
+    (table,) = run("evaluate", plots=2)
+    before, after = table["before training, d = 100"], table["paper's objective, d = 100"]
+    assert after != before
+    assert 0.1 < table["CAPE"]["modularity, books"] <= 0.5
+    assert 0 < table["CAPE"]["distance, Wikipedia"] < 2
+
+
+def test_noise(run):
+    (table,) = run("evaluate", plots=1)
+    assert "paper's objective, d = 10" in table
+    assert table["CAPE"]["clean"] == 100 > table["CAPE"]["+100 uniform"] > 25
+
+
+def test_classification(run, monkeypatch):
+    accuracy, macro, shares, shots = run("evaluate", plots=2)
+    assert accuracy["majority class"] == pytest.approx(dict.fromkeys([*SIX_SETS, "mean"], 25))
+    for row in ("TF-IDF", "mean of CAPE", "mean of CAPE, adapted", "SCDV over CAPE"):
+        assert min(*accuracy[row].values(), *macro[row].values()) > 90
+        assert float(shots[row]["20"].split()[0]) > 90
+    assert list(shares["TF-IDF"]) == ["10", "30", "50"]
+
+    monkeypatch.setattr("spacy_cape.evaluate.suites.classification.SIX_SETS", ("amazon",))
+    monkeypatch.setattr("spacy_cape.evaluate.suites.classification._QUOTED", {})
+    full, *_ = run("evaluate", "--full", "--max-chars", 100, plots=2)
+    assert full["SCDV over word2vec"]["amazon"] > 50
+    assert full["first 100 characters: SCDV, senses, anisotropy"]["amazon"] > 50
+
+
+def test_segmentation(run):
+    pk, window_diff, calibration = run("evaluate", "--full", plots=1)
+    # Of the 28 windows of four sentences in a document, 12 span one of its three boundaries.
+    assert list(pk["no boundaries"].values()) == pytest.approx([100 * 12 / 28] * 4)
+    assert max(pk["CAPE"].values()) < 15 and "TextTiling" in pk
+    assert all(window_diff[row]["mean"] >= pk[row]["mean"] for row in pk)
+    for row in calibration.values():
+        assert row["Brier score"] < row["Brier score of the base rate"]
+
+
+def test_senses(run):
+    (table,) = run("evaluate")
+    assert table.pop("one sense a word") == {"τ": None, "adjusted Rand index": 0, "senses found": 1}
+    assert sorted(row.rpartition(", ")[2] for row in table) == ["grow", "merge"]
+    assert all(-1 < row["τ"] <= 1 <= row["senses found"] <= 10 for row in table.values())
+
+
+def test_fine_tuning(run):
+    few, noise = run("evaluate")
+    assert few["CAPE"]["mean"] > 95 > few["MiniLM, fine-tuned"]["mean"] > 0
+    assert noise["CAPE"]["clean"] > noise["CAPE"]["+100 uniform"]
+
+
+def measured(table):
+    return all(cell is None or cell > 0 for row in table.values() for cell in row.values())
+
+
+def test_encoding(run):
+    table, threads = run("benchmark", plots=1)
+    assert {"CAPE", "MiniLM", "word2vec", "CAPE, trained as word2vec was"} <= set(table)
+    assert table["CAPE"]["5-shot accuracy"] > 95
+    assert measured(table) and measured(threads)
+
+
+def test_in_spacy(run):
+    (table,) = run("benchmark")
+    assert len(table) == 2
+    for row in table.values():
+        assert row["added"] == pytest.approx(row["with cape_vectors"] - row["blank"])
+
+
+def test_kernels(run):
+    (table,) = run("benchmark")
+    plain, ours, _ = table.values()
+    speed = "passages a second"
+    assert ours["times the row above"] == pytest.approx(ours[speed] / plain[speed])
+
+
+def test_end_to_end(run):
+    (table,) = run("benchmark")
+    assert len(table) == 6 and measured(table)
+    assert table["train on 15 MB, no options"]["paragraph MRR"] > 0.45
+
+
+def test_segmenting(run):
+    (table,) = run("benchmark")
+    small, large, _ = (cells for row, cells in table.items() if row.startswith("CAPE"))
+    assert large["peak MB"] > small["peak MB"] and measured(table)
+
+
+def test_tagging(run):
+    (table,) = run("benchmark")
+    assert table["the bare encoder"]["% of the bare encoder"] == pytest.approx(100)
+    assert len(table) == 3 and measured(table)
+
+
+def test_embedding(run):
+    (table,) = run("benchmark")
+    assert list(table) == ["1 MB"] and measured(table)
