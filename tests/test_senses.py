@@ -13,9 +13,17 @@ from spacy_cape import CapeError
 from spacy_cape.senses.clustering import METHODS
 from spacy_cape.senses.encoder import Encoder
 from spacy_cape.sklearn import ScdvVectorizer
+from spacy_cape.text.senses import Sense
 
 TEXT = "The planet and the club need butter."
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+def test_a_sense_is_written_and_read_back():
+    assert str(Sense("Bänk", 0)) == "Bänk$0"
+    assert Sense.parse("Bänk$9") == Sense("Bänk", 9)
+    for plain in ("", "bank", "bank1", "$1", "bank$", "bank$12", "bank$x", "bank$²"):
+        assert Sense.parse(plain) is None
 
 
 def planted(*sizes):

@@ -1,10 +1,8 @@
 """A frozen transformer that gives a vector to each occurrence of a word."""
 
-import hashlib
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
@@ -15,6 +13,7 @@ from ..errors import CapeError, check_count, require
 from ..text.folding import fold, mark_pattern
 from ..text.vocabulary import running_total
 from ..text.words import split_words
+from .pretrained import fingerprint_of, load_pretrained
 from .settings import DEFAULT_WINDOW
 
 _FIRST_PROCESS = os.getpid()
@@ -59,32 +58,27 @@ class Encoder:
         inner = np.flatnonzero(np.array(wrapped["special_tokens_mask"]) == 0)
         self._opening = wrapped["input_ids"][: inner[0]]
         self._closing = wrapped["input_ids"][inner[-1] + 1 :]
-        positions = getattr(model.config, "max_position_embeddings", window + 2) - 2
+        # A model with relative positions gives no limit, or -1.
+        positions = getattr(model.config, "max_position_embeddings", None) or -1
+        longest = min(window, positions - 2) if positions > 0 else window
         self.window = window
-        self.room = min(window, positions) - len(self._opening) - len(self._closing)
+        self.room = longest - len(self._opening) - len(self._closing)
 
     @classmethod
-    def load(cls, name: str, window: int = DEFAULT_WINDOW, gpu_id: int = -1) -> "Encoder":
-        layers = require("spacy_transformers.layers.transformer_model", "senses")
-        try:
-            with _quietly():
-                loaded = layers.huggingface_from_pretrained(name, {"use_fast": True}, {})
-        except (OSError, ValueError) as error:
-            raise CapeError(
-                f"The encoder {name!r} could not be loaded ({str(error).splitlines()[0]}). Give "
-                "the name of a Hugging Face model, or a folder that holds one."
-            ) from error
-        return cls(loaded.tokenizer, loaded.transformer.to(torch_device(gpu_id)), window)
+    def load(
+        cls,
+        name: str,
+        window: int = DEFAULT_WINDOW,
+        gpu_id: int = -1,
+        fitted_with: str | None = None,
+    ) -> "Encoder":
+        """`fitted_with` is the fingerprint that an inventory expects, if one is being served."""
+        tokenizer, model = load_pretrained(name, fitted_with)
+        return cls(tokenizer, model.to(torch_device(gpu_id)), window)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Tells encoders apart by a sample of their weights, wherever they were loaded from."""
-        digest = hashlib.sha256()
-        for name, weights in sorted(self.model.named_parameters()):
-            if not name.startswith("pooler"):  # Unused, and random where a model has none saved.
-                flat = weights.detach().flatten()
-                digest.update(flat[:: len(flat) // 64 + 1].float().cpu().numpy().tobytes())
-        return digest.hexdigest()[:16]
+        return fingerprint_of(self.model)
 
     def encode(self, texts: Sequence[str], ignored: Collection[str] = ()) -> Occurrences:
         """Every word of every text but the ignored ones. Long texts are read window by window."""
@@ -116,12 +110,14 @@ class Encoder:
         for row, pieces in enumerate(batch):
             ids[row, : len(pieces)] = torch.tensor(pieces)
             mask[row, : len(pieces)] = 1
+        # A pipeline's own transformer may be in half precision, which autocast cannot mix.
+        autocast = self.model.dtype == torch.float32 and _has_bfloat16(device.type)
         training = self.model.training
         self.model.eval()
         try:
             with (
                 torch.inference_mode(),
-                torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device.type)),
+                torch.autocast(device.type, torch.bfloat16, enabled=autocast),
             ):
                 output = self.model(input_ids=ids.to(device), attention_mask=mask.to(device))
         finally:
@@ -172,21 +168,6 @@ class Encoder:
             size = max(1, budget // len(windows[at].pieces))
             yield windows[at : at + size]
             at += size
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Transformers would draw a bar, and list the language-model head that goes unused."""
-    logging = require("transformers", "senses").logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()
 
 
 @cache

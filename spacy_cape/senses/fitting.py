@@ -12,6 +12,7 @@ from .._util.progress import log, progress
 from .._util.vectors import unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
+from ..text.senses import Sense
 from ..text.vocabulary import MAX_WORD_BYTES, Vocabulary
 from ..text.words import can_have_senses
 from .cache import encoded_shards
@@ -44,7 +45,7 @@ def fit_senses(
         counts = {
             word: count
             for word, count in sample.counts.most_common(_MAX_WORDS)
-            if count > 1 and len(word.encode()) <= MAX_WORD_BYTES - 2
+            if count > 1 and len(str(Sense(word, 0)).encode()) <= MAX_WORD_BYTES
         }
         candidates = [
             w for w, c in counts.items() if c >= settings.min_count and can_have_senses(w)
@@ -82,7 +83,7 @@ def _cluster(
             else:
                 cosines = vectors @ senses.T
                 for number, centre in enumerate(senses):
-                    entry = f"{word}${number}"
+                    entry = str(Sense(word, number))
                     entries[entry] = round(count * (cosines.argmax(axis=1) == number).mean())
                     centres.append(centre.astype(np.float16))
                     nearest = dict.fromkeys(

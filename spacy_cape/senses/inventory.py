@@ -11,6 +11,7 @@ import numpy as np
 from .._util import archive
 from ..errors import CapeError
 from ..text.folding import fold
+from ..text.senses import Sense
 from ..text.vocabulary import Vocabulary
 from .encoder import Encoder, Occurrences
 
@@ -46,8 +47,8 @@ class Inventory:
         """For each word with several senses, their rows in order."""
         rows: dict[str, list[int]] = {}
         for row, entry in enumerate(self.vocabulary.words):
-            if "$" in entry:
-                rows.setdefault(entry[:-2], []).append(row)
+            if sense := Sense.parse(entry):
+                rows.setdefault(sense.word, []).append(row)
         return rows
 
     def senses_of(self, word: str) -> dict[str, list[str]]:
@@ -56,7 +57,7 @@ class Inventory:
         return {entry: self.examples[entry] for entry in entries}
 
     def load_encoder(self, gpu_id: int = -1) -> Encoder:
-        encoder = Encoder.load(self.encoder, self.window, gpu_id)
+        encoder = Encoder.load(self.encoder, self.window, gpu_id, self.encoder_fingerprint)
         if encoder.fingerprint != self.encoder_fingerprint:
             raise CapeError(
                 f"The encoder {self.encoder!r} is not the one that these senses were fitted with. "
@@ -81,8 +82,8 @@ class Inventory:
         rewritten = []
         for text, tags in zip(texts, self.tags(texts, occurrences), strict=True):
             parts, at = [], 0
-            for _, end, sense in tags:
-                parts.append(f"{text[at:end]}${sense}")
+            for start, end, number in tags:
+                parts += text[at:start], str(Sense(text[start:end], number))
                 at = end
             rewritten.append("".join([*parts, text[at:]]))
         return rewritten

@@ -10,6 +10,7 @@ import numpy as np
 from .._util.kernels import kernel, leaf
 from .characters import IDEOGRAPH, LETTER, MARK, UNSPACED, character_kinds, code_point
 from .folding import folded_bytes
+from .senses import Sense
 
 WORD_RULE = 1
 MAX_SENSES = 10  # A sense is one digit.
@@ -30,7 +31,8 @@ def longest_word(text: str) -> int:
 
 def can_have_senses(word: str) -> bool:
     """Whether `word$1` reads back as a sense of this folded word, and not as a price."""
-    return word.isalpha() and split_words(f"{word}$1", senses=True) == [f"{word}$1"]
+    tagged = str(Sense(word, 1))
+    return word.isalpha() and split_words(tagged, senses=True) == [tagged]
 
 
 def _spans_of(text: str, senses: bool) -> tuple[bytes, np.ndarray]:
