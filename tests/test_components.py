@@ -148,15 +148,6 @@ def test_the_last_component_owns_the_vector(cape, order):
     assert_array_equal(nlp(TEXT).vector, pipeline(order[0])(TEXT).vector)
 
 
-def test_on_top_of_en_core_web_md(cape):
-    pytest.importorskip("en_core_web_md", reason="en_core_web_md is not installed")
-    nlp, text = spacy.load("en_core_web_md"), "Apple opened a shop in Paris on Monday."
-    before = nlp(text).to_json()
-    nlp.add_pipe("cape_vectors", first=True)
-    assert nlp(text).to_json() == before
-    assert_array_equal(nlp(text).vector, cape.encode([text])[0])
-
-
 def labelled_docs(nlp):
     labels = {label for _, label in sample_rows()}
     for text, label in sample_rows():

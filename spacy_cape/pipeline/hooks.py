@@ -7,29 +7,44 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, _retokenize  # type: ignore[attr-defined]
 
 from .._util.vectors import unit_rows
 from ..errors import CapeError
+from .memo import forget, remembered
 
-_models: WeakValueDictionary[str, Any] = WeakValueDictionary()
+_HOOK_TABLES = ("user_hooks", "user_span_hooks", "user_token_hooks")
+
+# Where an unpickled Doc looks for its model. By identity, since twins share a fingerprint.
+_loaded: WeakValueDictionary[int, Any] = WeakValueDictionary()
 
 
 class Handle:
-    """Stands for a model on a Doc. It pickles as a fingerprint, so that Docs stay small."""
+    """Stands for a model on a Doc. It pickles as a fingerprint, so that Docs stay small.
+
+    A subclass gives `factory`, `bundled` and `vector`. Its vectors of long items are remembered.
+    """
 
     factory: ClassVar[str]  # also the handle's key among a Doc's hooks
 
+    def __init_subclass__(cls) -> None:
+        if "vector" in vars(cls):
+            cls.vector = remembered(cls.vector)  # type: ignore[method-assign]
+
     def __init__(self, model: Any) -> None:
         self.fingerprint: str = model.fingerprint
-        self.model = _models.setdefault(self.fingerprint, model)
+        self.model = _loaded[id(model)] = model
 
     def __getstate__(self) -> dict[str, str]:
         return {"fingerprint": self.fingerprint}
 
     @functools.cached_property
     def model(self) -> Any:
-        model = _models.get(self.fingerprint) or self.bundled()
+        """Reached only by a handle that was unpickled."""
+        for reference in _loaded.valuerefs():  # a snapshot, which other threads cannot change
+            if (model := reference()) is not None and model.fingerprint == self.fingerprint:
+                return model
+        model = self.bundled()
         if model.fingerprint != self.fingerprint:
             raise CapeError(
                 f"This Doc's vectors come from a model ({self.fingerprint}) that this process has "
@@ -63,11 +78,13 @@ class Handle:
         return float(unit_rows(self.vector(item)) @ unit_rows(self.vector(other)))
 
     def attach(self, doc: Doc, set_vector: bool) -> Doc:
-        doc.user_hooks[self.factory] = self  # type: ignore[assignment]
+        forget(doc)
+        # The tables are replaced and not updated, since `Span.as_doc` shares them between Docs.
+        doc.user_hooks = {**doc.user_hooks, self.factory: self}  # type: ignore[dict-item]
         if set_vector:
-            doc.user_token_hooks.update(self._hooks)
+            doc.user_token_hooks = doc.user_token_hooks | self._hooks
             # Spans get no `vector_norm` hook: spaCy would return the vector in its place.
-            doc.user_span_hooks.update(self._hooks)
+            doc.user_span_hooks = doc.user_span_hooks | self._hooks
             doc.user_hooks.update(self._hooks, vector_norm=self.vector_norm)
         return doc
 
@@ -76,13 +93,37 @@ class Handle:
         return {name: getattr(self, name) for name in ("vector", "has_vector", "similarity")}
 
 
+def _take_off(doc: Doc) -> dict[str, dict]:
+    """Leave a Doc with only the hooks that are not ours, and return its former tables."""
+    tables = {table: getattr(doc, table) for table in _HOOK_TABLES}
+    for table, hooks in tables.items():
+        setattr(doc, table, {name: hook for name, hook in hooks.items() if not _is_ours(hook)})
+    return tables
+
+
+def _is_ours(hook: Any) -> bool:
+    return isinstance(getattr(hook, "__self__", hook), Handle)
+
+
+def _as_the_host_would(retokenize: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(retokenize)
+    def unhooked(doc: Doc, *args: Any, **kwargs: Any) -> Any:
+        ours = any(map(_is_ours, doc.user_hooks.values()))
+        tables = _take_off(doc) if ours else {}
+        try:
+            return retokenize(doc, *args, **kwargs)
+        finally:
+            forget(doc)
+            for table, hooks in tables.items():
+                setattr(doc, table, hooks)
+
+    return unhooked
+
+
 def _detach(docs: Iterable[Doc]) -> Iterator[Doc]:
     """Take our hooks off, so that spaCy does not warn that it cannot send them."""
     for doc in docs:
-        for hooks in (doc.user_hooks, doc.user_span_hooks, doc.user_token_hooks):
-            for name, hook in list(hooks.items()):
-                if isinstance(getattr(hook, "__self__", hook), Handle):
-                    del hooks[name]
+        _take_off(doc)
         yield doc
 
 
@@ -100,6 +141,12 @@ def _reattaching(original: Callable[..., Iterator[Doc]]) -> Callable[..., Iterat
 
     return pipe
 
+
+# A merge writes `span.vector` into `vocab.vectors`, where the host's components read it, and either
+# step can change a token's sense. spaCy signals neither, and `Doc.retokenize` cannot be replaced.
+for _step in ("_merge", "_split"):
+    if hasattr(_retokenize, _step):
+        setattr(_retokenize, _step, _as_the_host_would(getattr(_retokenize, _step)))
 
 # Docs come back from `nlp.pipe(n_process=2)` as bytes, without hooks, and spaCy has no public place
 # to restore them. The class is patched, since a component added with `source=` never meets its nlp.

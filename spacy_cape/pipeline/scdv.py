@@ -18,6 +18,7 @@ from ..scdv.settings import Settings
 from .component import Component, set_extension
 from .folders import SCDV_FILE, TABLE_FILE, load_scdv
 from .hooks import Handle
+from .memo import remembered
 from .senses import CapeSenses, sense_text, tagged_by
 from .vectors import CapeVectors
 
@@ -41,6 +42,7 @@ def _sparse(item: Any) -> tuple[np.ndarray, np.ndarray]:
     return indices, vector[indices]
 
 
+@remembered
 def _topics(item: Any) -> np.ndarray:
     handle = ScdvHandle.of(item)
     return handle.model.topics(handle.text(item))

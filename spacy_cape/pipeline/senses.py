@@ -14,8 +14,10 @@ from ..senses.cache import SHARD_CHARS
 from ..senses.encoder import Encoder
 from ..senses.inventory import Inventory
 from ..text.folding import fold
+from ..text.senses import Sense
 from .component import Component, set_extension
 from .folders import SENSES_FILE
+from .memo import forget
 
 # On tagged tokens, `bank$1`. With the text in it, a merged token can tell that it is not its own.
 _TAGGED = "cape_tagged"
@@ -25,8 +27,7 @@ _TAGGED_BY = "cape_tagged_by"
 
 def sense_text(item: Any) -> str:
     if isinstance(item, Token):
-        tagged = item.doc.user_data.get(_key(item))
-        return tagged if tagged and tagged[:-2] == item.text else item.text
+        return str(_sense(item) or item.text)
     if not isinstance(item, Doc | Span):
         return item.text
     text = "".join(sense_text(token) + token.whitespace_ for token in item)
@@ -42,14 +43,19 @@ def _key(token: Token) -> Any:
     return "._.", _TAGGED, token.idx, None
 
 
-def _sense(token: Token) -> int | None:
-    text = sense_text(token)
-    return int(text[-1]) if text != token.text else None
+def _sense(token: Token) -> Sense | None:
+    tagged = token.doc.user_data.get(_key(token))
+    sense = Sense.parse(tagged) if tagged else None
+    return sense if sense and sense.word == token.text else None
+
+
+def _sense_number(token: Token) -> int | None:
+    return sense.number if (sense := _sense(token)) else None
 
 
 set_extension(_TAGGED, Token, default=None)
 set_extension(_TAGGED_BY, Token, default=None)
-set_extension("cape_sense", Token, getter=_sense)
+set_extension("cape_sense", Token, getter=_sense_number)
 set_extension("cape_sense_text", Doc, Span, Token, getter=sense_text)
 
 
@@ -112,14 +118,15 @@ class CapeSenses(Component):
                 yield doc
 
     def _annotate(self, doc: Doc, senses: dict[tuple[int, int], int]) -> None:
+        forget(doc)
         for token in doc:
             sense = senses.get((token.idx, token.idx + len(token)))
             if sense is None:
                 doc.user_data.pop(_key(token), None)
                 continue
-            token._.set(_TAGGED, f"{token.text}${sense}")
+            token._.set(_TAGGED, str(Sense(token.text, sense)))
             if self.set_norm:
-                token.norm_ = f"{fold(token.text)}${sense}"
+                token.norm_ = str(Sense(fold(token.text), sense))
         if len(doc):
             doc[0]._.set(_TAGGED_BY, self.inventory.fingerprint)
 

@@ -15,6 +15,7 @@ from ..cape.table import Table
 from .component import Component, set_extension
 from .folders import TABLE_FILE, load_table
 from .hooks import Handle
+from .memo import remembered
 
 if TYPE_CHECKING:
     from .learning import Learning
@@ -34,6 +35,7 @@ def _vector(item: Any) -> np.ndarray:
     return CapeHandle.of(item).vector(item)
 
 
+@remembered
 def _variance(item: Any) -> np.ndarray:
     return CapeHandle.of(item).model.variance([item.text])[0]
 
