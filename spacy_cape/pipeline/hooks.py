@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc, _retokenize  # type: ignore[attr-defined]
+from spacy.tokens import Doc, _retokenize
 
 from .._util.vectors import unit_rows
 from ..errors import CapeError

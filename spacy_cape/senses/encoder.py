@@ -73,6 +73,7 @@ class Encoder:
         fitted_with: str | None = None,
     ) -> "Encoder":
         """`fitted_with` is the fingerprint that an inventory expects, if one is being served."""
+        _one_thread_if_forked()
         tokenizer, model = load_pretrained(name, fitted_with)
         return cls(tokenizer, model.to(torch_device(gpu_id)), window)
 
@@ -102,8 +103,7 @@ class Encoder:
 
     def forward(self, batch: list[list[int]]) -> np.ndarray:
         torch = require("torch", "senses")
-        if os.getpid() != _FIRST_PROCESS:
-            torch.set_num_threads(1)  # After a fork, OpenMP waits for threads that are gone.
+        _one_thread_if_forked()
         device = self.model.device
         ids = torch.full((len(batch), max(map(len, batch))), self.tokenizer.pad_token_id or 0)
         mask = torch.zeros_like(ids)
@@ -168,6 +168,12 @@ class Encoder:
             size = max(1, budget // len(windows[at].pieces))
             yield windows[at : at + size]
             at += size
+
+
+def _one_thread_if_forked() -> None:
+    """After a fork, OpenMP waits for threads that are gone."""
+    if os.getpid() != _FIRST_PROCESS:
+        require("torch", "senses").set_num_threads(1)
 
 
 @cache

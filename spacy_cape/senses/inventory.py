@@ -81,7 +81,8 @@ class Inventory:
         """The texts with `$k` after each ambiguous word, and nothing else changed."""
         rewritten = []
         for text, tags in zip(texts, self.tags(texts, occurrences), strict=True):
-            parts, at = [], 0
+            parts: list[str] = []
+            at = 0
             for start, end, number in tags:
                 parts += text[at:start], str(Sense(text[start:end], number))
                 at = end
