@@ -48,7 +48,7 @@ class Cape:
         **settings: Any,
     ) -> "Cape":
         """Learn from a file, a folder or texts. `settings` are those of training and of reading."""
-        from .cape.trainer import Machine
+        from .cape.machine import Machine
         from .pipeline.runs import train_table
 
         reading, settings = Reading.split_from(settings)
@@ -65,7 +65,7 @@ class Cape:
         **settings: Any,
     ) -> "Cape":
         """A new model that also knows this corpus's words and topics."""
-        from .cape.trainer import Machine
+        from .cape.machine import Machine
         from .pipeline.runs import adapt_table
 
         reading, settings = Reading.split_from(settings)

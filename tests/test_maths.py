@@ -1,6 +1,7 @@
 """BOCD against an enumeration, and the kernels against PyTorch."""
 
 from itertools import pairwise, product
+from typing import get_args
 
 import networkx
 import numpy as np
@@ -10,11 +11,11 @@ from scipy.stats import multivariate_normal
 
 from spacy_cape._util.vectors import mean_reciprocal_rank
 from spacy_cape.cape.bocd import OnlineBocd
-from spacy_cape.cape.learners import KernelLearner, loss_and_gradient
-from spacy_cape.cape.recipe import Recipe
+from spacy_cape.cape.kernel_model import KernelLearner
+from spacy_cape.cape.objectives import ObjectiveName
+from spacy_cape.cape.objectives.base import Objective
+from spacy_cape.cape.objectives.paper import run_length_posterior
 from spacy_cape.cape.thinc_model import ChangePointLoss, ThincLearner
-from spacy_cape.cape.torch_losses import run_length_posterior
-from spacy_cape.cape.weights import Weights
 from spacy_cape.evaluate.data.segmented import Segmented, window_errors
 from spacy_cape.evaluate.suites.geometry import modularity
 from spacy_cape.segment.evidence import Evidence
@@ -64,37 +65,31 @@ def test_bocd_matches_an_enumeration_of_all_segmentations():
 def test_the_papers_loss_is_equation_4(m):
     x, s = sentences(2 * m)
     true_runs = [enumerated_run_lengths(x[: t + 1], s[: t + 1])[t % m] for t in range(2 * m)]
-    recipe = Recipe.of(objective="paper", dim=3, m=m, s0=S0)
-    loss, _ = loss_and_gradient(np.hstack([x, s]).astype("f4"), recipe)
+    paper = Objective.of({"objective": "paper", "dim": 3, "m": m, "s0": S0})
+    loss, _ = paper.kernel_loss(np.hstack([x, s]).astype("f4"))
     assert -loss == pytest.approx((1 - HAZARD) * sum(true_runs), rel=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("objective", "m", "dim"),
-    [("paper", 2, 5), ("paper", 3, 70), ("rivals", 2, 5), ("rivals", 2, 70)],
-)
-def test_kernel_losses_and_gradients_match_pytorch(objective, m, dim):
-    recipe = Recipe.of(objective=objective, m=m, dim=dim)
-    x, s = sentences(8 * recipe.passage_rows, dim)
-    pooled = np.hstack([x / 2, s[:, : recipe.variance_width]]).astype("f4")
-    loss, gradient = loss_and_gradient(pooled, recipe)
-    expected, expected_loss = ChangePointLoss(objective=objective, m=m)(
-        torch.tensor(pooled).double()
-    )
-    assert loss == pytest.approx(expected_loss, rel=1e-4)
+@pytest.mark.parametrize(("m", "dim"), [(2, 5), (3, 70)])
+@pytest.mark.parametrize("name", get_args(ObjectiveName))
+def test_kernel_losses_and_gradients_match_pytorch(name, m, dim):
+    objective = Objective.of({"objective": name, "m": m, "dim": dim})
+    x, s = sentences(8 * objective.passage_rows, dim)
+    pooled = np.hstack([x / 2, s if objective.variance_a_dimension else s[:, :1]]).astype("f4")
+    loss, gradient = objective.kernel_loss(pooled)
+    expected, expected_loss = ChangePointLoss(objective=name, m=m)(torch.tensor(pooled).double())
+    assert loss / 8 == pytest.approx(expected_loss, rel=1e-4)
     assert expected[:, :dim].abs().max() > 0.01 < expected[:, dim:].abs().max()
     np.testing.assert_allclose(gradient, expected, atol=2e-4 * expected.abs().max().item())
 
 
-@pytest.mark.parametrize("objective", ["paper", "rivals"])
-def test_kernel_steps_match_the_thinc_models(objective):
-    recipe, random = (
-        Recipe.of(objective=objective, dim=6, rate=0.1, variance_rate=0.1),
-        np.random.default_rng(0),
-    )
+@pytest.mark.parametrize("name", get_args(ObjectiveName))
+def test_kernel_steps_match_the_thinc_models(name):
+    objective = Objective.of({"objective": name, "dim": 6, "rate": 0.1, "variance_rate": 0.1})
+    random = np.random.default_rng(0)
     means = random.normal(size=(50, 6))
-    ours, theirs = (Weights.of(means, np.ones(1), recipe) for _ in range(2))
-    learners = KernelLearner(ours, recipe), ThincLearner.of(theirs, recipe, "cpu")
+    ours, theirs = (objective.first_weights(means, np.ones(1)) for _ in range(2))
+    learners = KernelLearner(ours, objective), ThincLearner.of(theirs, objective, "cpu")
     for _ in range(3):
         offsets = np.cumsum([0, 0, *random.integers(1, 9, 23)])  # The first sentence has no words.
         batch = Bags(random.integers(40, size=offsets[-1]).astype("i4"), offsets)

@@ -1,7 +1,6 @@
 """Adapting a model to a corpus: its new words first, and then its topics if it has enough text."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -11,37 +10,29 @@ from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages, TooFewContexts
 from ..errors import CapeError
 from ..text.vocabulary import Vocabulary
-from .finishing import describe, rare_entry_size
-from .recipe import Recipe
+from .finishing import describe
+from .loop import run
+from .machine import Machine
+from .objectives.base import Objective
+from .settings import TrainingSettings
 from .table import Table
-from .trainer import Machine, run
-from .weights import Weights, rarity
+from .unused import warn_of_unused
+from .weights import rare_entry_size, rarity
 
-# Wide contexts and a blunt choice among rivals teach a corpus's broad topics, not its single texts.
-_DEFAULTS = {
-    "context": "document",
-    "m": 6,
-    "sharpness": 3.0,
-    "rate": 0.1,
-    "variance_rate": 0.0,
-    "reach": 0.0,
-    "evenness": 1.0,
-    "batch": 256,
-    "max_words": 50_000,
-}
+_MOST_NEW_WORDS = 50_000
 _PASSAGES_A_SENTENCE, _MOST_PASSAGES = 2, 400_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
 _OWN_SHARE, _CONTEXT_SHARE = 0.7, 0.75  # of a rare word's length, in a new word's first vector
+_READ_WITHOUT_TRAINING = {"objective", "dim", "max_words", "min_count", "s0", "seed"}
+_TOO_SHORT = "the texts are too short or too few to teach topics"
 
 
-def adapt(table: Table, corpus: PackedCorpus, machine: Machine, **settings: Any) -> Table:
+def adapt(
+    table: Table, corpus: PackedCorpus, settings: TrainingSettings, machine: Machine
+) -> Table:
     """Words that the corpus does not use keep their vectors. `max_words` bounds the new ones."""
-    recipe = Recipe.of({**_DEFAULTS, "dim": table.dim}, **settings)
-    if recipe.objective != "rivals" or recipe.dim != table.dim:
-        raise CapeError(
-            f"Adapting keeps the model's {table.dim} dimensions and uses the default objective. "
-            "Leave out dim and objective, or train a new model."
-        )
+    objective = _adapting(Objective.of(settings), table)
+    recipe = objective.recipe
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
     table = replace(table, vocabulary=replace(table.vocabulary, senses=corpus.vocabulary.senses))
@@ -54,26 +45,56 @@ def adapt(table: Table, corpus: PackedCorpus, machine: Machine, **settings: Any)
     means = _with_new_words(table, added, corpus, rows, recipe.seed)
     means[len(table.vocabulary) :] *= rarity(corpus.vocabulary.counts)[new, None]
     variances = table.variances[np.minimum(np.arange(len(means)), len(table.vocabulary))]
-    if passages := _passages(corpus, rows, recipe):
+    if passages := _passages(corpus, rows, objective):
         wanted = min(_PASSAGES_A_SENTENCE * passages.sentences, _MOST_PASSAGES)
-        recipe = replace(recipe, passages=recipe.passages or wanted)
-        # Rates are in units of a rare word's entries, whatever the model's own scale.
-        scale = rare_entry_size(table.means())
-        weights = Weights.of(means / scale, variances.mean(axis=1, keepdims=True), recipe)
-        means = run(weights, passages, recipe, machine, table.fingerprint).means * scale
+        objective = objective.with_defaults(passages=wanted)
+        warn_of_unused(objective, passages, {})
+        means, variances = _trained(table, means, variances, passages, objective, machine)
     else:
-        log.info(
-            "The texts are too short or too few to teach topics, so known words stay as they are."
-        )
+        log.info("%s, so known words stay as they are.", _TOO_SHORT.capitalize())
+        warn_of_unused(objective, None, {_TOO_SHORT: set(settings) - _READ_WITHOUT_TRAINING})
     return Table.of(
         table.vocabulary.joined(added),
         means,
         variances,
         openers=np.pad(table.openers, (0, len(added))),
         signature=table.signature,
-        s0=table.s0,
-        card={**table.card, **describe(corpus, recipe), "adapted_from": table.fingerprint},
+        s0=float(recipe.s0),
+        card={**table.card, **describe(corpus, objective), "adapted_from": table.fingerprint},
     )
+
+
+def _adapting(objective: Objective, table: Table) -> Objective:
+    """The objective with the defaults of adapting this model."""
+    if objective.adapting is None or objective.given.get("dim", table.dim) != table.dim:
+        raise CapeError(
+            f"Adapting keeps the model's {table.dim} dimensions and uses the default objective. "
+            "Leave out dim and objective, or train a new model."
+        )
+    shared = {"dim": table.dim, "s0": table.s0, "max_words": _MOST_NEW_WORDS, "anchor": 0.0}
+    return objective.with_defaults(**{**shared, **objective.adapting})
+
+
+def _trained(
+    table: Table,
+    means: np.ndarray,
+    variances: np.ndarray,
+    passages: Passages,
+    objective: Objective,
+    machine: Machine,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The means and variances after training from these."""
+    recipe, overall = objective.recipe, variances.mean(axis=1, keepdims=True)
+    # Rates are in units of a rare word's entries, whatever the model's own scale.
+    scale = rare_entry_size(table.means())
+    first = objective.first_weights(means / scale, overall)
+    weights = run(first, passages, objective, machine, table.fingerprint)
+    learnt = weights.means * scale
+    if recipe.anchor:  # An average, so that a word that did not move keeps its length.
+        learnt = (learnt + recipe.anchor * means) / (1 + recipe.anchor)
+    if recipe.variance_rate:  # A factor, so that a variance for each dimension keeps its shape.
+        variances = variances * (weights.variances / overall)
+    return learnt, variances
 
 
 def _with_new_words(
@@ -97,10 +118,11 @@ def _with_new_words(
     return means
 
 
-def _passages(corpus: PackedCorpus, rows: np.ndarray, recipe: Recipe) -> Passages | None:
+def _passages(corpus: PackedCorpus, rows: np.ndarray, objective: Objective) -> Passages | None:
     """None where training would do harm: halves of a title or a tweet share too little."""
+    recipe = objective.recipe
     try:
-        passages = Passages(corpus, rows, recipe.context, recipe.shortest_context, recipe.seed)
+        passages = Passages(corpus, rows, recipe.context, objective.shortest_context, recipe.seed)
     except TooFewContexts:
         return None
     sizes = passages.context_words()

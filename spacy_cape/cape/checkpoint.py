@@ -1,5 +1,6 @@
 """The state of an unfinished run, in one file."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,11 @@ class Checkpoint:
         arrays = {"rows": weights.rows, "history": weights.history}
         archive.Archive(KIND, {"run": run, "step": step}, arrays).write(self.path)
 
-    def restore(self, run: dict[str, Any], weights: Weights) -> int:
-        """Overwrite the first weights with the saved ones, and return the step to go on from."""
+    def restore(self, run: dict[str, Any], weights: Weights, defaults: Mapping[str, Any]) -> int:
+        """Overwrite the first weights with the saved ones, and return the step to go on from.
+
+        A setting that is newer than the file counts as having had its default.
+        """
         if not self.path.exists():
             if self.resume:
                 log.warning("There is no checkpoint at %s, so training starts afresh.", self.path)
@@ -35,15 +39,17 @@ class Checkpoint:
             )
 
         def build(saved: archive.Archive) -> tuple[dict[str, Any], int]:
-            if saved.meta["run"] == run:
+            saved_run = {**defaults, **saved.meta["run"]}
+            changed = {n: saved_run.get(n) for n, now in run.items() if saved_run.get(n) != now}
+            if not changed:
                 weights.rows[:], weights.history[:] = saved.arrays["rows"], saved.arrays["history"]
-            return dict(saved.meta["run"]), int(saved.meta["step"])
+            return changed, int(saved.meta["step"])
 
-        saved_run, step = archive.load(self.path, KIND, build)
-        if changed := [name for name in run if saved_run.get(name) != run[name]]:
-            was, now = saved_run.get(changed[0]), run[changed[0]]
+        changed, step = archive.load(self.path, KIND, build)
+        if changed:
+            name, was = next(iter(changed.items()))
             raise CapeError(
-                f"{self.path} is from a run whose {changed[0]} was {was}, and now it is {now}. "
+                f"{self.path} is from a run whose {name} was {was}, and now it is {run[name]}. "
                 "Resume with the same corpus and options, or delete the file to start again."
             )
         log.info("Resuming from step %d.", step)

@@ -5,32 +5,21 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from .._util.archive import plain_settings
-from .._util.vectors import principal_axes, unit_rows
 from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages
 from ..text.vocabulary import Vocabulary
-from .recipe import Recipe
+from .objectives.base import Objective
 from .table import Table
 from .weights import Weights
 
-_SIGNATURE = 1.3  # times the size of the rarest words' entries
-_COMMON_WORDS = 1000
-_AXIS_PASSAGES = 10_000
 _OPENER_PRIOR = 20  # sentences
 _BLOCK_PARAGRAPHS = 1_000_000
 
 
 def finish(
-    weights: Weights, vocabulary: Vocabulary, passages: Passages, recipe: Recipe, **card: Any
+    weights: Weights, vocabulary: Vocabulary, passages: Passages, objective: Objective, **card: Any
 ) -> Table:
-    means, signature = weights.means, 0.0
-    # The paper's variances are tied to their axes, and its vectors are left as it defines them.
-    if recipe.objective == "rivals":
-        means = _without_band_means(means)
-        sentences = passages.pairs(0, _AXIS_PASSAGES, 2, 0.0, recipe.evenness)
-        means = means @ principal_axes(unit_rows(sentences.sums(means)))[1]
-        signature = _SIGNATURE * rare_entry_size(means)
+    means, signature = objective.finished_means(weights.means, passages)
     variances = weights.variances
     openers = _openers(passages.corpus, passages.rows, len(vocabulary))
     if vocabulary.senses:
@@ -40,33 +29,20 @@ def finish(
             np.concatenate([rows, (mix @ rows.astype("f4")).astype(rows.dtype)])
             for rows in (means, variances, openers)
         )
-    card = describe(passages.corpus, recipe, **card)
-    rest = {"openers": openers, "signature": signature, "s0": float(recipe.s0), "card": card}
+    card = describe(passages.corpus, objective, **card)
+    s0 = float(objective.recipe.s0)
+    rest = {"openers": openers, "signature": signature, "s0": s0, "card": card}
     return Table.of(vocabulary, means, variances, **rest)
 
 
-def describe(corpus: PackedCorpus, recipe: Recipe, **card: Any) -> dict[str, Any]:
+def describe(corpus: PackedCorpus, objective: Objective, **card: Any) -> dict[str, Any]:
+    """The card's account of a run."""
     sizes = {"words": len(corpus.words), "documents": len(corpus.documents) - 1}
     return {
-        "recipe": plain_settings(recipe),
+        "recipe": dict(vars(objective.recipe)),
         "corpus": {**sizes, "digest": corpus.digest[:16]},
         **card,
     }
-
-
-def rare_entry_size(means: np.ndarray) -> float:
-    """The root mean square of the last tenth of the rows."""
-    return float(np.sqrt(np.square(means[-max(len(means) // 10, 1) :]).mean()))
-
-
-def _without_band_means(means: np.ndarray) -> np.ndarray:
-    """Centre each octave of ranks. Rare words share a direction that says only they are rare."""
-    means, start = means.copy(), _COMMON_WORDS
-    while start + _COMMON_WORDS <= len(means):
-        end = 2 * start if 2 * start + _COMMON_WORDS <= len(means) else len(means)
-        means[start:end] -= means[start:end].mean(axis=0)
-        start = end
-    return means
 
 
 def _plain_forms(vocabulary: Vocabulary) -> tuple[Vocabulary, scipy.sparse.csr_array]:
@@ -81,7 +57,7 @@ def _plain_forms(vocabulary: Vocabulary) -> tuple[Vocabulary, scipy.sparse.csr_a
 
 
 def _openers(corpus: PackedCorpus, rows: np.ndarray, size: int) -> np.ndarray:
-    """By how much each word, as a sentence's first, shifts the log odds of a new paragraph."""
+    """Each word as an opener: how it shifts the log odds of a new paragraph, if it comes first."""
 
     def first_words(sentences: np.ndarray) -> np.ndarray:
         found = rows[corpus.words[corpus.sentences[sentences]]]

@@ -13,7 +13,7 @@ from thinc.loss import Loss
 
 from ..errors import require
 from ..text.vocabulary import Bags
-from .recipe import Recipe
+from .objectives.base import Objective
 from .weights import LARGEST_VARIANCE_STEP, VARIANCE_RANGE, Weights
 
 # PyTorch is imported only once training starts, so that saved configs load without it.
@@ -60,23 +60,16 @@ class ChangePointLoss(Loss):
 
     def __init__(self, **settings: Any) -> None:
         self.settings = settings
-        self._recipe = Recipe.of(**settings)
+        self._objective = Objective.of(settings)
 
     def __call__(self, guesses: Tensor, truths: None = None) -> tuple[Tensor, float]:
         """The gradient of the batch's summed loss, and the change-point loss a passage."""
         torch = require("torch", "torch")
-        from . import torch_losses
-
-        recipe, pooled = self._recipe, guesses.detach().requires_grad_()
-        if recipe.objective == "paper":
-            x, s = pooled.chunk(2, dim=1)
-            loss = total = torch_losses.paper_loss(x, s, recipe.m, 1 / recipe.run_length, recipe.s0)
-        else:
-            x, s = pooled[:, :-1], pooled[:, -1:]
-            loss, fit = torch_losses.rivals_loss(x, s, recipe.sharpness, recipe.s0)
-            total = loss + fit
+        objective, pooled = self._objective, guesses.detach().requires_grad_()
+        dim = pooled.shape[1] // 2 if objective.variance_a_dimension else pooled.shape[1] - 1
+        loss, total = objective.torch_loss(pooled[:, :dim], pooled[:, dim:])
         (gradient,) = torch.autograd.grad(total, pooled)
-        return gradient, loss.item() / (len(pooled) // recipe.passage_rows)
+        return gradient, loss.item() / (len(pooled) // objective.passage_rows)
 
     def get_grad(self, guesses: Tensor, truths: None = None) -> Tensor:
         return self(guesses)[0]
@@ -89,21 +82,22 @@ class ChangePointLoss(Loss):
 class ThincLearner:
     model: Model
     loss: ChangePointLoss
-    recipe: Recipe
+    objective: Objective
 
     @classmethod
     def of(
-        cls, weights: Weights, recipe: Recipe, device: Any, model: Model | None = None
+        cls, weights: Weights, objective: Objective, device: Any, model: Model | None = None
     ) -> "ThincLearner":
         torch = require("torch", "torch")
         model = model or cape_layer()
         model.set_dim("nO", weights.dim, force=True)
         model.attrs["rows"] = torch.as_tensor(weights.rows, device=device)
         model.attrs["history"] = torch.as_tensor(weights.history, device=device)
-        return cls(model, ChangePointLoss(**vars(recipe)), recipe)
+        return cls(model, ChangePointLoss(**objective.given), objective)
 
     def step(self, batch: Bags, pace: float) -> float:
-        self.model.attrs["rates"] = pace * self.recipe.rate, pace * self.recipe.variance_rate
+        recipe = self.objective.recipe
+        self.model.attrs["rates"] = pace * recipe.rate, pace * recipe.variance_rate
         pooled, backprop = self.model.begin_update(batch)
         gradient, loss = self.loss(pooled)
         backprop(gradient)
@@ -111,4 +105,4 @@ class ThincLearner:
 
     def snapshot(self) -> Weights:
         rows, history = (self.model.attrs[name].cpu().numpy() for name in ("rows", "history"))
-        return Weights(rows, history, self.recipe.dim)
+        return Weights(rows, history, self.objective.recipe.dim)

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._util.kernels import kernel, prefetch_row
-from ..text.vocabulary import Bags, Vocabulary
-from .recipe import Recipe
+from ..text.vocabulary import Bags
 
 LARGEST_VARIANCE_STEP = 0.5
 VARIANCE_RANGE = (1e-4, 1e6)
 TINY = 1e-20
-_FIRST_MEANS = {"paper": 16.0, "rivals": 1.0}  # A rare word's entries lie within ± this.
-_FIRST_VARIANCE = {"paper": 20.0, "rivals": 3.0}
 _AHEAD = 6  # rows
 
 
@@ -23,21 +20,13 @@ class Weights:
     dim: int
 
     @classmethod
-    def of(cls, means: np.ndarray, variances: np.ndarray | None, recipe: Recipe) -> "Weights":
-        rows = np.empty((len(means), recipe.dim + recipe.variance_width), dtype=np.float32)
-        rows[:, : recipe.dim] = means
-        rows[:, recipe.dim :] = (
-            _FIRST_VARIANCE[recipe.objective] if variances is None else variances
-        )
-        history = np.full((len(means), 2), [recipe.damping, TINY], dtype=np.float32)
-        return cls(rows, history, recipe.dim)
-
-    @classmethod
-    def random(cls, vocabulary: Vocabulary, recipe: Recipe) -> "Weights":
-        means = np.random.default_rng(recipe.seed).random((len(vocabulary), recipe.dim), np.float32)
-        means -= 0.5
-        means *= 2 * _FIRST_MEANS[recipe.objective] * rarity(vocabulary.counts)[:, None]
-        return cls.of(means, None, recipe)
+    def of(
+        cls, means: np.ndarray, variances: np.ndarray | float, variance_width: int, damping: float
+    ) -> "Weights":
+        words, dim = means.shape
+        rows = np.empty((words, dim + variance_width), dtype=np.float32)
+        rows[:, :dim], rows[:, dim:] = means, variances
+        return cls(rows, np.full((words, 2), [damping, TINY], dtype=np.float32), dim)
 
     @property
     def means(self) -> np.ndarray:
@@ -49,11 +38,12 @@ class Weights:
 
     def pool(self, bags: Bags) -> np.ndarray:
         """Each sentence's x = Σθ / n and S = Σσ² / n², side by side. No words gives 0 and 1."""
-        return _pool(self.rows, self.dim, *bags)
+        return _pool(self.rows, self.dim, bags.ids, bags.offsets)
 
     def update(self, bags: Bags, gradient: np.ndarray, rate: float, variance_rate: float) -> None:
         """One AdaGrad step on the rows of these words, from the gradient at `pool`'s output."""
-        _update(self.rows, self.history, self.dim, *bags, gradient, rate, variance_rate)
+        ids, offsets = bags
+        _update(self.rows, self.history, self.dim, ids, offsets, gradient, rate, variance_rate)
 
 
 def rarity(counts: np.ndarray, half: float = 1e-3) -> np.ndarray:
@@ -61,8 +51,14 @@ def rarity(counts: np.ndarray, half: float = 1e-3) -> np.ndarray:
     return (half / (half + counts / max(counts.sum(), 1))).astype(np.float32)
 
 
+def rare_entry_size(means: np.ndarray) -> float:
+    """The root mean square of the last tenth of the rows."""
+    return float(np.sqrt(np.square(means[-max(len(means) // 10, 1) :]).mean()))
+
+
 @kernel
 def _divide(row: np.ndarray, dim: int, words: int) -> None:
+    """Divide a row's mean by the number of words, and its variances by the square of that."""
     share = np.float32(1 / words)
     row *= share
     variances = row[dim:]
@@ -71,6 +67,7 @@ def _divide(row: np.ndarray, dim: int, words: int) -> None:
 
 @kernel
 def _pool(rows: np.ndarray, dim: int, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Bag b is the words `ids[offsets[b] : offsets[b + 1]]`, which index `rows`."""
     pooled = np.zeros((len(offsets) - 1, rows.shape[1]), dtype=np.float32)
     for sentence in range(len(pooled)):
         start, end = offsets[sentence], offsets[sentence + 1]
@@ -97,6 +94,7 @@ def _update(
     rate: float,
     variance_rate: float,
 ) -> None:
+    """Step `rows` and `history` in place. `gradient` has a row for each bag, and is used up."""
     # A word's occurrences are chained, so that its row is read and written once a batch.
     latest = np.full(len(rows), -1, dtype=np.int32)
     earlier = np.empty(len(ids), dtype=np.int32)
@@ -131,6 +129,7 @@ def _update(
 
 @kernel
 def _step_mean(mean: np.ndarray, history: np.ndarray, gradient: np.ndarray, rate: float) -> None:
+    """AdaGrad for one word, with one sum of squares for its whole mean."""
     squares = np.float32(0)
     for column in range(len(mean)):
         squares += gradient[column] * gradient[column]

@@ -44,7 +44,7 @@ def train(
     """Train CAPE on a corpus, or adapt a model to it."""
     from ..api import Cape
     from ..cape.checkpoint import Checkpoint
-    from ..cape.trainer import Machine
+    from ..cape.machine import Machine
     from ..pipeline import folders, runs
 
     check_replaceable(out, folders.KIND)

@@ -10,7 +10,6 @@ from ..text.index import scramble
 from ..text.vocabulary import Bags
 from .packed import PackedCorpus
 
-CONTEXTS = ("auto", "paragraph", "document")
 FEWEST_CONTEXTS = 20
 _HELD_OUT = 1000
 _HELD_OUT_EVERY = 50
@@ -55,6 +54,9 @@ class Passages:
         held_out = usable[np.linspace(0, len(usable) - 1, count).astype(np.int64)]
         self._layout = _Layout(contexts, documents, held_out, shortest)
         self.sentences = _sentences_inside(contexts, shortest)
+        around = np.diff(documents)[np.searchsorted(documents, contexts[usable], side="right") - 1]
+        # Whether `reach` can change a draw. It cannot if every context is a short, whole document.
+        self.can_reach = bool((around > np.diff(contexts)[usable].clip(max=_FARTHEST)).any())
 
     def context_words(self) -> np.ndarray:
         """The number of words in each context that passages are drawn from."""

@@ -10,8 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from .._util.vectors import unit_rows
 from .._util.workers import Workers
 from ..cape import adaptation
+from ..cape.machine import Machine
 from ..cape.table import Table
-from ..cape.trainer import Machine
 from ..corpus.packing import packed
 from ..corpus.records import Reading
 from ..pipeline.scdv_sources import fit_from, plain_table
@@ -31,7 +31,7 @@ _WORD2VEC_CHARS = 30_000_000  # Small sets get more passes, up to this much text
 
 def adapted(table: Table, texts: Sequence[str]) -> Table:
     with packed(texts, Reading(), False, Workers(1)) as corpus:
-        return adaptation.adapt(table, corpus, Machine(1))
+        return adaptation.adapt(table, corpus, {}, Machine(1))
 
 
 def tf_idf(data: Labelled) -> tuple[Any, Any]:

@@ -2,15 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import replace
 from functools import cache
 
-from .._util.archive import plain_settings
 from .._util.files import cache_folder
 from .._util.workers import Workers
-from ..cape.recipe import Recipe
+from ..cape.machine import Machine
+from ..cape.objectives.base import Objective
+from ..cape.settings import TrainingSettings
 from ..cape.table import Table
-from ..cape.trainer import Machine
 from ..cape.training import train
 from ..corpus.packing import packed
 from ..corpus.records import Reading
@@ -25,12 +24,13 @@ def paper_models(trained: bool = True) -> dict[int, Table]:
     """A model of each width. Untrained, they show what their starting vectors already do."""
     tables = {}
     for dim, passages in PASSAGES.items():
-        recipe = Recipe.of(objective="paper", dim=dim, passages=passages)
-        recipe = recipe if trained else replace(recipe, passages=1, rate=0)
-        key = hashlib.sha256(json.dumps([CORPUS, plain_settings(recipe)]).encode()).hexdigest()
+        given: TrainingSettings = {"objective": "paper", "dim": dim, "passages": passages}
+        given = given if trained else {**given, "passages": 1, "rate": 0}
+        recipe = vars(Objective.of(given).recipe)
+        key = hashlib.sha256(json.dumps([CORPUS, recipe]).encode()).hexdigest()
         path = cache_folder("paper") / key[:16]
         if not path.exists():
             with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
-                train(corpus, recipe, Machine()).to_archive().write(path)
+                train(corpus, given, Machine()).to_archive().write(path)
         tables[dim] = Table.load(path)
     return tables

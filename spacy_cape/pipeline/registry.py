@@ -140,7 +140,7 @@ def read_passages_v1(
     steps: int = 1000,
     held_out: bool = False,
 ) -> Callable[[Language], Iterator[Example]]:
-    from .learning import PassageReader
+    from .passages import PassageReader
 
     return PassageReader(path, steps, held_out, objective=objective, m=m, seed=seed, batch=batch)
 

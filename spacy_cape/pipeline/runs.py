@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from .._util.settings import settled
 from .._util.workers import Workers
 from ..cape import adaptation, training
-from ..cape.recipe import Recipe
+from ..cape.machine import Machine
+from ..cape.settings import TrainingSettings
 from ..cape.table import Table
-from ..cape.trainer import Machine
+from ..cape.teacher import Teacher
 from ..corpus.packing import packed
 from ..corpus.records import Corpus, Reading
 from ..senses.cache import encoded_shards
@@ -28,7 +30,7 @@ def train_table(
     senses: bool,
     scheduler: str | None = None,
 ) -> Table:
-    recipe = Recipe.of(**settings)
+    recipe = settled(TrainingSettings, settings)
     if lang != "en":
         blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
     taught_by = _teacher(teacher, machine.gpu_id) if teacher else None
@@ -48,14 +50,14 @@ def adapt_table(
 ) -> Table:
     senses = senses or table.vocabulary.senses
     with packed(corpus, reading, senses, Workers(machine.threads, scheduler)) as words:
-        return adaptation.adapt(table, words, machine, **settings)
+        return adaptation.adapt(table, words, settled(TrainingSettings, settings), machine)
 
 
-def _teacher(name: str, gpu_id: int | None) -> training.Teacher:
+def _teacher(name: str, gpu_id: int | None) -> Teacher:
     encoder = Encoder.load(name, gpu_id=-1 if gpu_id is None else gpu_id)
 
     def encode(words: Sequence[str]) -> np.ndarray:
         shards = encoded_shards(list(words), encoder, (), "Asking the teacher")
         return np.concatenate([occurrences.means for _, occurrences in shards])
 
-    return training.Teacher(name, encode)
+    return Teacher(name, encode)

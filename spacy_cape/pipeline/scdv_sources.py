@@ -8,8 +8,8 @@ import numpy as np
 from .._util.vectors import unit_rows
 from .._util.workers import Workers
 from ..cape import adaptation
+from ..cape.machine import Machine
 from ..cape.table import Table
-from ..cape.trainer import Machine
 from ..cape.weights import rarity
 from ..corpus.packing import packed
 from ..corpus.reader import read_documents
@@ -58,7 +58,7 @@ def fit_from(
         elif vectors == "cape" and adapt:
             # SCDV drops unknown words, so even those used once are added.
             table = adaptation.adapt(
-                table, words, Machine(threads), seed=settings.seed, min_count=1
+                table, words, {"seed": settings.seed, "min_count": 1}, Machine(threads)
             )
         return fit_scdv(table, words, settings, senses)
 

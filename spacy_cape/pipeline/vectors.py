@@ -18,7 +18,7 @@ from .hooks import Handle
 from .memo import remembered
 
 if TYPE_CHECKING:
-    from .learning import Learning
+    from .passages import Learning
 
 
 class CapeHandle(Handle):
@@ -98,7 +98,7 @@ class CapeVectors(Component):
     ) -> None:
         """Start a new table only if a loss is given. A table that was loaded is always kept."""
         if loss is not None and not self._restored:
-            from .learning import Learning
+            from .passages import Learning
 
             self._learning = Learning(corpus, model, loss, steps, batch=batch, seed=seed)
             self._handle = None

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..._util.workers import Workers
 from ...api import Cape
-from ...cape.recipe import Recipe
+from ...cape.machine import Machine
+from ...cape.objectives.base import Objective
 from ...cape.table import Table
-from ...cape.trainer import Machine
 from ...cape.training import train
 from ...corpus.packing import packed
 from ...corpus.reader import read_documents
@@ -112,7 +112,7 @@ def _model2vec_engine(dim: int) -> peers.Encode:
 
 def _equal_time() -> tuple[dict[str, peers.Encode], str]:
     """Both learn from the same text on one thread. CAPE gets the time that word2vec took."""
-    folder, dim = fetch(CORPUS), Recipe.dim
+    folder, dim = fetch(CORPUS), Objective.of({}).recipe.dim
     texts = [p for text in read_documents(folder, Reading()) for p in split_paragraphs(text)]
     peers.peer_module("gensim")
     started = time.process_time()
@@ -122,7 +122,7 @@ def _equal_time() -> tuple[dict[str, peers.Encode], str]:
     def cape(passages: int) -> tuple[Table, float]:
         started = time.process_time()
         with packed(texts, Reading(), False, Workers(1)) as corpus:
-            table = train(corpus, Recipe(passages=passages), Machine(1))
+            table = train(corpus, {"passages": passages}, Machine(1))
         return table, time.process_time() - started
 
     trial = _TRIAL_PASSAGES

@@ -3,16 +3,14 @@
 import json
 import tempfile
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from ..._util.workers import Workers, shards
-from ...cape.learners import draw_batch
-from ...cape.recipe import Recipe
-from ...cape.trainer import Machine, run
+from ...cape.loop import run
+from ...cape.machine import Machine
+from ...cape.objectives.base import Objective
 from ...cape.training import Plan, plan
-from ...cape.weights import Weights
 from ...corpus.packing import packed
 from ...corpus.reader import read_documents
 from ...corpus.records import Reading
@@ -36,11 +34,11 @@ _SPACY_STEPS = 200
 def kernels(context: Context) -> Iterator[Sheet]:
     peer_module("torch")
     with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
-        planned = plan(corpus, Recipe.of(objective="paper", passages=_KERNEL_PASSAGES))
-    vocabulary, passages, recipe = planned
+        planned = plan(corpus, Objective.of({"objective": "paper", "passages": _KERNEL_PASSAGES}))
+    vocabulary, passages, objective = planned
 
     def ours(threads: int) -> None:
-        run(Weights.random(vocabulary, recipe), passages, recipe, Machine(threads), "random")
+        run(objective.random_weights(vocabulary), passages, objective, Machine(threads), "random")
 
     with one_core():
         one, plain = fastest(
@@ -56,7 +54,7 @@ def kernels(context: Context) -> Iterator[Sheet]:
     yield Sheet(
         "Training with the paper's objective, d = 100",
         f"PyTorch uses sparse AdaGrad at the paper's batch of {_PAPER_BATCH}, and the kernels "
-        f"their default of {recipe.batch}.",
+        f"their default of {objective.recipe.batch}.",
         ["passages a second", "times the row above"],
         {
             row: [rate, e and rate / e]
@@ -69,25 +67,22 @@ def kernels(context: Context) -> Iterator[Sheet]:
 def _plain_pytorch(planned: Plan) -> None:
     import torch
 
-    from ...cape.torch_losses import paper_loss
-
-    vocabulary, passages, recipe = planned
-    recipe = replace(recipe, batch=_PAPER_BATCH)
+    vocabulary, passages, objective = planned
+    objective = objective.with_defaults(batch=_PAPER_BATCH)
+    recipe = objective.recipe
     means = torch.nn.EmbeddingBag(len(vocabulary), recipe.dim, mode="mean", sparse=True)
     log_variances = torch.nn.Embedding(len(vocabulary), recipe.dim, sparse=True)
     optimizer = torch.optim.Adagrad([*means.parameters(), *log_variances.parameters()], lr=0.1)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     for step in range(_TORCH_PASSAGES // _PAPER_BATCH):
-        ids, offsets = (torch.as_tensor(a).long() for a in draw_batch(passages, recipe, step))
+        ids, offsets = (torch.as_tensor(a).long() for a in objective.draw(passages, step))
         lengths = offsets.diff()
         owners = torch.repeat_interleave(lengths)
         sums = torch.zeros(len(lengths), recipe.dim).index_add(0, owners, log_variances(ids).exp())
         s = (sums + 1e-6) / lengths.clamp(min=1)[:, None] ** 2
         optimizer.zero_grad()
-        paper_loss(
-            means(ids, offsets[:-1]), s, recipe.m, 1 / recipe.run_length, recipe.s0
-        ).backward()
+        objective.torch_loss(means(ids, offsets[:-1]), s)[1].backward()
         with torch.sparse.check_sparse_tensor_invariants(False):
             optimizer.step()
     torch.set_num_threads(threads)
@@ -117,7 +112,7 @@ def end_to_end(context: Context) -> Iterator[Sheet]:
         measure("train on 15 MB, no options", *ours, small, out)
         measure("adapt to 20 Newsgroups", *ours, news, out, "--from", context.model)
         if context.attempt("spacy train", _check_spacy_train):
-            passages = _SPACY_STEPS * Recipe.batch
+            passages = _SPACY_STEPS * Objective.of({}).recipe.batch
             measure(f"15 MB, {passages:,} passages", *ours, small, out, "--passages", passages)
             options = ("--paths.train", small, "--vars.steps", _SPACY_STEPS, "-o", folder / "spacy")
             measure(

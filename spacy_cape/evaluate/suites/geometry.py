@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from ..._util.vectors import unit_rows
 from ...cape.bocd import OnlineBocd
-from ...cape.recipe import Recipe
+from ...cape.objectives.base import Objective
 from ...cape.table import Table
 from ..context import Context
 from ..data.prose import Paragraph, articles, books, full_sentences, retrieval_pairs
@@ -103,7 +103,8 @@ def _draw_boxes(measures: dict[str, dict[str, np.ndarray]], figure: Any) -> None
 def _draw_passage(table: Table, sample: list[str], figure: Any) -> None:
     sentences = sample[: 4 * _SIDE]
     x, s = table.encode(sentences), table.variance(sentences)
-    bocd, posterior = OnlineBocd(table.dim, 1 / Recipe.run_length), np.zeros((len(x), len(x)))
+    hazard = 1 / Objective.of({"objective": "paper"}).recipe.run_length
+    bocd, posterior = OnlineBocd(table.dim, hazard), np.zeros((len(x), len(x)))
     for t in range(len(x)):
         bocd.observe(x[t], s[t], table.s0)
         posterior[t - bocd.starts, t] = bocd.probabilities

@@ -1,15 +1,112 @@
-"""The paper's equation 4 and its gradient, as a kernel. torch_losses.py is the readable form."""
+"""The paper's objective, its equation 4: BOCD's belief in the true run lengths of a passage.
+
+A passage is m sentences of one context and then m of another, so its one change is known.
+"""
+
+import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._util.kernels import kernel
+from ..._util.kernels import kernel
+from ...corpus.passages import Passages
+from ...text.vocabulary import Bags
+from .base import Objective
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _HALF, _ONE = np.float32(0.5), np.float32(1)
 _BLOCK = 32  # So many variances can be multiplied in float64 before one logarithm is taken.
 
 
+class Paper(Objective):
+    """Its variances are tied to their axes, so its vectors are saved as they were learnt."""
+
+    defaults = {
+        "dim": 100,
+        "m": 2,
+        "run_length": 10.0,
+        "s0": 0.1,
+        "batch": 256,
+        "rate": 4.0,
+        "variance_rate": 0.003,
+        "damping": 1e-4,
+    }
+    passages_a_sentence = 10
+    first_range, first_variance = 16.0, 20.0
+    variance_a_dimension = True
+
+    @property
+    def shortest_context(self) -> int:
+        return self.recipe.m
+
+    @property
+    def passage_rows(self) -> int:
+        return 2 * self.recipe.m
+
+    def draw(self, passages: Passages, step: int) -> Bags:
+        return passages.changes(step, self.recipe.batch, self.recipe.m)
+
+    def torch_loss(self, x: "Tensor", s: "Tensor") -> tuple["Tensor", "Tensor"]:
+        import torch
+
+        m, hazard = self.recipe.m, 1 / self.recipe.run_length
+        x, s = x.unflatten(0, (-1, 2 * m)), s.unflatten(0, (-1, 2 * m))
+        posterior = run_length_posterior(x, s, hazard, self.recipe.s0)
+        true_runs = torch.stack([log_q[:, t % m] for t, log_q in enumerate(posterior)])
+        loss = -(1 - hazard) * true_runs.exp().sum()
+        return loss, loss
+
+    def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
+        recipe = self.recipe
+        return _loss(pooled, m=recipe.m, hazard=1 / recipe.run_length, s0=recipe.s0)
+
+
+def run_length_posterior(x: "Tensor", s: "Tensor", hazard: float, s0: float) -> list["Tensor"]:
+    """BOCD over (passages, sentences, d). Item t is log q[t + 1, 1:], with a row a passage."""
+    import torch
+
+    prior_precision, prior_sum = torch.full_like(x[:, :1], 1 / s0), torch.zeros_like(x[:, :1])
+    log_change = torch.full_like(x[:, :1, 0], math.log(hazard))
+    precision, weighted_sum, log_before = prior_precision, prior_sum, log_change
+    posterior = []
+    for x_t, s_t in zip(x.split(1, dim=1), s.split(1, dim=1), strict=True):
+        variance = 1 / precision + s_t
+        error = x_t - weighted_sum / precision
+        log_p = -0.5 * (variance.log() + error**2 / variance).sum(dim=2)
+        log_q = (log_before + log_p).log_softmax(dim=1)
+        posterior.append(log_q)
+        log_before = torch.cat([log_change, math.log(1 - hazard) + log_q], dim=1)
+        precision = torch.cat([prior_precision, precision + 1 / s_t], dim=1)
+        weighted_sum = torch.cat([prior_sum, weighted_sum + x_t / s_t], dim=1)
+    return posterior
+
+
+# The gradient, derived. Sentence t has a mean x and a variance S, the hazard is H, and r counts the
+# sentences of the run that came before t. Steps 1 and 2 hold in each dimension apart.
+#
+# Forwards:
+#   1. Prefix sums   A[t] = Σ 1 / S and B[t] = Σ x / S, over the sentences before t.
+#   2. Prediction    The run's topic has variance v = 1 / (1 / s0 + A[t] - A[t-r]) and mean
+#                    μ = v (B[t] - B[t-r]). With V = v + S, log p[t, r] = -½ Σ (log V + (x-μ)² / V).
+#   3. Posterior     q[t] = softmax(z[t]), where z[t, 0] = log p[t, 0] + log H, and otherwise
+#                    z[t, r] = log p[t, r] + log(1 - H) + log q[t-1, r-1].
+#   4. Reward        R = (1 - H) Σ q[t, t mod m], and the loss is -R.
+#
+# Backwards, with d for the derivative in a quantity:
+#   4, 3. (`_reward`) log q[t, r] feeds the reward if r is the true length, and z[t+1, r+1] always:
+#         g[t, r] = (1 - H) q[t, r] [r = t mod m] + dz[t+1, r+1]. Through the log-softmax,
+#         dz[t, r] = g[t, r] - q[t, r] Σ g[t], which is also R's derivative in log p[t, r].
+#   2. (`_backpropagate`) With w = -dz[t, r] and e = (x - μ) / V, dμ = w e and dV = ½ w (e² - 1/V).
+#         So x gets -dμ and S gets dV. As ∂v/∂A = -v² and ∂μ/∂A = -v μ, dB = v dμ and
+#         dA = -μ dB - v² dV. Each is added at t and subtracted at t - r.
+#   1. (`_loss`) A sentence is in every later prefix, so dA and dB are summed from the end.
+#         Then x gets dB / S, and S gets -(dA + x dB) / S².
+
+
 @kernel
-def paper_loss(pooled: np.ndarray, m: int, hazard: float, s0: float) -> tuple[float, np.ndarray]:
+def _loss(pooled: np.ndarray, m: int, hazard: float, s0: float) -> tuple[float, np.ndarray]:
     """The loss, summed over passages of 2m pooled sentences, and its gradient."""
     length, dim = 2 * m, pooled.shape[1] // 2
     gradient = np.zeros_like(pooled)
@@ -52,7 +149,7 @@ def paper_loss(pooled: np.ndarray, m: int, hazard: float, s0: float) -> tuple[fl
 def _predict(
     x: np.ndarray, s: np.ndarray, sums: np.ndarray, t: int, r: int, s0: float, belief: np.ndarray
 ) -> float:
-    """The log density of sentence t given the r before it, less a constant."""
+    """log p[t, r], less a constant. `sums` holds A and B, and `belief` receives v, μ and V."""
     prior = np.float32(1 / s0)
     spread, mean, variance = belief[0], belief[1], belief[2]
     for i in range(len(x)):
@@ -83,7 +180,7 @@ def _backpropagate(
     t: int,
     r: int,
 ) -> None:
-    """Add `weight` times the gradient of `_predict`. The belief is used up."""
+    """Add `weight` times the gradient of `_predict` to the three d's. `belief` is used up."""
     if abs(weight) < 1e-12:  # Smaller ones lead to denormal numbers, which are slow.
         return
     spread, mean, variance = belief[0], belief[1], belief[2]
