@@ -3,16 +3,31 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import CapeError
+from .errors import CapeError, CapeWarning
 
 if TYPE_CHECKING:
-    from .api import Cape, Change, Segment
+    from .api.cape import Cape as Cape
+    from .api.scdv import Scdv as Scdv
+    from .api.senses import Senses as Senses
+    from .segment.results import Change as Change
+    from .segment.results import Segment as Segment
 
-__all__ = ["Cape", "CapeError", "Change", "Segment"]
+# spaCy imports this package whenever it builds any pipeline, so these wait until they are used.
+_MODULES = {
+    "Cape": "api.cape",
+    "Scdv": "api.scdv",
+    "Senses": "api.senses",
+    "Change": "segment.results",
+    "Segment": "segment.results",
+}
+__all__ = ["CapeError", "CapeWarning", *_MODULES]
 
 
 def __getattr__(name: str) -> Any:
-    # spaCy imports this package whenever it builds any pipeline, so Numba has to wait.
-    if name in __all__:
-        return getattr(import_module("spacy_cape.api"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,7 @@
-"""The one exception that users see, and the checks that most often raise it."""
+"""The exception and the warning that users see, and the checks that most often raise them."""
 
+import inspect
+import warnings
 from collections.abc import Collection
 from importlib import import_module
 from numbers import Integral, Real
@@ -7,7 +9,40 @@ from types import ModuleType
 
 
 class CapeError(ValueError):
-    """Bad input, settings or files. The message says where, and what to do."""
+    """Bad input, settings or files. The message says where, and what to do.
+
+    Example:
+        >>> Cape.load("nowhere")
+        Traceback (most recent call last):
+        spacy_cape.errors.CapeError: nowhere does not exist. Give a spaCy pipeline's folder, ...
+    """
+
+
+class CapeWarning(UserWarning):
+    """The call goes on, but perhaps not as was meant. The message says what to do.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="error", category=CapeWarning):
+        ...     Cape.load().segment("One. Two.", n_segments=2, granularity=3)
+        Traceback (most recent call last):
+        spacy_cape.errors.CapeWarning: granularity has no effect, since n_segments sets the count...
+    """
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep in this package the call is."""
+    frame, depth = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("spacy_cape."):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, CapeWarning, stacklevel=depth)
+
+
+def warn_ignored(names: Collection[str], reason: str) -> None:
+    """Say that these settings, if there are any, can have no effect."""
+    if names:
+        verb, them = ("has", "it") if len(names) == 1 else ("have", "them")
+        warn(f"{', '.join(names)} {verb} no effect, since {reason}. Leave {them} out.")
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -1,23 +1,22 @@
 """CAPE and SCDV as scikit-learn transformers of raw texts."""
 
-from collections.abc import Iterable
-from dataclasses import fields
-from pathlib import Path
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, Unpack
 
 import numpy as np
 import scipy.sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .api import Cape
+from ._util.settings import declared, documented, spelled_out
+from .api.cape import Cape, Model
+from .api.scdv import Scdv
+from .api.senses import Senses
 from .corpus.records import checked_texts
-from .pipeline.folders import load_senses
-from .pipeline.scdv_sources import fit_from
-from .scdv.settings import Settings
-from .senses.tagger import Tagger
+from .scdv.settings import ScdvOptions
 
 __all__ = ["CapeVectorizer", "ScdvVectorizer"]
+
 _TEXTS = "X must be a list, an array or a Series of texts"
 
 
@@ -30,21 +29,60 @@ class _TextVectorizer(TransformerMixin, BaseEstimator):
         return tags
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> Any:
-        texts = list(checked_texts(X, _TEXTS))  # X may be an iterator, good for one pass.
+        """Fit, and then transform the same texts.
+
+        Args:
+            X: The texts.
+            y: Ignored.
+
+        Returns:
+            What `transform` returns.
+
+        Example:
+            >>> CapeVectorizer(dim=8).fit_transform(["Bake the bread."]).shape
+            (1, 8)
+        """
+        # An iterator is good for one pass. A Series must stay one, for its index to be kept.
+        texts = list(X) if isinstance(X, Iterator) else X
         return self.fit(texts).transform(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            An array of names.
+
+        Example:
+            >>> list(CapeVectorizer(dim=2).fit([]).get_feature_names_out())
+            ['cape0', 'cape1']
+        """
         check_is_fitted(self)
         prefix = type(self).__name__.removesuffix("Vectorizer").lower()
         return np.array([f"{prefix}{column}" for column in range(self._width)], dtype=object)
 
 
 class CapeVectorizer(_TextVectorizer):
-    """Dense CAPE vectors. With `adapt`, `fit` adapts the model to the texts and ignores labels."""
+    """Dense CAPE vectors. Once it is fitted, `cape_` is its `Cape`.
+
+    Args:
+        model: A pipeline's folder or name, or a `Cape`.
+        adapt: Have `fit` adapt the model to the texts, without their labels.
+        normalize: Scale each row to unit length.
+        dim: Keep only the first dimensions.
+        seed: The seed of adapting.
+        threads: How many; None is one for each core.
+
+    Example:
+        >>> CapeVectorizer().fit_transform(["Bake the bread."]).shape
+        (1, 384)
+    """
 
     def __init__(
         self,
-        model: str | Path | Cape = "default",
+        model: Model = "default",
         *,
         adapt: bool = False,
         normalize: bool = True,
@@ -56,62 +94,102 @@ class CapeVectorizer(_TextVectorizer):
         self.dim, self.seed, self.threads = dim, seed, threads
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
+        """Load the model, and adapt it if asked.
+
+        Args:
+            X: The texts.
+            y: Ignored.
+
+        Returns:
+            This vectorizer.
+
+        Example:
+            >>> "zorvex" in CapeVectorizer(adapt=True).fit(["Install Zorvex."] * 2).cape_.words
+            True
+        """
         texts = checked_texts(X, _TEXTS)
         cape = self.model if isinstance(self.model, Cape) else Cape.load(self.model)
         if self.adapt:
             cape = cape.adapt(texts, seed=self.seed, threads=self.threads)
-        self.cape_ = Cape(cape._table.truncated(self.dim))
+        self.cape_ = cape.truncated(self.dim)
         self._width = self.cape_.dim
         return self
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
+        """Encode texts.
+
+        Args:
+            X: The texts.
+
+        Returns:
+            A float32 array with a row for each text.
+
+        Example:
+            >>> CapeVectorizer(dim=8).fit([]).transform(["Bake the bread."]).shape
+            (1, 8)
+        """
         check_is_fitted(self)
         return self.cape_.encode(X, normalize=self.normalize, threads=self.threads)
 
 
 class ScdvVectorizer(_TextVectorizer):
-    """Sparse SCDV vectors, fitted on the texts that `fit` is given."""
+    """Sparse SCDV vectors. Once it is fitted, `scdv_` is its `Scdv`.
 
+    Args:
+        model: A pipeline's folder or name, a `Cape` or a `Senses`.
+        threads: How many; None is one for each core.
+        **settings
+
+    Example:
+        >>> ScdvVectorizer(clusters=2).get_params()["covariance"]
+        'spherical'
+    """
+
+    __doc__ = documented(__doc__, ScdvOptions)
+
+    @spelled_out
     def __init__(
         self,
-        model: str | Path | Cape = "default",
+        model: Model | Senses = "default",
         *,
-        vectors: str = "cape",
-        adapt: bool = True,
-        clusters: int = Settings.clusters,
-        dim: int = Settings.dim,
-        covariance: str = Settings.covariance,
-        idf: bool = Settings.idf,
-        sublinear: bool = Settings.sublinear,
-        anisotropy: int | None = Settings.anisotropy,
-        whitening: float = Settings.whitening,
-        background: float = Settings.background,
-        averaging: float = Settings.averaging,
-        sparsity: float = Settings.sparsity,
-        seed: int = 0,
         threads: int | None = 1,
+        **settings: Unpack[ScdvOptions],
     ) -> None:
-        self.model, self.vectors, self.adapt = model, vectors, adapt
-        self.clusters, self.dim, self.covariance = clusters, dim, covariance
-        self.idf, self.sublinear, self.anisotropy = idf, sublinear, anisotropy
-        self.whitening, self.background = whitening, background
-        self.averaging, self.sparsity, self.seed, self.threads = averaging, sparsity, seed, threads
+        self.model, self.threads = model, threads
+        for name, line in declared(ScdvOptions).items():
+            setattr(self, name, settings.get(name, line.setting.default))
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
-        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
-        source: Any = self.model._table if isinstance(self.model, Cape) else self.model
-        self._tagger = None
-        if self.vectors == "senses":
-            source = load_senses(source)
-            self._tagger = Tagger(source)
-        texts = checked_texts(X, _TEXTS)
-        self._fit = fit_from(
-            texts, self.vectors, source, settings, self.adapt, threads=self.threads
-        )
-        self._width, self.fingerprint_ = self._fit.width, self._fit.fingerprint
+        """Fit SCDV to the texts.
+
+        Args:
+            X: The texts.
+            y: Ignored.
+
+        Returns:
+            This vectorizer.
+
+        Example:
+            >>> len(ScdvVectorizer(clusters=2).fit(["Bake the bread."]).scdv_.top_words())
+            2
+        """
+        self.scdv_ = Scdv.fit(checked_texts(X, _TEXTS), **self.get_params(deep=False))
+        self._width, self.fingerprint_ = self.scdv_.dim, self.scdv_.fingerprint
         return self
 
     def transform(self, X: Iterable[str]) -> scipy.sparse.csr_matrix:
+        """Encode texts.
+
+        Args:
+            X: The texts.
+
+        Returns:
+            A float32 sparse matrix with a row for each text.
+
+        Example:
+            >>> vectorizer = ScdvVectorizer(clusters=2, dim=3, background=0)
+            >>> vectorizer.fit(["Bake the bread."]).transform(["Slice the bread."]).shape
+            (1, 6)
+        """
         check_is_fitted(self)
-        texts = checked_texts(X, _TEXTS)
-        return self._fit.transform(list(self._tagger.stream(texts) if self._tagger else texts))
+        return self.scdv_.encode(X)

@@ -14,6 +14,7 @@ from spacy.cli.train import train as spacy_train
 from support import ROOT, SAMPLE, TOPICS, cli, made_up_corpus, sample_rows
 
 from spacy_cape import CapeError
+from spacy_cape.api.scdv import fit_of
 from spacy_cape.sklearn import CapeVectorizer, ScdvVectorizer
 
 TEXTS = made_up_corpus(80)
@@ -24,7 +25,7 @@ def test_the_composition_matches_the_papers_definition(small):
     vectorizer = ScdvVectorizer(
         small, clusters=4, dim=32, anisotropy=2, sparsity=0.04, **AS_PUBLISHED
     )
-    found, fit = vectorizer.fit_transform(TEXTS).toarray(), vectorizer._fit
+    found, fit = vectorizer.fit_transform(TEXTS).toarray(), fit_of(vectorizer.scdv_)
     bags = [Counter(text.lower().replace(".", "").split()) for text in TEXTS]
     used = [row for row, word in enumerate(small.words) if any(word in bag for bag in bags)]
     vectors = small.encode(small.words, normalize=True)

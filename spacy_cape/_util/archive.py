@@ -1,11 +1,12 @@
 """The saved form of every model: named arrays and JSON in one checksummed safetensors file."""
 
 import hashlib
+import io
 import json
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -13,7 +14,10 @@ import safetensors.numpy
 from ..errors import CapeError
 from .files import atomic_file
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+Source = Path | bytes
+_LONGEST_HEADER = 100_000_000  # safetensors' own limit
+_DAMAGE = (ValueError, LookupError, TypeError, RecursionError, safetensors.SafetensorError)
 T = TypeVar("T")
 
 
@@ -45,7 +49,21 @@ class Archive:
             file.write(self.to_bytes())
 
 
-def load(source: Path | bytes, kind: str, build: Callable[[Archive], T]) -> T:
+def peek(source: Source) -> dict[str, Any]:
+    """The header, unchecked and without the arrays. Empty if there is none to read."""
+    try:
+        with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as file:
+            return dict(_header(file))
+    except (OSError, *_DAMAGE):
+        return {}
+
+
+def _header(file: BinaryIO) -> dict[str, Any]:
+    length = min(int.from_bytes(file.read(8), "little"), _LONGEST_HEADER)
+    return json.loads(json.loads(file.read(length))["__metadata__"]["spacy_cape"])
+
+
+def load(source: Source, kind: str, build: Callable[[Archive], T]) -> T:
     """Check a saved archive and build an object from it. Any failure names the file."""
     name = source if isinstance(source, Path) else f"The serialised {kind}"
     try:
@@ -55,8 +73,7 @@ def load(source: Path | bytes, kind: str, build: Callable[[Archive], T]) -> T:
             f"{name} cannot be read: {error.strerror}. Restore the file, or make the {kind} again."
         ) from error
     try:
-        length = int.from_bytes(data[:8], "little")
-        header = json.loads(json.loads(data[8 : 8 + length])["__metadata__"]["spacy_cape"])
+        header = _header(io.BytesIO(data))
         check_version(name, header["format_version"])
         archive = Archive(header["kind"], header["meta"], safetensors.numpy.load(data))
         if archive.kind != kind:
@@ -66,7 +83,7 @@ def load(source: Path | bytes, kind: str, build: Callable[[Archive], T]) -> T:
         return build(archive)
     except NewerFormat:
         raise
-    except (ValueError, LookupError, TypeError, RecursionError, safetensors.SafetensorError) as e:
+    except _DAMAGE as e:
         raise CapeError(
             f"{name} is damaged ({e}). Restore it from a copy, or make the {kind} again."
         ) from e

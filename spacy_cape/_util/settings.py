@@ -98,7 +98,9 @@ def spelled_out(function: F) -> F:
         inspect.Parameter(name, rest.KEYWORD_ONLY, default=setting.default, annotation=kind)
         for name, kind, setting in lines
     ]
-    names = [parameter.name for parameter in (*own, *added) if parameter.name not in ("self", "cls")]
+    names = [
+        parameter.name for parameter in (*own, *added) if parameter.name not in ("self", "cls")
+    ]
 
     @functools.wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:

@@ -22,3 +22,15 @@ def principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sizes, axes = sizes[::-1].clip(0), axes[:, ::-1]
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     return sizes.astype(np.float32), (axes * signs).astype(np.float32)
+
+
+def quantised(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """int8 codes, and the scale of each row."""
+    scales = (np.abs(vectors).max(axis=1) / 127).astype(np.float32)
+    codes = vectors / np.maximum(scales, np.float32(1e-30))[:, None]
+    return np.rint(codes, out=codes).astype(np.int8, order="C"), scales
+
+
+def rarity(counts: np.ndarray, half: float = 1e-3) -> np.ndarray:
+    """Smooth inverse frequency: near 1 for rare words, and 0.5 at a frequency of `half`."""
+    return (half / (half + counts / max(counts.sum(), 1))).astype(np.float32)

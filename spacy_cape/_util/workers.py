@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..errors import CapeError, check_count, require
+from ..errors import CapeError, check_count, require, warn_ignored
+from .resources import Sharding
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,6 +48,13 @@ class Workers:
     def __post_init__(self) -> None:
         if self.threads is not None:
             check_count("threads", self.threads)
+
+    @classmethod
+    def alone(cls, settings: Sharding) -> "Workers":
+        """For a command that does nothing but shards, and so has no other use for threads."""
+        if settings.get("scheduler") and settings.get("threads"):
+            warn_ignored(["threads"], "the scheduler's workers do the work")
+        return cls(settings.get("threads"), settings.get("scheduler"))
 
     def map(self, job: Callable[[T], R], work: Iterable[T]) -> Iterator[R]:
         if self.scheduler is not None:

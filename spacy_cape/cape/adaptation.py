@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .._util.progress import log
-from .._util.vectors import unit_rows
+from .._util.vectors import rarity, unit_rows
 from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages, TooFewContexts
 from ..errors import CapeError
@@ -17,7 +17,7 @@ from .objectives.base import Objective
 from .settings import TrainingSettings
 from .table import Table
 from .unused import warn_of_unused
-from .weights import rare_entry_size, rarity
+from .weights import rare_entry_size
 
 _MOST_NEW_WORDS = 50_000
 _PASSAGES_A_SENTENCE, _MOST_PASSAGES = 2, 400_000

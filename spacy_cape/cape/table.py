@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from .._util import archive
-from .._util.vectors import unit_rows
+from .._util.vectors import quantised, unit_rows
 from .._util.workers import Workers
 from ..errors import CapeError, check_between, check_count
 from ..text.characters import character_kinds
@@ -21,6 +21,8 @@ from .pooling import pool_texts
 
 KIND = "CAPE model"
 _CHUNK_CHARS = 500_000
+# By checksum, so that components that saved one table share one in memory too.
+_loaded: "WeakValueDictionary[str, Table]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,10 +40,7 @@ class Table:
     def of(
         cls, vocabulary: Vocabulary, means: np.ndarray, variances: np.ndarray, **rest: Any
     ) -> "Table":
-        scales = (np.abs(means).max(axis=1) / 127).astype(np.float32)
-        codes = means / np.maximum(scales, np.float32(1e-30))[:, None]
-        codes = np.rint(codes, out=codes).astype(np.int8, order="C")
-        return cls(vocabulary, codes, scales, np.log(variances).astype(np.float16), **rest)
+        return cls(vocabulary, *quantised(means), np.log(variances).astype(np.float16), **rest)
 
     def __post_init__(self) -> None:
         # Kernels read these unchecked.
@@ -64,6 +63,11 @@ class Table:
     @property
     def dim(self) -> int:
         return self.codes.shape[1]
+
+    @property
+    def is_trained(self) -> bool:
+        """Format 1 also kept plain word vectors in this form, with made-up variances."""
+        return "recipe" in self.card
 
     def means(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.codes[rows] * self.scales[rows, None]
@@ -106,6 +110,13 @@ class Table:
         """S = Σσ² / n² for each text, and zero where there are no words."""
         return bags.sums(self.variances) / np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
 
+    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The share of each text that is topic, and the log odds that it opens a paragraph."""
+        bags = self.vocabulary.bags(texts)
+        first = np.append(bags.ids, -1)[bags.offsets[:-1]]
+        opening = np.where((first >= 0) & (bags.lengths > 0), self.openers[first], 0)
+        return self.s0 / (self.s0 + self.variance_of(bags).mean(axis=1)), opening.astype(np.float64)
+
     def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
         check_count("n", count)
         query = unit_rows(self.encode([text]))[0]
@@ -126,6 +137,8 @@ class Table:
             return self
         check_count("dim", dim)
         check_between("dim", dim, 1, self.dim)
+        if dim == self.dim:
+            return self
         codes, log_variances = self.codes[:, :dim].copy(), self.log_variances[:, :dim].copy()
         return replace(self, codes=codes, log_variances=log_variances)
 
@@ -141,7 +154,7 @@ class Table:
         return archive.Archive(KIND, meta, {**arrays, **self.vocabulary.arrays})
 
     @classmethod
-    def load(cls, source: Path | bytes) -> "Table":
+    def load(cls, source: archive.Source) -> "Table":
         def build(saved: archive.Archive) -> Table:
             if saved.meta["word_rule"] != WORD_RULE:
                 raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {WORD_RULE}")
@@ -153,7 +166,8 @@ class Table:
                 card=saved.meta["card"],
             )
 
-        return archive.load(source, KIND, build)
+        table = archive.load(source, KIND, build)
+        return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)
 
     @cached_property
     def _lookup(self) -> tuple:

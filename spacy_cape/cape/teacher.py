@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._util.vectors import principal_axes
+from .._util.vectors import principal_axes, rarity
 from ..errors import CapeError
 from ..text.vocabulary import Vocabulary
-from .weights import rarity
 
 _WHITENING = 0.4  # 0.5 would make the teacher's axes all alike in size.
 

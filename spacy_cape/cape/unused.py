@@ -1,10 +1,9 @@
 """Warning of settings that were given and can have no effect."""
 
-import inspect
-import warnings
 from collections.abc import Collection, Mapping
 
 from ..corpus.passages import Passages
+from ..errors import warn_ignored
 from .objectives.base import Objective
 
 
@@ -27,13 +26,4 @@ def warn_of_unused(
     for reason, names in reasons.items():
         for name in [name for name in left if name in names]:
             left.remove(name)
-            message = f"{name} has no effect, since {reason}. Leave it out."
-            warnings.warn(message, stacklevel=_depth_in_package())
-
-
-def _depth_in_package() -> int:
-    """The stack level, for this function's caller, of the user's own line."""
-    frame, depth = inspect.currentframe(), 0
-    while frame and frame.f_globals.get("__name__", "").startswith("spacy_cape."):
-        frame, depth = frame.f_back, depth + 1
-    return depth
+            warn_ignored([name], reason)

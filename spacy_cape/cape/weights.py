@@ -46,11 +46,6 @@ class Weights:
         _update(self.rows, self.history, self.dim, ids, offsets, gradient, rate, variance_rate)
 
 
-def rarity(counts: np.ndarray, half: float = 1e-3) -> np.ndarray:
-    """Smooth inverse frequency: near 1 for rare words, and 0.5 at a frequency of `half`."""
-    return (half / (half + counts / max(counts.sum(), 1))).astype(np.float32)
-
-
 def rare_entry_size(means: np.ndarray) -> float:
     """The root mean square of the last tenth of the rows."""
     return float(np.sqrt(np.square(means[-max(len(means) // 10, 1) :]).mean()))

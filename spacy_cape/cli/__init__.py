@@ -1,32 +1,12 @@
 """The commands. spaCy imports this for every command of its own, so each imports what it needs."""
 
-import typer
+import pkgutil
+from importlib import import_module
 
-from . import applying, exploring, fitting, measuring
-from .options import command
+from . import commands
+from .application import app
 
-app = typer.Typer(
-    help="Topic vectors from unlabelled text, on a CPU.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for function in (
-    fitting.train,
-    fitting.pack,
-    fitting.fit_senses,
-    fitting.fit_scdv,
-    applying.embed,
-    applying.tag,
-    applying.segment,
-    exploring.similar,
-    exploring.compare,
-    exploring.senses,
-    exploring.topics,
-    exploring.export,
-    measuring.evaluate,
-    measuring.benchmark,
-    measuring.fetch,
-    measuring.bundle,
-):
-    app.command()(command(function))
+__all__ = ["app"]
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    import_module(f"{commands.__name__}.{_module.name}")

@@ -20,7 +20,7 @@ def plain_name(name: object) -> str:
 
 def names_text(cell: object, reading: Reading) -> bool:
     """Whether a cell could be the header of the text column."""
-    wanted = {plain_name(reading.text_column)} if reading.text_column else _TEXT_NAMES
+    wanted = {plain_name(reading["text_column"])} if reading["text_column"] else _TEXT_NAMES
     return plain_name(cell) in wanted
 
 
@@ -39,9 +39,9 @@ def read_rows(
     if not head:
         return
     columns = list(dict.fromkeys(column for _, fields in head for column in fields))
-    text = _named(reading.text_column, "--text-column", columns, name)
-    identity = _named(reading.id_column, "--id-column", columns, name)
-    group = _named(reading.group_by, "--group-by", columns, name)
+    text = _named(reading["text_column"], "--text-column", columns, name)
+    identity = _named(reading["id_column"], "--id-column", columns, name)
+    group = _named(reading["group_by"], "--group-by", columns, name)
     if text is None:
         text = _find_text([fields for _, fields in head], columns, name)
     for place, fields in chain(head, rows):

@@ -6,7 +6,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -16,8 +15,9 @@ import numpy as np
 from .._util.archive import Archive, NewerFormat
 from .._util.files import atomic_folder, cache_folder
 from .._util.progress import log, progress
+from .._util.settings import changed, settled
 from .._util.workers import Workers, shards
-from ..errors import CapeError
+from ..errors import CapeError, warn_ignored
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
 from .packed import INDEX_FILE, KIND, LEVELS, PackedCorpus, level_digest
@@ -37,7 +37,13 @@ def packed(
 ) -> Iterator[PackedCorpus]:
     """The corpus in packed form: cached if it is files, and temporary if it is a stream."""
     if isinstance(corpus, Path) and (corpus / INDEX_FILE).is_file():
-        yield _refreshed(corpus, workers)
+        words = _refreshed(corpus, workers)
+        used = {**(words.source or {}).get("reading", {}), "senses": words.vocabulary.senses}
+        asked: dict[str, Any] = {**reading, "senses": True}
+        given = [*changed(Reading, reading), *["senses"] * senses]
+        other = [name for name in given if asked[name] != used.get(name)]
+        warn_ignored(other, f"{corpus} is already packed, and keeps the options that `pack` had")
+        yield words
     elif source := _describe(corpus, reading, senses):
         key = json.dumps([source["path"], source["reading"], senses])
         folder = cache_folder("corpora") / hashlib.sha256(key.encode()).hexdigest()[:16]
@@ -74,7 +80,7 @@ def _describe(corpus: Corpus, reading: Reading, senses: bool) -> dict[str, Any] 
     state = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
     return {
         "path": str(corpus.resolve()),
-        "reading": asdict(reading),
+        "reading": settled(Reading, reading),
         "senses": senses,
         "files": hashlib.sha256(json.dumps(state).encode()).hexdigest(),
     }
@@ -101,7 +107,7 @@ def _refreshed(folder: Path, workers: Workers) -> PackedCorpus:
     """A folder that the user packed, packed again if its source is here and has changed."""
     corpus = PackedCorpus.open(folder)
     if corpus.source and (path := Path(corpus.source["path"])).exists():
-        reading, senses = Reading(**corpus.source["reading"]), corpus.source["senses"]
+        reading, senses = corpus.source["reading"], corpus.source["senses"]
         if _describe(path, reading, senses) != corpus.source:
             log.warning("%s has changed; packing it again into %s.", path, folder)
             return pack(path, folder, reading, senses, workers)

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from .._util.progress import log
+from .._util.settings import changed, settled
 from .._util.workers import shards
-from ..errors import CapeError
+from ..errors import CapeError, warn_ignored
 from ..text.words import longest_word
 from . import binary, grids, objects, plain, streams, wiki
 from .columns import Row, read_rows
+from .packed import INDEX_FILE
 from .records import (
     MAX_RECORD_CHARS,
     MAX_WORD_BYTES,
@@ -41,6 +43,12 @@ _SUFFIXES = {
     ".spacy": "docbin",
 }
 _MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
+_BINARY = {"xlsx", "parquet", "docbin"}
+_UNUSED_BY = {
+    "unit": {*_BINARY, "jsonl", "json", "csv", "tsv", "wiki"},
+    "encoding": _BINARY,
+    **{option: {"text", "wiki"} for option in ("text_column", "id_column", "group_by")},
+}
 _HEAD_CHARS = 100_000
 _LARGE_FILE_BYTES = 2_000_000
 
@@ -51,6 +59,11 @@ def input_files(path: Path) -> list[Path]:
         raise CapeError(f"{path} does not exist. Give a file, a folder, or - for standard input.")
     if not path.is_dir():
         return [path]
+    if (path / INDEX_FILE).is_file():
+        raise CapeError(
+            f"{path} is a packed corpus, which holds word ids and no text. Give the files that it "
+            "was packed from."
+        )
     files, seen = [], set()
     for folder, folders, names in os.walk(path, followlinks=True, onerror=_refuse_folder):
         seen.add(Path(folder).resolve())
@@ -66,13 +79,21 @@ def _refuse_folder(error: OSError) -> None:
     raise streams.unreadable(error.filename, error)
 
 
-def read_records(path: Path, reading: Reading, split_large: bool = False) -> Iterator[Record]:
-    """Every record under a path. `split_large` streams big text files that lie in a folder."""
-    problems, found = Problems(reading.skip_bad), False
+def read_records(
+    path: Path, reading: Reading, *, whole: bool = False, split_large: bool = False
+) -> Iterator[Record]:
+    """Every record under a path.
+
+    Unless `reading` has a unit, a text file in a folder is one record, as is any under `whole`.
+    `split_large` streams the big ones.
+    """
+    reading = settled(Reading, reading)
+    problems, found = Problems(reading["skip_bad"]), False
+    forms: set[str] = set()
     for file in input_files(path):
-        whole = file != path and not (split_large and _is_large(file))
+        one_record = (whole or file != path) and not (split_large and _is_large(file))
         try:
-            for record in _read_file(file, reading, problems, whole):
+            for record in _read_file(file, reading, problems, one_record, forms):
                 if len(record.text) > MAX_RECORD_CHARS:
                     raise too_long(record.place)
                 if len(record.text) > MAX_WORD_BYTES and longest_word(record.text) > MAX_WORD_BYTES:
@@ -83,9 +104,10 @@ def read_records(path: Path, reading: Reading, split_large: bool = False) -> Ite
                     found = True
                     yield record
         except Unreadable as error:
-            if file == path or not reading.skip_bad:
+            if file == path or not reading["skip_bad"]:
                 raise
             problems.report(f"the rest of {file}", str(error).rstrip("."))
+    _warn_of_unused(reading, forms, streams.name_of(path))
     if not found:
         log.warning("%s holds no records.", streams.name_of(path))
     if problems.count:
@@ -95,9 +117,12 @@ def read_records(path: Path, reading: Reading, split_large: bool = False) -> Ite
 def read_documents(corpus: Corpus, reading: Reading) -> Iterator[str]:
     """The texts to learn from. Records that share a group become paragraphs of one document."""
     if not isinstance(corpus, Path):
+        warn_ignored(changed(Reading, reading), "the corpus is texts, and not a Path to read")
         return checked_texts(corpus, "The corpus must be a pathlib.Path or an iterable of texts")
+    if reading.get("id_column"):
+        warn_ignored(["id_column"], "nothing that is learned holds ids")
     records = read_records(corpus, reading, split_large=True)
-    return _grouped(records) if reading.group_by else (record.text for record in records)
+    return _grouped(records) if reading.get("group_by") else (record.text for record in records)
 
 
 def _is_large(file: Path) -> bool:
@@ -105,24 +130,37 @@ def _is_large(file: Path) -> bool:
     return file.exists() and file.stat().st_size * shrunk > _LARGE_FILE_BYTES
 
 
-def _read_file(path: Path, reading: Reading, problems: Problems, whole: bool) -> Iterator[Record]:
+def _warn_of_unused(reading: Reading, forms: set[str], name: str) -> None:
+    unused = [
+        option for option in changed(Reading, reading) if forms <= _UNUSED_BY.get(option, set())
+    ]
+    if forms:
+        warn_ignored(unused, f"{name} was read as {' and '.join(sorted(forms))}")
+
+
+def _read_file(
+    path: Path, reading: Reading, problems: Problems, whole: bool, forms: set[str]
+) -> Iterator[Record]:
+    """`whole` makes plain text one record by default. The file's format is added to `forms`."""
     name = streams.name_of(path)
     inner = path.with_suffix("") if path.suffix.lower() in streams.COMPRESSED_SUFFIXES else path
     suffix = inner.suffix.lower()
     with streams.open_bytes(path) as stream:
-        form = reading.format
+        form: str = reading["format"]
         if form == "auto":
             start = stream.peek(8)
             by_magic = (known for magic, known in _MAGIC.items() if start.startswith(magic))
             form = next(by_magic, _SUFFIXES.get(suffix, "auto"))
         rows: Iterator[Row]
-        if form in ("xlsx", "parquet", "docbin"):
+        if form in _BINARY:
+            forms.add(form)
             rows = _binary_rows(stream, name, form, reading, problems)
         else:
-            lines = streams.decode_lines(stream, name, reading.encoding)
+            lines = streams.decode_lines(stream, name, reading["encoding"])
             head = next(shards(lines, len, _HEAD_CHARS), [])
             lines = chain(head, lines)
             form = _text_format(form, head, reading)
+            forms.add(form)
             if form == "wiki":
                 yield from wiki.read_articles(lines, name, problems)
                 return
@@ -149,13 +187,13 @@ def _text_format(form: str, head: list[str], reading: Reading) -> str:
         return "wiki"
     if start.startswith(('{"', '[{"', '["')) or start[:40].split()[:2] == ["[", "{"]:
         return "json" if start.rstrip().endswith(("}", "]")) else "text"
-    tabular = reading.text_column or reading.id_column or reading.group_by
+    tabular = reading["text_column"] or reading["id_column"] or reading["group_by"]
     return "csv" if tabular or grids.starts_with_header(head, reading) else "text"
 
 
 def _unit(reading: Reading, head: list[str], name: str, whole: bool) -> str:
-    if reading.unit != "auto":
-        return reading.unit
+    if reading["unit"] != "auto":
+        return reading["unit"]
     if whole:
         return "file"
     unit = plain.guess_unit(head)

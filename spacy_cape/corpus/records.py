@@ -1,19 +1,20 @@
 """What the readers share: a record, the options for reading, and the limits."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from .._util.progress import log
-from ..errors import CapeError, check_choice
+from .._util.settings import Setting
+from ..errors import CapeError
 
 Corpus = Path | Iterable[str]
 MAX_RECORD_CHARS = 50_000_000
 MAX_WORD_BYTES = 100_000
 MAX_NESTING = 100
-FORMATS = ("auto", "text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "docbin", "wiki")
-UNITS = ("auto", "file", "paragraph", "line")
+Format = Literal["auto", "text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "docbin", "wiki"]
+Unit = Literal["auto", "file", "paragraph", "line"]
 _REPORTED_SKIPS = 5
 
 
@@ -29,27 +30,23 @@ class Record(NamedTuple):
     ending: str | None = None  # what follows it, if it is a line or a paragraph of plain text
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(TypedDict, total=False):
     """How to read the input. The defaults work it out from the files."""
 
-    format: str = "auto"
-    unit: str = "auto"
-    text_column: str | None = None
-    id_column: str | None = None
-    group_by: str | None = None
-    encoding: str | None = None
-    skip_bad: bool = False
-
-    def __post_init__(self) -> None:
-        check_choice("format", self.format, FORMATS)
-        check_choice("unit", self.unit, UNITS)
-
-    @classmethod
-    def split_from(cls, settings: dict[str, Any]) -> tuple["Reading", dict[str, Any]]:
-        """The settings that are about reading, and the rest."""
-        rest = dict(settings)
-        return cls(**{f.name: rest.pop(f.name) for f in fields(cls) if f.name in rest}), rest
+    format: Annotated[Format, Setting("auto", "The files' format.")]
+    unit: Annotated[Unit, Setting("auto", "What a record is in plain text.")]
+    text_column: Annotated[
+        str | None, Setting(None, "The column or field that holds the text, by name or number.")
+    ]
+    id_column: Annotated[str | None, Setting(None, "A column to carry through to the output.")]
+    group_by: Annotated[
+        str | None,
+        Setting(None, "A column whose equal values make rows one document to learn from."),
+    ]
+    encoding: Annotated[
+        str | None, Setting(None, "For text that is not UTF-8, UTF-16 or Windows-1252.")
+    ]
+    skip_bad: Annotated[bool, Setting(False, "Leave out bad records and count them; do not stop.")]
 
 
 @dataclass
@@ -75,7 +72,9 @@ def too_long(place: str) -> CapeError:
 
 
 def checked_texts(texts: Iterable[str], expected: str) -> Iterator[str]:
-    """The texts, unless they would be a bare string's characters or a table's column names."""
+    """The texts, unless they would be a string's characters, a dict's keys or column names."""
+    if isinstance(texts, Mapping):
+        raise CapeError(f"{expected}, not a {type(texts).__name__}. Pass its .values().")
     if (
         isinstance(texts, str | bytes)
         or not isinstance(texts, Iterable)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..cape.table import Table
-from ..pipeline.folders import load_table
+from ..store.tables import load_table
 from . import peers
 from .data.sources import Unavailable
 from .peers import Encode

@@ -7,15 +7,17 @@ import numpy as np
 import scipy.sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from .._util.settings import settled
 from .._util.vectors import unit_rows
 from .._util.workers import Workers
-from ..cape import adaptation
-from ..cape.machine import Machine
+from ..api.cape import Cape, table_of
+from ..api.scdv import Scdv
 from ..cape.table import Table
 from ..corpus.packing import packed
 from ..corpus.records import Reading
-from ..pipeline.scdv_sources import fit_from, plain_table
-from ..scdv.settings import Settings
+from ..scdv.fitting import fit_scdv
+from ..scdv.plain_vectors import PlainVectors
+from ..scdv.settings import ScdvSettings
 from ..senses.cache import encoded_shards
 from ..senses.fitting import fit_senses
 from ..senses.settings import SenseSettings
@@ -30,8 +32,7 @@ _WORD2VEC_CHARS = 30_000_000  # Small sets get more passes, up to this much text
 
 
 def adapted(table: Table, texts: Sequence[str]) -> Table:
-    with packed(texts, Reading(), False, Workers(1)) as corpus:
-        return adaptation.adapt(table, corpus, {}, Machine(1))
+    return table_of(Cape(table).adapt(texts, threads=1))
 
 
 def tf_idf(data: Labelled) -> tuple[Any, Any]:
@@ -44,7 +45,8 @@ def feature_rows(context: Context, data: Labelled) -> Iterator[Row]:
     yield TF_IDF, *words
     yield "mean of CAPE", *_dense(context.table.encode, data)
     yield "mean of CAPE, adapted", *_dense(adapted(context.table, data.train).encode, data)
-    scdv = _scdv(context.table, data, Settings(), adapt=True)
+    fit = Scdv.fit(data.train, Cape(context.table), threads=1)
+    scdv = fit.encode(data.train), fit.encode(data.test)
     yield SCDV, *scdv
     if context.full:
         pairs = zip(scdv, words, strict=True)
@@ -63,7 +65,7 @@ def _word2vec_rows(data: Labelled) -> Iterator[Row]:
     counts.sum_duplicates()
     idf = np.log(len(data.train) / np.bincount(counts.indices, minlength=len(vocabulary)).clip(1))
     yield "idf-weighted word2vec", *_dense(peers.weighted_mean(vocabulary, vectors, idf), data)
-    yield "SCDV over word2vec", *_scdv(plain_table(vocabulary, vectors), data, Settings())
+    yield "SCDV over word2vec", *_scdv(PlainVectors.of(vocabulary, vectors), data, ScdvSettings())
 
 
 def _transformer_rows(data: Labelled, max_chars: int | None) -> Iterator[Row]:
@@ -79,25 +81,27 @@ def _transformer_rows(data: Labelled, max_chars: int | None) -> Iterator[Row]:
         return np.vstack([found.means for _, found in encoded_shards(texts, encoder, stop_words)])
 
     yield cut + "mean of MiniLM", *_dense(means, data)
-    plain = Settings(anisotropy=None, whitening=0)
+    plain = ScdvSettings(anisotropy=None, whitening=0)
     # No two centres have a cosine below -1, so every word keeps one sense.
     one_sense = SenseSettings(tau=-1)
     for name, settings in {"one sense": one_sense, "senses": SenseSettings()}.items():
-        senses = fit_senses(data.train, encoder, peers.MINILM, stop_words, settings)
+        chosen = settled(SenseSettings, settings)
+        senses = fit_senses(data.train, encoder, peers.MINILM, stop_words, chosen)
 
         def tag(texts: list[str], senses: Any = senses) -> list[str]:
             shards = encoded_shards(texts, encoder, stop_words)
             return [text for shard in shards for text in senses.rewrite(*shard)]
 
-        table, tagged = plain_table(senses.vocabulary, senses.centres), data.with_texts(tag)
+        table, tagged = PlainVectors.of(senses.vocabulary, senses.centres), data.with_texts(tag)
         yield f"{cut}SCDV, {name}", *_scdv(table, tagged, plain)
-    yield f"{cut}SCDV, senses, anisotropy", *_scdv(table, tagged, Settings(anisotropy=3))
+    yield f"{cut}SCDV, senses, anisotropy", *_scdv(table, tagged, ScdvSettings(anisotropy=3))
 
 
 def _dense(encode: Callable[[Sequence[str]], np.ndarray], data: Labelled) -> tuple[Any, Any]:
     return unit_rows(encode(data.train)), unit_rows(encode(data.test))
 
 
-def _scdv(table: Table, data: Labelled, settings: Settings, adapt: bool = False) -> tuple[Any, Any]:
-    fit = fit_from(data.train, "cape", table, settings, adapt, threads=1)
+def _scdv(vectors: PlainVectors, data: Labelled, settings: ScdvSettings) -> tuple[Any, Any]:
+    with packed(data.train, Reading(), vectors.vocabulary.senses, Workers(1)) as corpus:
+        fit = fit_scdv(vectors, corpus, settled(ScdvSettings, settings))
     return fit.transform(data.train), fit.transform(data.test)

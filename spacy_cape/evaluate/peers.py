@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._util.files import cache_folder
-from ..cape.weights import rarity
+from .._util.vectors import rarity
 from ..errors import CapeError
 from ..senses.encoder import Encoder
 from ..text.vocabulary import Vocabulary, count_words

@@ -1,1 +1,1 @@
-"""spaCy components, their hooks, and the pipeline folders that hold them."""
+"""spaCy components: thin wrappers of the public classes, and the hooks that Docs call."""

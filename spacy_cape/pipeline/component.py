@@ -1,27 +1,30 @@
-"""What the four components share: saving their files, and finding their neighbours."""
+"""What the components share: saving their files, and finding their neighbours."""
 
-import weakref
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self, TypeVar
 
 import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
 
-from .._util.archive import Archive
-from ..errors import CapeError
+from ..errors import CapeError, warn_ignored
+from ..store.components import Archives, Files, write_files
+from ..store.folders import SavedPipeline
+
+C = TypeVar("C")
 
 
 class Component(Pipe):
-    files: ClassVar[tuple[str, ...]]
+    """Wraps one public class. A subclass says what it saves, and how it takes that back."""
 
-    def __init__(self, name: str, nlp: Language | None = None) -> None:
-        self.name = name
-        self._nlp = None if nlp is None else weakref.ref(nlp)
+    def __init__(self, nlp: Language, name: str, model: str | None = None) -> None:
+        self.name, self._source = name, model
+        # A sourced component never meets its new pipeline, so it keeps asking its first one.
+        self._nlp: Language | None = nlp
 
     def __getstate__(self) -> dict[str, Any]:
-        self._archives()  # Settles which model this is while the pipeline can still be asked.
+        self._archives()  # Settles which model this is, while the pipeline can still be asked.
         return {**vars(self), "_nlp": None}
 
     def __reduce__(self) -> tuple:
@@ -30,27 +33,29 @@ class Component(Pipe):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
 
-    def _archives(self) -> dict[str, Archive]:
-        """What to save, by file name."""
+    def _archives(self) -> Archives:
         raise NotImplementedError
 
-    def _restore(self, sources: dict[str, Path | bytes]) -> None:
+    def _restore(self, files: Files) -> None:
         raise NotImplementedError
 
-    def _pipeline(self) -> Language | None:
-        return self._nlp() if self._nlp else None
+    @property
+    def lang(self) -> str:
+        return (self._nlp and self._nlp.lang) or "xx"
 
-    def _neighbours(self) -> list[Any]:
-        nlp = self._pipeline()
-        return [component for _, component in nlp.components] if nlp else []
+    def neighbours(self, kind: type[C]) -> list[C]:
+        """The pipeline's components of a kind: the last first, and disabled ones after the rest."""
+        if (nlp := self._nlp) is None:
+            return []
+        ordered = sorted(nlp.components[::-1], key=lambda named: named[0] in nlp.disabled)
+        return [component for _, component in ordered if isinstance(component, kind)]
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        Path(path).mkdir(parents=True, exist_ok=True)
-        for name, archive in self._archives().items():
-            archive.write(Path(path, name))
+        write_files(Path(path), self._archives())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        self._restore({name: Path(path, name) for name in self.files})
+        self._restore(Files(Path(path)))
+        self._check_source(Path(path))
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -58,12 +63,19 @@ class Component(Pipe):
 
     def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         try:
-            saved = srsly.msgpack_loads(data)
-            sources = {name: saved[name] for name in self.files if saved}
-        except (ValueError, KeyError, TypeError) as error:
+            saved = {name: bytes(part) for name, part in srsly.msgpack_loads(data).items()}
+        except (ValueError, AttributeError, TypeError) as error:
             raise CapeError(f"The bytes of {self.name} are damaged. Save it again.") from error
-        self._restore(sources)
+        self._restore(Files(saved))
         return self
+
+    def _check_source(self, folder: Path) -> None:
+        """`spacy.load` takes a `model` setting in place of the saved one, and it comes too late."""
+        if self._source not in (None, "default") and (folder.parent / "config.cfg").is_file():
+            for saved in SavedPipeline.find(folder.parent).components:
+                if saved.folder == folder and saved.settings.get("model") != self._source:
+                    reason = f"{self.name} keeps what {folder} holds, until nlp.replace_pipe"
+                    warn_ignored(["model"], reason)
 
 
 def set_extension(name: str, *kinds: Any, **definition: Any) -> None:

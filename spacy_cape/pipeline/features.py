@@ -11,7 +11,7 @@ from thinc.api import Model, deserialize_attr, serialize_attr
 from .._util.vectors import unit_rows
 from ..cape.table import Table
 from ..errors import CapeError
-from .folders import load_table
+from ..store.tables import load_table
 
 
 @dataclass

@@ -1,49 +1,39 @@
 """The `cape_segmenter` component."""
 
-import warnings
-from pathlib import Path
-
 from spacy.attrs import IDX, SENT_START
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
-from .._util.archive import Archive
+from ..api.cape import Cape, table_of
 from ..cape.table import Table
-from ..errors import check_between
+from ..errors import warn
 from ..segment.limits import Limits
-from ..segment.segmenter import GRANULARITIES, segment
+from ..segment.segmenter import segment
+from ..store.components import Archives, Files
+from ..store.tables import TABLE_FILE
 from .component import Component, set_extension
-from .folders import TABLE_FILE, load_table
-from .vectors import CapeVectors
+from .neighbours import pipelines_cape
 
 set_extension("cape_boundary", Span, default=None)
 
 
 class CapeSegmenter(Component):
-    files = (TABLE_FILE,)
+    """Marks a Doc's topics as Spans, by a `Cape`, which is its `cape`."""
 
     def __init__(
-        self,
-        nlp: Language,
-        name: str,
-        model: str | None,
-        spans_key: str,
-        granularity: float,
-        limits: Limits,
+        self, nlp: Language, name: str, model: str | None, spans_key: str, limits: Limits
     ) -> None:
-        super().__init__(name, nlp)
-        check_between("granularity", granularity, *GRANULARITIES)
-        self.spans_key = spans_key
-        self._source, self._granularity, self._limits = model, granularity, limits
-        self._table: Table | None = None
+        super().__init__(nlp, name, model)
+        self.spans_key, self._limits = spans_key, limits
+        self._cape: Cape | None = None
+        self._borrows = model is None
 
     @property
-    def table(self) -> Table:
+    def cape(self) -> Cape:
         """The model named in the settings; or else the pipeline's own; or else the bundled one."""
-        if self._table is None:
-            own = [c for c in self._neighbours() if isinstance(c, CapeVectors) and not self._source]
-            self._table = own[-1].table if own else load_table(self._source or "default")
-        return self._table
+        borrowed = pipelines_cape(self) if self._borrows else None  # It may be in training.
+        self._cape = borrowed or self._cape or Cape.load(self._source or "default")
+        return self._cape
 
     def __call__(self, doc: Doc) -> Doc:
         text = doc.text
@@ -52,21 +42,20 @@ class CapeSegmenter(Component):
         breaks = [*offsets.tolist(), len(text)]
         tokens = {offset: number for number, offset in enumerate(breaks)}
         spans, most = [], self._limits.most
-        for found in segment(self.table, text, self._limits, self._granularity, sentences, breaks):
+        for found in segment(table_of(self.cape), text, self._limits, sentences, breaks):
             span = doc[tokens[found.start] : tokens[found.end]]
             span._.cape_boundary = found.probability
             spans.append(span)
             if len(span) == 1 and most and self._limits.length(span.text) > most:
-                warnings.warn(
+                warn(
                     f"The token at offset {found.start} is over the maximum of {most}, "
-                    "and a Span cannot split it, so it stands alone. Cape.segment can split it.",
-                    stacklevel=2,
+                    "and a Span cannot split it, so it stands alone. Cape.segment can split it."
                 )
         doc.spans[self.spans_key] = spans
         return doc
 
-    def _archives(self) -> dict[str, Archive]:
-        return {TABLE_FILE: self.table.to_archive()}
+    def _archives(self) -> Archives:
+        return {TABLE_FILE: table_of(self.cape).to_archive()}
 
-    def _restore(self, sources: dict[str, Path | bytes]) -> None:
-        self._table = Table.load(sources.get(TABLE_FILE, b""))
+    def _restore(self, files: Files) -> None:
+        self._cape, self._borrows = Cape(Table.load(files[TABLE_FILE])), False

@@ -1,22 +1,21 @@
 """The `cape_senses` component."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
-from .._util.archive import Archive
 from .._util.workers import shards
+from ..api.senses import SENSES_FILE, Senses
 from ..errors import CapeError
 from ..senses.cache import SHARD_CHARS
 from ..senses.encoder import Encoder
 from ..senses.inventory import Inventory
+from ..store.components import Archives, Files
 from ..text.folding import fold
 from ..text.senses import Sense
 from .component import Component, set_extension
-from .folders import SENSES_FILE
 from .memo import forget
 
 # On tagged tokens, `bank$1`. With the text in it, a merged token can tell that it is not its own.
@@ -60,10 +59,10 @@ set_extension("cape_sense_text", Doc, Span, Token, getter=sense_text)
 
 
 class CapeSenses(Component):
-    files = (SENSES_FILE,)
+    """Tags a Doc's words with the senses of a `Senses`, which is its `fitted`."""
 
     def __init__(self, nlp: Language, name: str, set_norm: bool, gpu_id: int) -> None:
-        super().__init__(name, nlp)
+        super().__init__(nlp, name)
         self.set_norm, self._gpu_id = set_norm, gpu_id
         self._inventory: Inventory | None = None
         self._encoder: Encoder | None = None
@@ -80,16 +79,16 @@ class CapeSenses(Component):
             )
         return self._inventory
 
-    @inventory.setter
-    def inventory(self, inventory: Inventory) -> None:
-        self._inventory, self._encoder = inventory, None
+    @property
+    def fitted(self) -> Senses:
+        return Senses(self.inventory, self.lang, self._gpu_id)
 
     @property
     def encoder(self) -> Encoder:
         """The pipeline's own transformer, if it has the same weights."""
         if self._encoder is None:
             inventory = self.inventory
-            models = (getattr(neighbour, "model", None) for neighbour in self._neighbours())
+            models = (getattr(neighbour, "model", None) for neighbour in self.neighbours(object))
             own = (
                 Encoder(model.tokenizer, model.transformer, inventory.window)
                 for model in models
@@ -101,7 +100,7 @@ class CapeSenses(Component):
 
     def senses(self, word: str) -> dict[str, list[str]]:
         """Example sentences for each of a word's senses. Empty if it has only one."""
-        return self.inventory.senses_of(word)
+        return self.fitted.examples(word)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -130,10 +129,9 @@ class CapeSenses(Component):
         if len(doc):
             doc[0]._.set(_TAGGED_BY, self.inventory.fingerprint)
 
-    def _archives(self) -> dict[str, Archive]:
+    def _archives(self) -> Archives:
         return {SENSES_FILE: self._inventory.to_archive()} if self._inventory else {}
 
-    def _restore(self, sources: dict[str, Path | bytes]) -> None:
-        source = sources.get(SENSES_FILE)
-        if isinstance(source, bytes) or (source is not None and source.exists()):
-            self.inventory = Inventory.load(source)
+    def _restore(self, files: Files) -> None:
+        if SENSES_FILE in files:
+            self._inventory, self._encoder = Inventory.load(files[SENSES_FILE]), None

@@ -10,10 +10,13 @@ from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 from thinc.api import Model
 
-from .._util.archive import Archive
+from ..api.cape import Cape, table_of
 from ..cape.table import Table
+from ..errors import warn_ignored
+from ..store.components import Archives, Files
+from ..store.folders import bundled_names
+from ..store.tables import TABLE_FILE, load_table
 from .component import Component, set_extension
-from .folders import TABLE_FILE, load_table
 from .hooks import Handle
 from .memo import remembered
 
@@ -25,7 +28,8 @@ class CapeHandle(Handle):
     factory = "cape_vectors"
 
     def bundled(self) -> Table:
-        return load_table("default")
+        tables = map(load_table, reversed(bundled_names()))
+        return next((t for t in tables if t.fingerprint == self.fingerprint), load_table("default"))
 
     def vector(self, item: Any) -> np.ndarray:
         return self.model.encode_one(item.text)
@@ -45,40 +49,41 @@ set_extension("cape_variance", Doc, Span, Token, getter=_variance)
 
 
 class CapeVectors(Component):
-    files = (TABLE_FILE,)
+    """Gives Docs, Spans and Tokens the vectors of a `Cape`, which is its `cape`."""
+
     model = None  # Keeps Thinc's optimizer away: the table takes its own sparse steps.
 
-    def __init__(self, name: str, model: str, dim: int | None, set_vector: bool) -> None:
-        super().__init__(name)
-        self.set_vector = set_vector
-        self._source, self._dim = model, dim
+    def __init__(
+        self, nlp: Language, name: str, model: str, dim: int | None, set_vector: bool
+    ) -> None:
+        super().__init__(nlp, name, model)
+        self.set_vector, self._dim = set_vector, dim
+        self._saved: Cape | None = None
         self._handle: CapeHandle | None = None
         self._learning: Learning | None = None
-        self._restored = False
 
     def __call__(self, doc: Doc) -> Doc:
         return self.cape_handle().attach(doc, self.set_vector)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_learning": None, "_handle": None, "_table": self.table}
+        return {**super().__getstate__(), "_learning": None, "_handle": None, "_saved": self.cape}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.table = state.pop("_table")
-        super().__setstate__({**state, "_handle": self._handle})
+        super().__setstate__(state)
+        self.cape_handle()  # Docs that are unpickled later look for the model.
 
     def cape_handle(self) -> CapeHandle:
         if self._handle is None:
-            table = self._learning.table() if self._learning else load_table(self._source)
+            if self._learning:
+                table = self._learning.table()
+            else:
+                table = table_of(self._saved or self._source or "default")
             self._handle = CapeHandle(table.truncated(self._dim))
         return self._handle
 
     @property
-    def table(self) -> Table:
-        return self.cape_handle().model
-
-    @table.setter
-    def table(self, table: Table) -> None:
-        self._handle, self._learning, self._restored = CapeHandle(table), None, True
+    def cape(self) -> Cape:
+        return Cape(self.cape_handle().model)
 
     @property
     def is_trainable(self) -> bool:
@@ -97,9 +102,15 @@ class CapeVectors(Component):
         seed: int = 0,
     ) -> None:
         """Start a new table only if a loss is given. A table that was loaded is always kept."""
-        if loss is not None and not self._restored:
+        if loss is None:
+            given = {"corpus": corpus, "model": model, "batch": batch}
+            unused = [name for name, value in given.items() if value is not None]
+            warn_ignored(unused, f"{self.name} learns only when [initialize] gives it a loss")
+        elif self._saved is None:
             from .passages import Learning
 
+            if self._source != "default":
+                warn_ignored(["model"], f"with a loss, {self.name} trains a new model")
             self._learning = Learning(corpus, model, loss, steps, batch=batch, seed=seed)
             self._handle = None
 
@@ -118,8 +129,9 @@ class CapeVectors(Component):
             return {}
         return {"cape_mrr": self._learning.score([example.reference for example in examples])}
 
-    def _archives(self) -> dict[str, Archive]:
-        return {TABLE_FILE: self.table.to_archive()}
+    def _archives(self) -> Archives:
+        return {TABLE_FILE: self.cape_handle().model.to_archive()}
 
-    def _restore(self, sources: dict[str, Path | bytes]) -> None:
-        self.table = Table.load(sources.get(TABLE_FILE, b""))
+    def _restore(self, files: Files) -> None:
+        self._saved, self._learning, self._handle = Cape(Table.load(files[TABLE_FILE])), None, None
+        self.cape_handle()

@@ -8,12 +8,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
 
 from .._util.progress import log
+from .._util.settings import changed
 from .._util.vectors import principal_axes, unit_rows
-from ..cape.table import Table
 from ..corpus.packed import PackedCorpus
-from ..errors import CapeError
-from .model import WORD_BLOCK, Scdv, adjusted
-from .settings import Settings
+from ..errors import CapeError, warn
+from ..text.vectors import WordVectors
+from .model import WORD_BLOCK, Fit, adjusted
+from .settings import ScdvSettings
 
 _MIXTURE_WORDS = 20_000
 _MIXTURE_ROUNDS = 20
@@ -23,8 +24,8 @@ _THRESHOLD_DOCUMENTS = 500
 
 
 def fit_scdv(
-    table: Table, corpus: PackedCorpus, settings: Settings, senses: str | None = None
-) -> Scdv:
+    table: WordVectors, corpus: PackedCorpus, settings: ScdvSettings, senses: str | None = None
+) -> Fit:
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
     documents = len(corpus.documents) - 1
     frequencies = corpus.document_frequencies(rows, len(table.vocabulary))
@@ -40,46 +41,48 @@ def fit_scdv(
     vectors = adjusted(table, centre, projection)
     clusters, shares = _memberships(vectors, common, settings)
     idf = np.log((1 + documents) / (1 + frequencies)) + 1
-    fit = Scdv(table, settings, centre, projection, clusters, shares, idf.astype("f2"), 0.0, senses)
+    fit = Fit(table, settings, centre, projection, clusters, shares, idf.astype("f2"), 0.0, senses)
     extremes = []
     for document in np.unique(np.linspace(0, documents - 1, _THRESHOLD_DOCUMENTS).astype(int)):
         vector = fit.compose(corpus.document_bags(document, document + 1).renumbered(rows))[0]
         extremes.append((vector.min(), vector.max()))
     return replace(
-        fit, threshold=float(settings.sparsity * np.abs(np.mean(extremes, axis=0)).mean())
+        fit, threshold=float(settings["sparsity"] * np.abs(np.mean(extremes, axis=0)).mean())
     )
 
 
-def _within_reach(settings: Settings, words: int, width: int) -> Settings:
-    removed = settings.anisotropy or 0
+def _within_reach(settings: ScdvSettings, words: int, width: int) -> ScdvSettings:
+    removed = settings["anisotropy"] or 0
     if removed >= width:
         raise CapeError(f"anisotropy is {removed}; it must be below the vectors' width, {width}.")
-    if settings.clusters > words:
+    if settings["clusters"] > words:
         log.warning("The corpus has %d known words, so SCDV gets that many clusters.", words)
-    dim = min(settings.dim, width - removed)
-    return replace(settings, clusters=min(settings.clusters, words), dim=dim)
+    dim = min(settings["dim"], width - removed)
+    if dim < settings["dim"] and "dim" in changed(ScdvSettings, settings):
+        warn(f"dim is {settings['dim']}, and the word vectors leave only {dim}, which SCDV gets.")
+    return {**settings, "clusters": min(settings["clusters"], words), "dim": dim}
 
 
-def _adjustment(vectors: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+def _adjustment(vectors: np.ndarray, settings: ScdvSettings) -> tuple[np.ndarray, np.ndarray]:
     """All but the top: the mean to subtract, and the principal directions to keep."""
-    centre = vectors.mean(axis=0) * np.float32(settings.anisotropy is not None)
-    removed = settings.anisotropy or 0
+    centre = vectors.mean(axis=0) * np.float32(settings["anisotropy"] is not None)
+    removed = settings["anisotropy"] or 0
     sizes, axes = principal_axes(vectors - centre)
-    scaled = axes * sizes.clip(1e-2 * sizes.mean() + 1e-12) ** -np.float32(settings.whitening)
-    return centre, scaled[:, removed : removed + settings.dim]
+    scaled = axes * sizes.clip(1e-2 * sizes.mean() + 1e-12) ** -np.float32(settings["whitening"])
+    return centre, scaled[:, removed : removed + settings["dim"]]
 
 
 def _memberships(
-    vectors: np.ndarray, common: np.ndarray, settings: Settings
+    vectors: np.ndarray, common: np.ndarray, settings: ScdvSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     mixture = GaussianMixture(
-        settings.clusters,
-        covariance_type=settings.covariance,
+        settings["clusters"],
+        covariance_type=settings["covariance"],
         max_iter=_MIXTURE_ROUNDS,
-        reg_covar=0.1 / settings.dim,
+        reg_covar=0.1 / settings["dim"],
         init_params="k-means++",
         tol=0.05,
-        random_state=settings.seed,
+        random_state=settings["seed"],
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Later rounds move only a few words.

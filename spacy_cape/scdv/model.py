@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import scipy.sparse
 
 from .._util import archive
 from .._util.kernels import kernel
+from .._util.settings import settled
 from .._util.vectors import unit_rows
-from ..cape.table import Table
 from ..errors import CapeError
+from ..text.vectors import WordVectors
 from ..text.vocabulary import Bags
-from .settings import Settings
+from .settings import ScdvSettings
 
 KIND = "SCDV fit"
 _ARRAYS = ("centre", "projection", "clusters", "shares", "idf")
@@ -23,9 +23,9 @@ _BLOCK_ENTRIES = 1 << 22  # Texts are dense for a moment, about this many number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scdv:
-    table: Table
-    settings: Settings
+class Fit:
+    vectors: WordVectors
+    settings: ScdvSettings
     centre: np.ndarray
     projection: np.ndarray
     clusters: np.ndarray  # each word's likeliest clusters
@@ -37,24 +37,24 @@ class Scdv:
     def __post_init__(self) -> None:
         # The kernel reads these unchecked.
         if not (
-            len(self.clusters) == len(self.idf) == len(self.table.vocabulary)
+            len(self.clusters) == len(self.idf) == len(self.vectors.vocabulary)
             and self.shares.shape == self.clusters.shape
             and self.clusters.dtype == np.uint16
-            and self.clusters.max() < self.settings.clusters
-            and self.projection.shape == (self.table.dim, self.settings.dim)
+            and self.clusters.max() < self.settings["clusters"]
+            and self.projection.shape == (self.vectors.dim, self.settings["dim"])
         ):
             raise ValueError("its arrays do not fit together")
 
     def __reduce__(self) -> tuple:
-        return Scdv.load, (self.to_archive().to_bytes(), self.table)
+        return Fit.load, (self.to_archive().to_bytes(), self.vectors)
 
-    def __deepcopy__(self, memo: dict) -> "Scdv":
+    def __deepcopy__(self, memo: dict) -> "Fit":
         return self
 
     @property
     def width(self) -> int:
-        shared = self.table.dim if self.settings.background else 0
-        return self.settings.clusters * self.settings.dim + shared
+        shared = self.vectors.dim if self.settings["background"] else 0
+        return self.settings["clusters"] * self.settings["dim"] + shared
 
     @cached_property
     def fingerprint(self) -> str:
@@ -62,67 +62,78 @@ class Scdv:
 
     @cached_property
     def word_vectors(self) -> np.ndarray:
-        return adjusted(self.table, self.centre, self.projection)
+        return adjusted(self.vectors, self.centre, self.projection)
 
     def transform(self, texts: Sequence[str]) -> scipy.sparse.csr_matrix:
-        step = max(_BLOCK_ENTRIES // self.width, 1)
-        starts = range(0, max(len(texts), 1), step)
-        blocks = [scipy.sparse.csr_matrix(self.dense(texts[at : at + step])) for at in starts]
+        blocks = [scipy.sparse.csr_matrix(self.dense(block)) for block in self._blocks(texts)]
         return scipy.sparse.vstack(blocks, format="csr")
 
     def dense(self, texts: Sequence[str]) -> np.ndarray:
-        vectors = self.compose(self.table.vocabulary.known_bags(texts))[0]
+        vectors = self.compose(self.vectors.vocabulary.known_bags(texts))[0]
         vectors[np.abs(vectors) < self.threshold] = 0
-        if not (share := np.float32(self.settings.background)):
+        if not (share := np.float32(self.settings["background"])):
             return vectors
         vectors *= np.sqrt(1 - share**2)
-        return np.hstack([vectors, share * unit_rows(self.table.encode(texts))])
+        return np.hstack([vectors, share * unit_rows(self.vectors.encode(texts))])
 
-    def topics(self, text: str) -> np.ndarray:
-        """The share of the text's weight in each cluster."""
-        weights = self.compose(self.table.vocabulary.known_bags([text]))[1][0]
-        return weights / max(weights.sum(), 1e-12)
+    def topics(self, texts: Sequence[str]) -> np.ndarray:
+        """The share of each text's weight in each cluster."""
+        known_bags = self.vectors.vocabulary.known_bags
+        weights = np.vstack([self.compose(known_bags(block))[1] for block in self._blocks(texts)])
+        return weights / weights.sum(axis=1, keepdims=True).clip(1e-12)
 
     def compose(self, bags: Bags) -> tuple[np.ndarray, np.ndarray]:
         """Vectors at unit length before any threshold, and each cluster's weight."""
         settings = self.settings
-        blocks = np.zeros((len(bags.offsets) - 1, settings.clusters, settings.dim), np.float32)
+        blocks = np.zeros(
+            (len(bags.offsets) - 1, settings["clusters"], settings["dim"]), np.float32
+        )
         weights = np.zeros(blocks.shape[:2], dtype=np.float32)
-        word_arrays = self.word_vectors, self.clusters, self._weighted_shares
-        _compose(*bags, *word_arrays, bool(settings.sublinear), blocks, weights)
-        if settings.averaging:
-            blocks /= np.maximum(weights, np.float32(1e-3))[..., None] ** settings.averaging
-        return unit_rows(blocks.reshape(len(blocks), settings.clusters * settings.dim)), weights
+        _compose(
+            ids=bags.ids,
+            offsets=bags.offsets,
+            vectors=self.word_vectors,
+            clusters=self.clusters,
+            shares=self._weighted_shares,
+            sublinear=bool(settings["sublinear"]),
+            blocks=blocks,
+            weights=weights,
+        )
+        if settings["averaging"]:
+            blocks /= np.maximum(weights, np.float32(1e-3))[..., None] ** settings["averaging"]
+        return unit_rows(
+            blocks.reshape(len(blocks), settings["clusters"] * settings["dim"])
+        ), weights
 
     def top_words(self, count: int) -> list[list[str]]:
         """For each cluster, the most typical of its commonest words."""
         by_use = np.argsort(self.idf, kind="stable")
         tops = []
-        for cluster in range(self.settings.clusters):
+        for cluster in range(self.settings["clusters"]):
             rows = by_use[self.clusters[by_use, 0] == cluster][: 5 * count]
             typical = self.word_vectors[rows] @ self.word_vectors[rows].sum(axis=0)
             tops.append(
-                [self.table.vocabulary.words[r] for r in rows[np.argsort(-typical)[:count]]]
+                [self.vectors.vocabulary.words[r] for r in rows[np.argsort(-typical)[:count]]]
             )
         return tops
 
     def to_archive(self) -> archive.Archive:
         meta = {
-            "settings": archive.plain_settings(self.settings),
+            "settings": self.settings,
             "threshold": self.threshold,
             "senses": self.senses,
-            "table": self.table.fingerprint,
+            "table": self.vectors.fingerprint,
         }
         return archive.Archive(KIND, meta, {name: getattr(self, name) for name in _ARRAYS})
 
     @classmethod
-    def load(cls, source: Path | bytes, table: Table) -> "Scdv":
-        def build(saved: archive.Archive) -> Scdv:
+    def load(cls, source: archive.Source, table: WordVectors) -> "Fit":
+        def build(saved: archive.Archive) -> Fit:
             if saved.meta["table"] != table.fingerprint:
                 raise CapeError("it was fitted over other word vectors")
             return cls(
                 table,
-                Settings(**saved.meta["settings"]),
+                settled(ScdvSettings, saved.meta["settings"]),
                 **{name: saved.arrays[name] for name in _ARRAYS},
                 threshold=float(saved.meta["threshold"]),
                 senses=saved.meta["senses"],
@@ -130,16 +141,21 @@ class Scdv:
 
         return archive.load(source, KIND, build)
 
+    def _blocks(self, texts: Sequence[str]) -> list[Sequence[str]]:
+        step = max(_BLOCK_ENTRIES // self.width, 1)
+        return [texts[at : at + step] for at in range(0, max(len(texts), 1), step)]
+
     @cached_property
     def _weighted_shares(self) -> np.ndarray:
         shares = self.shares.astype(np.float32)
-        return shares * self.idf[:, None] if self.settings.idf else shares
+        return shares * self.idf[:, None] if self.settings["idf"] else shares
 
 
-def adjusted(table: Table, centre: np.ndarray, projection: np.ndarray) -> np.ndarray:
+def adjusted(table: WordVectors, centre: np.ndarray, projection: np.ndarray) -> np.ndarray:
     """Word vectors as the mixture and the composition see them."""
     blocks = (
-        table.means(slice(at, at + WORD_BLOCK)) for at in range(0, len(table.codes), WORD_BLOCK)
+        table.means(slice(at, at + WORD_BLOCK))
+        for at in range(0, len(table.vocabulary), WORD_BLOCK)
     )
     return np.vstack([unit_rows((unit_rows(block) - centre) @ projection) for block in blocks])
 
@@ -155,7 +171,7 @@ def _compose(
     blocks: np.ndarray,
     weights: np.ndarray,
 ) -> None:
-    """Pᵀ · diag(count · idf) · V for each text."""
+    """Add Pᵀ · diag(count · idf) · V to `blocks`, and Pᵀ · count · idf to `weights`."""
     counts = np.zeros(len(vectors), dtype=np.int32)
     for text in range(len(blocks)):
         words = ids[offsets[text] : offsets[text + 1]]

@@ -1,42 +1,37 @@
 """The settings of an SCDV fit."""
 
-from dataclasses import dataclass, fields
-from typing import Any
+from typing import Annotated, Literal, TypedDict
 
-from ..errors import check_between, check_choice, check_count, check_names
-
-COVARIANCES = ("spherical", "diag", "tied", "full")
+from .._util.settings import Setting
 
 
-@dataclass(frozen=True)
-class Settings:
-    """docs/settings.md says what each one does."""
+class ScdvSettings(TypedDict, total=False):
+    clusters: Annotated[int, Setting(60, "The Gaussian mixture's components.", 1, 10_000)]
+    dim: Annotated[int, Setting(160, "The width of a cluster's block.", 1)]
+    covariance: Annotated[
+        Literal["spherical", "diag", "tied", "full"],
+        Setting("spherical", "The form of the components' covariance."),
+    ]
+    idf: Annotated[bool, Setting(True, "Weigh words by their rarity.")]
+    sublinear: Annotated[bool, Setting(True, "Count n uses of a word as 1 + log n.")]
+    anisotropy: Annotated[
+        int | None,
+        Setting(0, "Remove the mean and this many directions. None, or -1 as a flag, skips it."),
+    ]
+    whitening: Annotated[float, Setting(0.5, "0.5 gives the axes equal variance.", 0, 0.5)]
+    background: Annotated[float, Setting(0.5, "The length of the appended plain mean.", 0, 1)]
+    averaging: Annotated[float, Setting(0.3, "0 sums a cluster's words; 1 averages them.", 0, 1)]
+    sparsity: Annotated[float, Setting(0.02, "Sets the threshold for zeros.", 0, 1)]
+    seed: Annotated[int, Setting(0, "With one thread, a seed always gives the same fit.")]
 
-    clusters: int = 60
-    dim: int = 160
-    covariance: str = "spherical"
-    idf: bool = True
-    sublinear: bool = True
-    anisotropy: int | None = 0
-    whitening: float = 0.5
-    background: float = 0.5
-    averaging: float = 0.3
-    sparsity: float = 0.02
-    seed: int = 0
 
-    @classmethod
-    def of(cls, settings: dict[str, Any]) -> "Settings":
-        check_names(settings, [field.name for field in fields(cls)])
-        return cls(**settings)
+class ScdvSource(TypedDict, total=False):
+    vectors: Annotated[
+        Literal["cape", "senses", "vocab"],
+        Setting("cape", "Which of the model's word vectors to compose."),
+    ]
+    adapt: Annotated[bool, Setting(True, "Adapt CAPE's vectors to the texts first.")]
 
-    def __post_init__(self) -> None:
-        for name, least in {"clusters": 1, "dim": 1, "seed": 0}.items():
-            check_count(name, getattr(self, name), least)
-        if self.anisotropy is not None:
-            check_count("anisotropy", self.anisotropy, 0)
-        check_between("clusters", self.clusters, 1, 10_000)
-        check_between("averaging", self.averaging, 0, 1)
-        check_between("whitening", self.whitening, 0, 0.5)
-        check_between("background", self.background, 0, 1)
-        check_between("sparsity", self.sparsity, 0, 1)
-        check_choice("covariance", self.covariance, COVARIANCES)
+
+class ScdvOptions(ScdvSource, ScdvSettings):
+    """All that shapes a fit."""

@@ -1,13 +1,18 @@
 """What a document's sentences say about its topics, reduced to sums that score any run."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import scipy.linalg
 
 from .._util.kernels import kernel
-from ..cape.table import Table
+from ..text.vectors import TextVectors
+
+
+class SentenceVectors(TextVectors, Protocol):
+    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The share of each text that is topic, and the log odds that it opens a paragraph."""
 
 
 class Tuning(NamedTuple):
@@ -43,20 +48,19 @@ class Evidence(NamedTuple):
     cues: np.ndarray  # log odds that each sentence opens a topic, by its first word
 
 
-def read_sentences(table: Table, sentences: Sequence[str]) -> tuple[np.ndarray, ...]:
+def read_sentences(model: SentenceVectors, sentences: Sequence[str]) -> tuple[np.ndarray, ...]:
     """Each sentence's direction, the share of it that is topic, and its first word's cue."""
-    directions = table.encode(sentences)
+    directions = model.encode(sentences)
     _normalise(directions)
-    bags = table.vocabulary.bags(sentences)
-    reliability = table.s0 / (table.s0 + table.variance_of(bags).mean(axis=1))
+    reliability, cues = model.cues(sentences)
     reliability[~directions.any(axis=1)] = 0
-    first = np.append(bags.ids, -1)[bags.offsets[:-1]]
-    cues = np.where((first >= 0) & (bags.lengths > 0), table.openers[first], 0).astype(np.float64)
     return directions, reliability, cues
 
 
-def gather_evidence(table: Table, sentences: Sequence[str], tuning: Tuning = TUNING) -> Evidence:
-    x, reliability, cues = read_sentences(table, sentences)
+def gather_evidence(
+    model: SentenceVectors, sentences: Sequence[str], tuning: Tuning = TUNING
+) -> Evidence:
+    x, reliability, cues = read_sentences(model, sentences)
     # A direction holds √reliability of its topic. Precisions are scaled to a mean of one.
     root = np.sqrt(reliability / max(reliability.mean(), 1e-9)).astype(np.float32)
     apart = separation(x, root)

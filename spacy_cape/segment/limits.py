@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from ..errors import CapeError, check_count
+from .._util.settings import settled
+from ..errors import CapeError, warn_ignored
 from ..text.folding import mark_pattern
+from .settings import SegmentSettings
 
 # Where to cut inside a sentence, best first: lines, clauses, words, then whole characters.
 _BREAKS = (
@@ -25,31 +27,26 @@ class Limits:
     most: int | None = None
     length: Callable[[str], float] = len
     count: int | None = None
+    granularity: float = 1.0
 
     @classmethod
-    def of(
-        cls,
-        *,
-        min_chars: int | None = None,
-        max_chars: int | None = None,
-        min_length: int | None = None,
-        max_length: int | None = None,
-        length: Callable[[str], float] | None = None,
-        n_segments: int | None = None,
-    ) -> "Limits":
-        in_chars = {"min_chars": min_chars, "max_chars": max_chars}
-        by_length = {"min_length": min_length, "max_length": max_length}
-        for name, value in {**in_chars, **by_length, "n_segments": n_segments}.items():
-            if value is not None:
-                check_count(name, value, 0 if name.startswith("min") else 1)
-        if any(in_chars.values()) and (length or any(by_length.values())):
+    def of(cls, given: SegmentSettings) -> "Limits":
+        settings = settled(SegmentSettings, given)
+        in_chars = settings["min_chars"], settings["max_chars"]
+        by_length, length = (settings["min_length"], settings["max_length"]), settings["length"]
+        if any(in_chars) and (length or any(by_length)):
             raise CapeError(
                 "min_chars and max_chars count characters. With a length function, give "
                 "min_length and max_length instead."
             )
-        if any(by_length.values()) and not callable(length):
+        if any(by_length) and not callable(length):
             raise CapeError("min_length and max_length need length, a function of a text.")
-        return cls(min_chars or min_length, max_chars or max_length, length or len, n_segments)
+        if length and not any(by_length):
+            warn_ignored(["length"], "there is no min_length or max_length to measure against")
+        if settings["n_segments"] and settings["granularity"] != 1:
+            warn_ignored(["granularity"], "n_segments sets the count")
+        least, most = by_length if length else in_chars
+        return cls(least, most, length or len, settings["n_segments"], settings["granularity"])
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from html import escape
 import numpy as np
 
 from .._util.vectors import unit_rows
-from ..cape.table import Table
+from ..text.vectors import TextVectors
 from ..text.words import split_words
 from .results import Segment
 
@@ -25,21 +25,21 @@ p { margin: .4rem 0 0; white-space: pre-wrap; overflow-wrap: anywhere }
 _KEY_WORDS = 5
 
 
-def document_html(table: Table, title: str, segments: list[Segment]) -> str:
+def document_html(model: TextVectors, title: str, segments: list[Segment]) -> str:
     parts = [f"<h2>{escape(title)}</h2>"]
     for number, (start, end, text, probability) in enumerate(segments):
         parts.append(
             f'<section style="--hue: {(210 + 137 * number) % 360}"><header>'
-            f"<b>{escape(', '.join(key_words(table, text)))}</b>"
+            f"<b>{escape(', '.join(key_words(model, text)))}</b>"
             f'<span>{start:,}–{end:,} · new topic <meter value="{probability:.2f}"></meter> '
             f'{probability:.0%}</span></header><p dir="auto">{escape(text.strip())}</p></section>'
         )
     return "\n".join(parts) + "\n"
 
 
-def key_words(table: Table, text: str) -> list[str]:
+def key_words(model: TextVectors, text: str) -> list[str]:
     """The words that add most to the text's vector."""
     counts = Counter(split_words(text))
     words = list(counts)
-    shares = table.encode(words) @ unit_rows(table.encode([text]))[0] * list(counts.values())
+    shares = model.encode(words) @ unit_rows(model.encode([text]))[0] * list(counts.values())
     return [words[at] for at in np.argsort(-shares)[:_KEY_WORDS] if shares[at] > 0]

@@ -4,7 +4,18 @@ from typing import NamedTuple
 
 
 class Segment(NamedTuple):
-    """`text` is the input's [start:end]. `probability` is that of a topic starting at `start`."""
+    """A piece of a text about one topic.
+
+    Attributes:
+        start: The offset of its first character.
+        end: The offset after its last.
+        text: The input's [start:end].
+        probability: That a topic starts at `start`.
+
+    Example:
+        >>> Cape.load().segment("One topic.")
+        [Segment(start=0, end=10, text='One topic.', probability=1.0)]
+    """
 
     start: int
     end: int
@@ -13,7 +24,17 @@ class Segment(NamedTuple):
 
 
 class Change(NamedTuple):
-    """A topic starts at this sentence, counted from 0, or one beside it, with this probability."""
+    """A change of topic in a stream of sentences.
+
+    Attributes:
+        sentence: The new topic's first sentence, counted from 0.
+        probability: That the topic starts there, or one sentence to either side.
+
+    Example:
+        >>> sentences = Path("assets/sample/newsletter.txt").read_text("utf8").split(". ")
+        >>> next(Cape.load().segment_stream(sentences))
+        Change(sentence=6, probability=...)
+    """
 
     sentence: int
     probability: float

@@ -6,16 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..cape.table import Table
-from ..errors import CapeError, check_between
+from ..errors import CapeError
 from ..text.sentences import cut_at
-from .evidence import TUNING, Evidence, Tuning, gather_evidence
+from .evidence import TUNING, Evidence, SentenceVectors, Tuning, gather_evidence
 from .limits import Limits, Ruler
 from .results import Segment
 from .search import UNDERSIZED, Lattice, best_path, boundary_probabilities, build_lattice
 from .units import given_units, layout_odds, sentence_units
 
-GRANULARITIES = (0.001, 1000)
 _HAZARD_ROUNDS = 2
 _INSIDE_A_UNIT = -10.0  # log odds
 _SHIFT_BY_WEIGHT = 0.12
@@ -30,10 +28,13 @@ class Analysis(NamedTuple):
 
 
 def analyse(
-    table: Table, units: Sequence[str], layout: np.ndarray | float = 0, tuning: Tuning = TUNING
+    model: SentenceVectors,
+    units: Sequence[str],
+    layout: np.ndarray | float = 0,
+    tuning: Tuning = TUNING,
 ) -> Analysis:
     """Infer how long this document's topics last, and the probability of each boundary."""
-    evidence = gather_evidence(table, units, tuning)
+    evidence = gather_evidence(model, units, tuning)
     cues = evidence.cues + tuning.temperature * layout
     odds = cues - np.log(tuning.run_length - 1)
     lattice = build_lattice(evidence, odds, np.zeros(len(units) + 1), 0.0, np.inf)
@@ -48,10 +49,9 @@ def analyse(
 
 
 def segment(
-    table: Table,
+    model: SentenceVectors,
     text: str,
     limits: Limits,
-    granularity: float = 1,
     units: Iterable[str | int] | None = None,
     breaks: Sequence[int] | None = None,
 ) -> list[Segment]:
@@ -61,7 +61,6 @@ def segment(
             f"The text is a {type(text).__name__}, not a str. To segment your own sentences or "
             'turns, pass "\\n".join(units) with units=units.'
         )
-    check_between("granularity", granularity, *GRANULARITIES)
     if not text and limits.count is None:
         return []
     ruler = Ruler(text, limits, breaks or range(len(text) + 1), divisible=breaks is None)
@@ -76,10 +75,10 @@ def segment(
     pieces = cut_at(text, starts)
     layout = layout_odds(text, np.array(starts), 1 / TUNING.run_length)
     layout[~np.isin(starts, natural)] = _INSIDE_A_UNIT
-    analysis = analyse(table, pieces, layout)
+    analysis = analyse(model, pieces, layout)
     choose = _chooser(analysis, pieces, starts, ruler)
     if limits.count is None:
-        path = choose(_shift(granularity, analysis.evidence.weight))
+        path = choose(_shift(limits.granularity, analysis.evidence.weight))
     else:
         coarse = np.searchsorted(starts, fewest).tolist()
         path = _with_count(choose, limits.count, coarse, len(starts))
@@ -97,13 +96,13 @@ def segment(
 
 
 def segment_each(
-    table: Table, limits: Limits, granularity: float, texts: list[str]
+    model: SentenceVectors, limits: Limits, texts: list[str]
 ) -> list[list[Segment] | CapeError]:
     """A job for a worker. It hands errors back, for the caller to name their records."""
     results: list[list[Segment] | CapeError] = []
     for text in texts:
         try:
-            results.append(segment(table, text, limits, granularity) if text else [])
+            results.append(segment(model, text, limits) if text else [])
         except CapeError as error:
             results.append(error)
     return results

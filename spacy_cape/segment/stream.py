@@ -6,8 +6,7 @@ import numpy as np
 
 from .._util.vectors import unit_rows
 from ..cape.bocd import OnlineBocd
-from ..cape.table import Table
-from .evidence import TUNING, read_sentences
+from .evidence import TUNING, SentenceVectors, read_sentences
 from .results import Change
 
 _SPREAD, _DIMENSIONS = 0.15, 60  # A stream has no whole document to infer these from.
@@ -16,15 +15,15 @@ _WAIT = 3  # sentences of a new topic, before it is reported
 _SURE = 0.7
 
 
-def run_lengths(table: Table, sentences: Iterable[str]) -> Iterator[OnlineBocd]:
+def run_lengths(model: SentenceVectors, sentences: Iterable[str]) -> Iterator[OnlineBocd]:
     """The detector, after each sentence."""
-    bocd = OnlineBocd(table.dim, 1 / TUNING.run_length, _DIMENSIONS / table.dim)
-    mean, usual = np.zeros(table.dim), 0.0
+    bocd = OnlineBocd(model.dim, 1 / TUNING.run_length, _DIMENSIONS / model.dim)
+    mean, usual = np.zeros(model.dim), 0.0
     for seen, sentence in enumerate(sentences, 1):
-        (x,), (reliability,), (cue,) = read_sentences(table, [sentence])
+        (x,), (reliability,), (cue,) = read_sentences(model, [sentence])
         usual += (reliability - usual) / min(seen, _MEMORY)
         precision = reliability / usual if reliability else 1e-6
-        centred = unit_rows(x - mean) * np.sqrt(table.dim / precision)
+        centred = unit_rows(x - mean) * np.sqrt(model.dim / precision)
         bocd.observe(
             centred * (reliability > 0), np.array(1 / precision), _SPREAD, TUNING.opener * cue
         )
@@ -32,9 +31,9 @@ def run_lengths(table: Table, sentences: Iterable[str]) -> Iterator[OnlineBocd]:
         yield bocd
 
 
-def changes(table: Table, sentences: Iterable[str]) -> Iterator[Change]:
+def changes(model: SentenceVectors, sentences: Iterable[str]) -> Iterator[Change]:
     reported = 0
-    for bocd in run_lengths(table, sentences):
+    for bocd in run_lengths(model, sentences):
         start = int(bocd.starts[bocd.probabilities.argmax()])
         probability = float(bocd.probabilities[np.abs(bocd.starts - start) <= 1].sum())
         if start >= reported + _WAIT and bocd.seen - start >= _WAIT and probability >= _SURE:

@@ -39,7 +39,7 @@ def fit_senses(
     scratch = cache_folder("encoded")
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=scratch) as file:
-        sample = Sample(file, encoder.width, settings.sample, settings.seed)
+        sample = Sample(file, encoder.width, settings["sample"], settings["seed"])
         for shard, occurrences in encoded_shards(texts, encoder, stop_words):
             sample.add(shard, occurrences)
         counts = {
@@ -48,18 +48,18 @@ def fit_senses(
             if count > 1 and len(str(Sense(word, 0)).encode()) <= MAX_WORD_BYTES
         }
         candidates = [
-            w for w, c in counts.items() if c >= settings.min_count and can_have_senses(w)
+            w for w, c in counts.items() if c >= settings["min_count"] and can_have_senses(w)
         ]
         if not candidates:
             raise CapeError(
-                f"No word but stop words occurs {settings.min_count} times in the corpus, so there "
-                "are no senses to find. Give more text, or lower --min-count."
+                f"No word but stop words occurs {settings['min_count']} times in the corpus, "
+                "so there are no senses to find. Give more text, or lower --min-count."
             )
-        tau = settings.tau
+        tau = settings["tau"]
         if tau is None:
             tau = calibrated_tau(sample.read(word)[0] for word in candidates[:_CALIBRATION_WORDS])
             log.info("τ is %.3f for this encoder.", tau)
-        find_senses = partial(METHODS[settings.method], tau=tau, seed=settings.seed)
+        find_senses = partial(METHODS[settings["method"]], tau=tau, seed=settings["seed"])
         vocabulary, centres, examples = _cluster(
             sample, counts, set(candidates if tau > -1 else ()), find_senses
         )

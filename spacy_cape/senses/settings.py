@@ -1,26 +1,24 @@
 """The settings of sense induction."""
 
-from dataclasses import dataclass
+from typing import Annotated, Literal, TypedDict
 
-from ..errors import check_between, check_choice, check_count
+from .._util.settings import Setting
 
 DEFAULT_ENCODER = "google-bert/bert-base-uncased"
 DEFAULT_WINDOW = 128
 
 
-@dataclass(frozen=True)
-class SenseSettings:
-    """docs/settings.md says what each one does."""
-
-    tau: float | None = None
-    method: str = "merge"
-    min_count: int = 10
-    sample: int = 250
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        check_choice("method", self.method, ("merge", "grow"))
-        if self.tau is not None:
-            check_between("tau", self.tau, -1, 1)
-        for name, least in {"min_count": 2, "sample": 2, "seed": 0}.items():
-            check_count(name, getattr(self, name), least)
+class SenseSettings(TypedDict, total=False):
+    tau: Annotated[
+        float | None,
+        Setting(None, "Senses' centres have a cosine below this. By default, calibrated.", -1, 1),
+    ]
+    method: Annotated[
+        Literal["merge", "grow"], Setting("merge", "How a word's number of senses is found.")
+    ]
+    min_count: Annotated[int, Setting(10, "Rarer words get one sense.", 2)]
+    sample: Annotated[int, Setting(250, "How many of a word's occurrences are clustered.", 2)]
+    window: Annotated[
+        int, Setting(DEFAULT_WINDOW, "How many word pieces the encoder reads at once.", 8)
+    ]
+    seed: Annotated[int, Setting(0, "A seed always gives the same senses.")]

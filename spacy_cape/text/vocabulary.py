@@ -43,7 +43,7 @@ class Bags(NamedTuple):
         """Counts, with a row for each text. A repeated word has repeated entries."""
         import scipy.sparse
 
-        entries = (np.ones(len(self.ids), dtype=np.float32), self.ids % words, self.offsets)
+        entries = (np.ones(len(self.ids), dtype=np.float32), self.ids % max(words, 1), self.offsets)
         return scipy.sparse.csr_array(entries, shape=(len(self.offsets) - 1, words))
 
 

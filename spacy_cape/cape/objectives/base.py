@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..._util.settings import changed, settled
+from ..._util.vectors import rarity
 from ...corpus.passages import Passages
 from ...text.vocabulary import Bags, Vocabulary
 from ..settings import TrainingSettings
-from ..weights import Weights, rarity
+from ..weights import Weights
 from . import objective_class
 
 if TYPE_CHECKING:

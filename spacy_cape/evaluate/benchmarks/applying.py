@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ...api import Cape
-from ...pipeline.folders import load_senses
+from ...api.cape import Cape
+from ...api.senses import Senses, inventory_of
 from .. import peers
 from ..context import Context
 from ..data.labelled import labelled
@@ -52,7 +52,7 @@ def tagging(context: Context) -> Iterator[Sheet]:
         corpus = write_texts(Path(name, "news.jsonl"), (t[:_FITTED_CHARS] for t in data.train))
         out = Path(name, "senses")
         fit = python("-m", "spacy_cape", "fit-senses", corpus, out, "--encoder", peers.MINILM)
-        nlp, inventory = spacy.load(out), load_senses(out)
+        nlp, inventory = spacy.load(out), inventory_of(Senses.load(out))
     texts = [text[:_FITTED_CHARS] for text in data.test[:: len(data.test) // _TAGGED_TEXTS]]
     encoder, ignored = inventory.load_encoder(), frozenset(inventory.ignored)
     batches = encoder.batches(texts)

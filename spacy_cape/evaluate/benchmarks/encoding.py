@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._util.workers import Workers
-from ...api import Cape
+from ...api.cape import Cape
 from ...cape.machine import Machine
 from ...cape.objectives.base import Objective
 from ...cape.table import Table

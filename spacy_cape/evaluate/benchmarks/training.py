@@ -14,7 +14,7 @@ from ...cape.training import Plan, plan
 from ...corpus.packing import packed
 from ...corpus.reader import read_documents
 from ...corpus.records import Reading
-from ...pipeline.folders import load_table
+from ...store.tables import load_table
 from ..context import Context
 from ..data.labelled import labelled
 from ..data.prose import articles, retrieval_pairs

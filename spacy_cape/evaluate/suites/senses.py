@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
+from ..._util.settings import settled
 from ...senses.cache import encode_cached
 from ...senses.clustering import METHODS, calibrated_tau
 from ...senses.encoder import Encoder
@@ -49,7 +50,8 @@ def _encoded(words: list[AmbiguousWord], encoder: Encoder) -> tuple[list[np.ndar
         for text, vector in zip(found.words(word.sentences), found.vectors, strict=True):
             if text.isalpha() and text not in STOP_WORDS:
                 every[text].append(vector)
-    common = (np.array(v, "f4") for v in every.values() if len(v) >= SenseSettings.min_count)
+    fewest = settled(SenseSettings)["min_count"]
+    common = (np.array(v, "f4") for v in every.values() if len(v) >= fewest)
     return wanted, calibrated_tau(common)
 
 

@@ -7,7 +7,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import StratifiedKFold
 
 from ..._util.vectors import mean_reciprocal_rank, unit_rows
-from ...pipeline.folders import load_scdv
+from ...api.scdv import Scdv, fit_of
 from ..context import Context
 from ..data.prose import Pairs, articles, concept_pairs, retrieval_pairs, sts
 from ..peers import Encode
@@ -75,7 +75,7 @@ def concept_sheet(pairs: Pairs, encoders: dict[str, Encode]) -> Sheet:
 
 
 def with_scdv(context: Context) -> dict[str, Encode]:
-    return {**context.encoders(), "SCDV, the bundled fit": load_scdv("default").dense}
+    return {**context.encoders(), "SCDV, the bundled fit": fit_of(Scdv.load()).dense}
 
 
 def _cosines(encode: Encode, pairs: Pairs) -> np.ndarray:

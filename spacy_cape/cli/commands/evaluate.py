@@ -1,4 +1,4 @@
-"""Commands behind the project's workflows: data, results and the bundled model."""
+"""`evaluate`, `benchmark` and `fetch`."""
 
 import shutil
 from pathlib import Path
@@ -6,10 +6,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .._util.files import atomic_folder
-from .._util.progress import log
-from ..errors import CapeError, check_choice
-from .options import Model
+from ..._util.files import atomic_folder
+from ..._util.progress import log
+from ...errors import check_choice, warn_ignored
+from ..application import command
+from ..options import Model
 
 Results = Annotated[
     Path, Option("--output", "-o", help="The folder for the tables and the report.")
@@ -17,6 +18,7 @@ Results = Annotated[
 Strict = Annotated[bool, Option("--strict", help="Fail if a data set is skipped.")]
 
 
+@command("Measure")
 def evaluate(
     output: Results = Path("metrics/evaluate"),
     model: Model = "default",
@@ -30,13 +32,16 @@ def evaluate(
     strict: Strict = False,
 ) -> None:
     """Run the suites, and write tables, JSON and an HTML report."""
-    from ..evaluate.context import Context
-    from ..evaluate.runner import run_suites
+    from ...evaluate.context import Context
+    from ...evaluate.runner import run_suites
 
+    if max_chars and not full:
+        warn_ignored(["--max-chars"], "it cuts texts for rows that only --full runs")
     context = Context(model, tuple(peer or ()), full, max_chars, sample)
     print(run_suites(context, suite, output, strict))
 
 
+@command("Measure")
 def benchmark(
     output: Results = Path("metrics/benchmark"),
     model: Model = "default",
@@ -44,12 +49,13 @@ def benchmark(
     strict: Strict = False,
 ) -> None:
     """Measure speed and memory beside the peers. Run nothing else meanwhile."""
-    from ..evaluate.context import Context
-    from ..evaluate.runner import run_benchmarks
+    from ...evaluate.context import Context
+    from ...evaluate.runner import run_benchmarks
 
     print(run_benchmarks(Context(model), suite, output, strict))
 
 
+@command("Measure")
 def fetch(
     prefix: Annotated[
         str, Argument(help="Fetch the sets whose names begin so, such as wiki-train.")
@@ -57,7 +63,7 @@ def fetch(
     out: Annotated[Path, Argument(help="The folder to write.")],
 ) -> None:
     """Get public data sets, verify their digests, and gather them in a folder."""
-    from ..evaluate.data import sources
+    from ...evaluate.data import sources
 
     names = [name for name in sources.sources() if name.startswith(prefix)]
     if not names:
@@ -66,19 +72,3 @@ def fetch(
         for name in names:
             shutil.copytree(sources.fetch(name), draft / name, ignore=shutil.ignore_patterns(".*"))
             log.info("%s: %s", name, sources.sources()[name].credit)
-
-
-def bundle(
-    model: Annotated[Path, Argument(help="A pipeline from train.")],
-    scdv: Annotated[Path, Argument(help="A pipeline from fit-scdv --no-adapt over it.")],
-) -> None:
-    """For maintainers: make a trained pipeline this installation's bundled model."""
-    from ..pipeline import folders
-
-    fit = folders.load_scdv(scdv)
-    if fit.table.fingerprint != folders.load_table(model).fingerprint:
-        raise CapeError(f"{scdv} was not fitted over {model}. Fit it with --model and --no-adapt.")
-    target = folders.BUNDLED / folders.DEFAULT
-    shutil.copytree(model, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
-    fit.to_archive().write(target / folders.SCDV_FILE)
-    log.info("Replaced %s. Update its README.md.", target)

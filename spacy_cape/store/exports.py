@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .._util.files import atomic_file
 from ..cape.table import Table
-from .folders import blank_pipeline, save_pipeline
+from .pipelines import blank_pipeline, save_pipeline
 
 
 def write_word2vec(table: Table, path: Path) -> None:
@@ -29,7 +29,7 @@ def write_spacy_vectors(table: Table, path: Path) -> None:
         for spelling in {word.capitalize(), word.upper()} - {word}:
             vectors.add(strings.add(spelling), row=row)
     nlp.vocab.vectors = vectors
-    save_pipeline(nlp, path)
+    save_pipeline(nlp, path, {})
 
 
 EXPORTERS = {"word2vec": write_word2vec, "spacy": write_spacy_vectors}

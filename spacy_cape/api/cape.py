@@ -1,0 +1,326 @@
+"""`Cape`: dense vectors for texts and words, and the segmenting that they allow."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Unpack
+
+import numpy as np
+
+from .._util.resources import Running
+from .._util.settings import changed, part, settled, spelled_out
+from .._util.vectors import unit_rows
+from .._util.workers import Workers
+from ..cape.settings import TrainingSettings
+from ..cape.table import Table
+from ..corpus.records import Corpus, Reading, checked_texts
+from ..corpus.texts import listed_texts
+from ..errors import CapeError, check_choice
+from ..segment.results import Change, Segment
+from ..segment.settings import SegmentSettings
+from ..store.components import Archives
+from ..store.pipelines import blank_pipeline
+from ..store.tables import TABLE_FILE, load_table
+from .base import Fitted
+
+if TYPE_CHECKING:
+    from ..cape.machine import Machine
+
+
+class _TrainOptions(TrainingSettings, Reading, Running):
+    pass
+
+
+# What only some methods need is imported by them, which keeps the first `encode` quick.
+class Cape(Fitted):
+    """A model of word vectors. Get one from `Cape.load` or `Cape.train`.
+
+    Example:
+        >>> cats, kitten, bank = Cape.load().encode(
+        ...     ["Feral cats avoid people.", "A stray kitten hid.", "The bank raised its rates."],
+        ...     normalize=True,
+        ... )
+        >>> bool(cats @ kitten > cats @ bank)
+        True
+    """
+
+    def __init__(self, _table: Table) -> None:
+        self._table = _table
+
+    def __repr__(self) -> str:
+        return f"<Cape {self.fingerprint}: {len(self.words):,} words, {self.dim} dimensions>"
+
+    @classmethod
+    def load(cls, model: str | Path = "default", *, dim: int | None = None) -> "Cape":
+        """Open a saved model.
+
+        Args:
+            model: A pipeline's folder, an installed pipeline, or a bundled model's name.
+            dim: Keep only the first dimensions.
+
+        Returns:
+            The model.
+
+        Example:
+            >>> Cape.load("en_cape_wiki_1")
+            <Cape db0f522585be1e20: 68,000 words, 384 dimensions>
+        """
+        return cls(load_table(model).truncated(dim))
+
+    @classmethod
+    @spelled_out
+    def train(
+        cls,
+        corpus: Corpus,
+        *,
+        lang: str = "en",
+        teacher: str | None = None,
+        senses: bool = False,
+        checkpoint: str | Path | None = None,
+        **settings: Unpack[_TrainOptions],
+    ) -> "Cape":
+        """Learn a new model from unlabelled text.
+
+        Args:
+            corpus: Texts, or the Path of a file, a folder or a packed corpus.
+            lang: The language code of the pipeline that `save` writes. xx serves any.
+            teacher: A Hugging Face sentence encoder to start from. It needs the senses extra.
+            senses: Read `bank$1`, as `Senses.tag` writes it, as one word.
+            checkpoint: A file for the unfinished run. Delete it once the model is saved.
+            **settings
+
+        Returns:
+            The model.
+
+        Example:
+            >>> Cape.train(Path("assets/sample/texts.csv"), dim=16, passages=2000).dim
+            16
+        """
+        from ..cape.teacher import Teacher
+        from ..cape.training import train
+        from ..corpus.packing import packed
+        from ..senses.cache import text_encoder
+
+        training, machine = _training(settings), _machine(settings, checkpoint)
+        if lang != "en":
+            blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
+        taught_by = Teacher(teacher, text_encoder(teacher, machine.gpu_id)) if teacher else None
+        with packed(corpus, part(Reading, settings), senses, _workers(settings)) as words:
+            table = train(words, training, machine, taught_by)
+        return cls(replace(table, card={**table.card, "lang": lang}))
+
+    @spelled_out
+    def adapt(
+        self,
+        corpus: Corpus,
+        *,
+        senses: bool = False,
+        checkpoint: str | Path | None = None,
+        **settings: Unpack[_TrainOptions],
+    ) -> "Cape":
+        """Learn a corpus's words and topics, without labels. This model stays as it is.
+
+        Args:
+            corpus: Texts, or the Path of a file, a folder or a packed corpus.
+            senses: Read `bank$1`, as `Senses.tag` writes it, as one word.
+            checkpoint: A file for the unfinished run. Delete it once the model is saved.
+            **settings
+
+        Returns:
+            A new model.
+
+        Example:
+            >>> "zorvex" in Cape.load().adapt(["Install Zorvex.", "Restart Zorvex."]).words
+            True
+        """
+        from ..cape.adaptation import adapt
+        from ..corpus.packing import packed
+
+        training, machine = _training(settings), _machine(settings, checkpoint)
+        senses = senses or self._table.vocabulary.senses
+        with packed(corpus, part(Reading, settings), senses, _workers(settings)) as words:
+            return Cape(adapt(self._table, words, training, machine))
+
+    @property
+    def dim(self) -> int:
+        """The width of the vectors."""
+        return self._table.dim
+
+    @property
+    def words(self) -> list[str]:
+        """The words that have a vector of their own."""
+        return list(self._table.vocabulary.words)
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal fingerprints give equal vectors."""
+        return self._table.fingerprint
+
+    @property
+    def lang(self) -> str:
+        """The language code of the pipeline that `save` writes."""
+        return self._table.card.get("lang", "en")
+
+    def encode(
+        self, texts: Corpus, *, normalize: bool = False, threads: int | None = None
+    ) -> np.ndarray:
+        """Give each text the mean of its words' vectors.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+            normalize: Scale each row to unit length, so that dot products are cosines.
+            threads: How many. By default, one for each core.
+
+        Returns:
+            A float32 array of shape (texts, `dim`).
+
+        Example:
+            >>> Cape.load().encode(["Feral cats avoid people.", "Bake the bread."]).shape
+            (2, 384)
+        """
+        vectors = self._table.encode(listed_texts(texts), Workers(threads).threads)
+        return unit_rows(vectors) if normalize else vectors
+
+    def variance(self, texts: Corpus) -> np.ndarray:
+        """Say how uncertain each text's topic is.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+
+        Returns:
+            Each text's variance S, as a float32 array of shape (texts, `dim`).
+
+        Example:
+            >>> short, long = Cape.load().variance(["Bread.", "Knead the dough and bake bread."])
+            >>> bool(short[0] > long[0])
+            True
+        """
+        return self._table.variance(listed_texts(texts))
+
+    def most_similar(self, word: str, n: int = 10) -> list[tuple[str, float]]:
+        """Find the words nearest to a word or a text.
+
+        Args:
+            word: The word or text. Its own words are left out of the answer.
+            n: How many.
+
+        Returns:
+            Pairs of a word and its cosine, the nearest first.
+
+        Example:
+            >>> Cape.load().most_similar("guitar", n=1)[0][0]
+            'guitars'
+        """
+        return self._table.most_similar(listed_texts([word])[0], n)
+
+    def truncated(self, dim: int | None) -> "Cape":
+        """Keep only the first dimensions, which carry most.
+
+        Args:
+            dim: How many, or None for all.
+
+        Returns:
+            A model with a fingerprint of its own.
+
+        Example:
+            >>> Cape.load().truncated(64).dim
+            64
+        """
+        return Cape(self._table.truncated(dim))
+
+    @spelled_out
+    def segment(
+        self,
+        text: str,
+        *,
+        units: Iterable[str | int] | None = None,
+        **settings: Unpack[SegmentSettings],
+    ) -> list[Segment]:
+        """Split a text where its topic changes.
+
+        Args:
+            text: The text.
+            units: Your own sentences or turns, as pieces of the text or as offsets into it.
+            **settings
+
+        Returns:
+            Segments that join to the text exactly.
+
+        Example:
+            >>> text = Path("assets/sample/newsletter.txt").read_text("utf8")
+            >>> [segment.start for segment in Cape.load().segment(text)]
+            [0, 322, 648]
+        """
+        from ..segment.limits import Limits
+        from ..segment.segmenter import segment
+
+        return segment(self._table, text, Limits.of(settings), units)
+
+    def segment_stream(self, sentences: Iterable[str]) -> Iterator[Change]:
+        """Report each change of topic a few sentences after it, in bounded memory.
+
+        Args:
+            sentences: Sentences as they come. They need never end.
+
+        Returns:
+            An iterator of changes.
+
+        Example:
+            >>> sentences = Path("assets/sample/newsletter.txt").read_text("utf8").split(". ")
+            >>> [change.sentence for change in Cape.load().segment_stream(sentences)]
+            [6, 12]
+        """
+        from ..segment.stream import changes
+
+        return changes(self._table, checked_texts(sentences, "The sentences must be an iterable"))
+
+    def export(self, path: str | Path, format: Literal["word2vec", "spacy"] = "word2vec") -> None:
+        """Write the word vectors for other tools. Variances and unknown words stay behind.
+
+        Args:
+            path: A file for word2vec, or a folder for spacy.
+            format: word2vec text, or a spacy pipeline with `vocab.vectors`.
+
+        Example:
+            >>> Cape.load("en_cape_wiki_1", dim=2).export("vectors.txt")
+            >>> Path("vectors.txt").read_text("utf8").splitlines()[0]
+            '68000 2'
+        """
+        from ..store.exports import EXPORTERS
+
+        check_choice("format", format, EXPORTERS)
+        EXPORTERS[format](self._table, Path(path))
+
+    def _components(self) -> dict[str, Archives]:
+        return {"cape_vectors": {TABLE_FILE: self._table.to_archive()}}
+
+
+Model = str | Path | Cape  # what a job takes as its `model`
+
+
+def table_of(model: Model) -> Table:
+    """The table behind a name, a folder or a `Cape`, for the other classes to build on."""
+    return model._table if isinstance(model, Cape) else load_table(model)
+
+
+def _training(settings: _TrainOptions) -> TrainingSettings:
+    training = part(TrainingSettings, settings)
+    settled(TrainingSettings, training)  # Fails now, and not after the corpus is read.
+    return training
+
+
+def _workers(settings: Running) -> Workers:
+    return Workers(settings.get("threads"), settings.get("scheduler"))
+
+
+def _machine(settings: Running, checkpoint: str | Path | None) -> "Machine":
+    from ..cape.checkpoint import Checkpoint
+    from ..cape.machine import Machine
+
+    running = settled(Running, part(Running, settings))
+    if checkpoint is not None:
+        kept = Checkpoint(Path(checkpoint), running["resume"], running["checkpoint_seconds"])
+        return Machine(running["threads"], running["gpu_id"], kept)
+    if needless := {"resume", "checkpoint_seconds"} & set(changed(Running, running)):
+        raise CapeError(f"{min(needless)} needs checkpoint, the file that holds the run.")
+    return Machine(running["threads"], running["gpu_id"])

@@ -1,0 +1,1 @@
+"""A module for each job. Its functions become commands by `@command`."""

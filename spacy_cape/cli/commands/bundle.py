@@ -1,0 +1,21 @@
+"""`bundle`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ..._util.progress import log
+from ..application import command
+
+
+@command("Measure")
+def bundle(
+    model: Annotated[Path, Argument(help="A pipeline from train.")],
+    scdv: Annotated[Path, Argument(help="A pipeline from fit-scdv --no-adapt over it.")],
+) -> None:
+    """For maintainers: make a trained pipeline this installation's bundled model."""
+    from ...api.scdv import Scdv, fit_of
+    from ...store.bundling import bundle_model
+
+    log.info("Replaced %s. Update its README.md.", bundle_model(model, fit_of(Scdv.load(scdv))))

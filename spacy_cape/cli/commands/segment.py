@@ -1,0 +1,57 @@
+"""`segment`."""
+
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ..._util.files import atomic_file
+from ..._util.resources import Sharding
+from ..._util.workers import Workers
+from ...corpus.records import Reading
+from ...errors import CapeError
+from ...segment.settings import SegmentSettings, Sizes
+from ..application import command
+from ..options import Input, Model, Output
+from ..output import check_apart, json_line, result_file
+from ..records import each_shard, identity
+
+
+@command("Apply")
+def segment(
+    source: Input,
+    model: Model = "default",
+    output: Output = None,
+    html: Annotated[Path | None, Option(help="Also write a page that shows the segments.")] = None,
+    *,
+    sizes: Sizes,
+    running: Sharding,
+    reading: Reading,
+) -> None:
+    """Split each record where its topic changes, as JSON Lines. A text file is one record."""
+    from ...api.cape import table_of
+    from ...segment.limits import Limits
+    from ...segment.page import PAGE_START, document_html
+    from ...segment.results import Segment
+    from ...segment.segmenter import segment_each
+
+    check_apart(source, output, html)
+    table = table_of(model)
+    job = partial(segment_each, table, Limits.of(SegmentSettings(**sizes)))
+    with ExitStack() as stack:
+        file = stack.enter_context(result_file(output))
+        if page := html and stack.enter_context(atomic_file(html)):
+            page.write(PAGE_START.encode())
+        done = each_shard("Segmenting", job, source, reading, Workers.alone(running), whole=True)
+        pairs = (pair for records, found in done for pair in zip(records, found, strict=True))
+        for number, (record, segments) in enumerate(pairs):
+            if isinstance(segments, CapeError):
+                raise CapeError(f"{record.place}: {segments}")
+            for part in segments or [Segment(0, 0, "", 0.0)]:
+                fields = part._replace(probability=round(part.probability, 4))._asdict()
+                file.write(json_line({"record": number, **identity(record), **fields}))
+            if page:
+                title = record.place if record.id is None else str(record.id)
+                page.write(document_html(table, title, segments).encode(errors="replace"))

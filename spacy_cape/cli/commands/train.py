@@ -1,0 +1,85 @@
+"""`train` and `pack`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..._util.progress import log
+from ..._util.resources import Running, Sharding
+from ..._util.settings import changed, declared
+from ..._util.workers import Workers
+from ...cape.settings import TrainingSettings
+from ...corpus.records import Reading
+from ...errors import CapeError, check_names, warn_ignored
+from ..application import command
+from ..options import Input, Lang, Out, parse_settings
+
+Senses = Annotated[bool, Option("--senses", help="Read bank$1, from `tag`, as one word.")]
+
+
+@command("Learn")
+def train(
+    corpus: Input,
+    out: Out,
+    start: Annotated[
+        str | None, Option("--from", help="Adapt this model, such as default.")
+    ] = None,
+    teacher: Annotated[str | None, Option(help="Start from this sentence encoder.")] = None,
+    more: Annotated[list[str] | None, Option("--set", help="A setting, as NAME=VALUE.")] = None,
+    lang: Lang = "en",
+    senses: Senses = False,
+    *,
+    training: TrainingSettings,
+    running: Running,
+    reading: Reading,
+) -> None:
+    """Train CAPE on a corpus, or adapt a model to it. OUT.checkpoint holds the unfinished run."""
+    from ...api.cape import Cape
+    from ...store.pipelines import check_output
+
+    check_output(out)
+    if start and (teacher or lang != "en"):
+        raise CapeError(
+            "--from keeps its model's start and language. Leave out --teacher and --lang."
+        )
+    checkpoint = Path(f"{out.resolve()}.checkpoint")
+    settings = {**_with_pairs(training, more), **running, **reading}
+    settings |= {"senses": senses, "checkpoint": checkpoint}
+    try:
+        if start:
+            cape = Cape.load(start).adapt(corpus, **settings)
+        else:
+            cape = Cape.train(corpus, lang=lang, teacher=teacher, **settings)
+        cape.save(out)
+    except KeyboardInterrupt:
+        if checkpoint.exists():
+            log.warning("Run the same command with --resume to go on from %s.", checkpoint)
+        raise
+    checkpoint.unlink(missing_ok=True)
+    log.info("Saved %s to %s.", cape, out)
+
+
+@command("Learn")
+def pack(
+    corpus: Input,
+    out: Annotated[Path, Argument(help="The folder to write.")],
+    senses: Senses = False,
+    *,
+    running: Sharding,
+    reading: Reading,
+) -> None:
+    """Pack a corpus into a folder that `train` and `fit-scdv` take in its place."""
+    from ...corpus import packing
+
+    packed = packing.pack(corpus, out, reading, senses, Workers.alone(running))
+    log.info("Packed %d words of %d documents.", len(packed.words), len(packed.documents) - 1)
+
+
+def _with_pairs(flags: Any, pairs: list[str] | None) -> dict[str, Any]:
+    more = parse_settings(pairs)
+    check_names(more, declared(TrainingSettings))
+    given = {name: flags[name] for name in changed(TrainingSettings, flags)}
+    overruled = [f"--{name}" for name in given if more.get(name, given[name]) != given[name]]
+    warn_ignored(overruled, "--set gives another value")
+    return {**given, **more}

@@ -1,0 +1,78 @@
+"""The layers, losses and readers that `spacy train` finds in a config."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+from spacy.training import Example
+from spacy.util import registry
+from thinc.api import Model
+
+
+@registry.architectures("spacy-cape.Cape.v1")
+def build_cape_v1(
+    dim: int | None = None,
+    max_words: int | None = None,
+    min_count: int | None = None,
+    rate: float | None = None,
+    variance_rate: float | None = None,
+) -> Model:
+    """The trainable table. A setting left as null takes the objective's default."""
+    from ...cape.thinc_model import cape_layer
+
+    return cape_layer(
+        dim=dim, max_words=max_words, min_count=min_count, rate=rate, variance_rate=variance_rate
+    )
+
+
+@registry.losses("spacy-cape.ChangePointLoss.v1")
+def build_change_point_loss_v1(
+    objective: str = "rivals",
+    m: int | None = None,
+    run_length: float | None = None,
+    s0: float | None = None,
+    sharpness: float | None = None,
+) -> Any:
+    from ...cape.thinc_model import ChangePointLoss
+
+    return ChangePointLoss(
+        objective=objective, m=m, run_length=run_length, s0=s0, sharpness=sharpness
+    )
+
+
+@registry.architectures("spacy-cape.CapeFeatures.v1")
+def build_cape_features_v1(model: str = "default") -> Model:
+    """One row for each Doc, its CAPE vector, in the place of a text classifier's tok2vec."""
+    from ..features import cape_features
+
+    return cape_features(model)
+
+
+@registry.readers("spacy-cape.Passages.v1")
+def read_passages_v1(
+    path: Path | None,
+    objective: str = "rivals",
+    m: int | None = None,
+    seed: int = 0,
+    batch: int | None = None,
+    steps: int = 1000,
+    held_out: bool = False,
+) -> Callable[[Language], Iterator[Example]]:
+    from ..passages import PassageReader
+
+    return PassageReader(path, steps, held_out, objective=objective, m=m, seed=seed, batch=batch)
+
+
+@registry.readers("spacy-cape.Documents.v1")
+def read_documents_v1(path: Path | None, limit: int = 0) -> Callable[[Language], Iterator[Example]]:
+    """Unlabelled examples from any file or folder that the commands read."""
+    from ...corpus.reader import read_documents
+    from ...corpus.records import Reading, corpus_path
+
+    def read(nlp: Language) -> Iterator[Example]:
+        for text in islice(read_documents(corpus_path(path), Reading()), limit or None):
+            yield Example(nlp.make_doc(text), nlp.make_doc(text))
+
+    return read

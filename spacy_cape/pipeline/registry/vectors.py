@@ -1,0 +1,33 @@
+"""The factory `cape_vectors`."""
+
+from typing import Any
+
+from spacy.language import Language
+
+
+@Language.factory(
+    "cape_vectors",
+    default_config={"model": "default", "dim": None, "set_vector": True},
+    assigns=["doc._.cape_vector", "doc._.cape_variance"],
+)
+def make_cape_vectors(
+    nlp: Language, name: str, model: str, dim: int | None, set_vector: bool
+) -> Any:
+    """Give Docs, Spans and Tokens CAPE's vectors, as `._.cape_vector` and `._.cape_variance`.
+
+    Args:
+        model: The pipeline to copy the model from.
+        dim: Keep only the first dimensions.
+        set_vector: Also take over `.vector`, `.has_vector` and `.similarity`.
+
+    Returns:
+        The component.
+
+    Example:
+        >>> _ = nlp.add_pipe("cape_vectors", config={"dim": 64})
+        >>> nlp("Feral cats avoid people.").vector.shape
+        (64,)
+    """
+    from ..vectors import CapeVectors
+
+    return CapeVectors(nlp, name, model, dim, set_vector)

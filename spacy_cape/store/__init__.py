@@ -1,0 +1,1 @@
+"""Models on disk: finding, reading and writing spaCy pipeline folders."""

@@ -1,0 +1,63 @@
+"""A component's files. One that an earlier component also has is saved as a link to that."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from .._util import archive
+from .._util.archive import Archive, Source
+from ..errors import CapeError
+from .folders import SavedPipeline
+
+Archives = dict[str, Archive]  # by file name
+_LINK = "link"
+
+
+class Files:
+    """What a component saved: its folder, or each file's bytes."""
+
+    def __init__(self, origin: Path | Mapping[str, bytes]) -> None:
+        self._origin = origin
+
+    def __contains__(self, name: str) -> bool:
+        origin = self._origin
+        return (origin / name).exists() if isinstance(origin, Path) else name in origin
+
+    def __getitem__(self, name: str) -> Source:
+        """For `archive.load`, which reports a file that is missing or damaged."""
+        if not isinstance(self._origin, Path):
+            return self._origin.get(name, b"")
+        path = self._origin / name
+        return _linked(path) if archive.peek(path).get("kind") == _LINK else path
+
+
+def write_files(folder: Path, archives: Archives) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    earlier = _folders_before(folder)
+    for name, saved in archives.items():
+        others = [other for other in earlier if (other / name).exists()]
+        digest = saved.digest() if others else None
+        for other in others:
+            if archive.peek(other / name).get("sha256") == digest:
+                saved = Archive(_LINK, {"component": other.name, "sha256": digest}, {})
+                break
+        saved.write(folder / name)
+
+
+def _folders_before(folder: Path) -> list[Path]:
+    """spaCy writes config.cfg and then each component in order. Saved alone, it has none."""
+    try:
+        folders = [component.folder for component in SavedPipeline.find(folder.parent).components]
+    except CapeError:
+        return []
+    return folders[: folders.index(folder)] if folder in folders else []
+
+
+def _linked(path: Path) -> Path:
+    owner, digest = archive.load(path, _LINK, lambda s: (s.meta["component"], s.meta["sha256"]))
+    target = path.absolute().parents[1] / Path(owner).name / path.name
+    if archive.peek(target).get("sha256") != digest:
+        raise CapeError(
+            f"{path} stands for {target}, which is missing or has changed. Restore the whole "
+            "pipeline's folder from a copy."
+        )
+    return target
