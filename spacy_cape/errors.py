@@ -33,7 +33,7 @@ class CapeWarning(UserWarning):
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep in this package the call is."""
     frame, depth = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("spacy_cape."):
+    while frame and frame.f_globals.get("__name__", "").startswith(("spacy_cape.", "contextlib")):
         frame, depth = frame.f_back, depth + 1
     warnings.warn(message, CapeWarning, stacklevel=depth)
 

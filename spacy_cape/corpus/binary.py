@@ -5,12 +5,13 @@ from typing import IO
 
 from ..errors import require
 from .columns import Row
+from .records import Problems, Reading
 from .streams import unreadable
 
 _BATCH_ROWS = 256
 
 
-def parquet_rows(file: IO[bytes], name: str) -> Iterator[Row]:
+def parquet_rows(file: IO[bytes], name: str, reading: Reading, problems: Problems) -> Iterator[Row]:
     parquet = require("pyarrow.parquet", "tables")
     number = 1
     try:
@@ -23,7 +24,7 @@ def parquet_rows(file: IO[bytes], name: str) -> Iterator[Row]:
         raise unreadable(f"{name}, row {number}", error) from error
 
 
-def docbin_rows(file: IO[bytes], name: str) -> Iterator[Row]:
+def docbin_rows(file: IO[bytes], name: str, reading: Reading, problems: Problems) -> Iterator[Row]:
     """Each Doc's text, with any plain fields of its user data."""
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab

@@ -19,7 +19,7 @@ _LONGEST_NAME = 5  # words
 
 
 def csv_rows(
-    lines: Iterable[str], name: str, tabs: bool, reading: Reading, problems: Problems
+    lines: Iterable[str], name: str, reading: Reading, problems: Problems, tabs: bool
 ) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
     lines = iter(lines)

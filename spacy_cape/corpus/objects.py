@@ -6,13 +6,15 @@ from typing import Any
 
 from ..errors import CapeError
 from .columns import Row, word_count
-from .records import MAX_NESTING, MAX_RECORD_CHARS, Problems
+from .records import MAX_NESTING, MAX_RECORD_CHARS, Problems, Reading
 
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
 _LONGEST_TITLE = 8  # words; an object with a longer text is a record, not a wrapper
 
 
-def jsonl_rows(lines: Iterable[str], name: str, problems: Problems) -> Iterator[Row]:
+def jsonl_rows(
+    lines: Iterable[str], name: str, reading: Reading, problems: Problems
+) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line.isspace() or not line:
             continue
@@ -27,7 +29,9 @@ def jsonl_rows(lines: Iterable[str], name: str, problems: Problems) -> Iterator[
             yield from _row(value, place, problems)
 
 
-def json_rows(lines: Iterable[str], name: str, problems: Problems) -> Iterator[Row]:
+def json_rows(
+    lines: Iterable[str], name: str, reading: Reading, problems: Problems
+) -> Iterator[Row]:
     """The items of a list, which may be the only list in an object. It is read whole."""
     parts, size = [], 0
     for line in lines:

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
@@ -16,8 +16,9 @@ from .._util.settings import changed, settled
 from .._util.workers import shards
 from ..errors import CapeError, warn_ignored
 from ..text.words import longest_word
-from . import binary, grids, objects, plain, streams, wiki
-from .columns import Row, read_rows
+from . import grids, objects, plain, streams, wiki
+from .columns import read_rows
+from .formats import ROW_FORMATS, format_of
 from .packed import INDEX_FILE
 from .records import (
     MAX_RECORD_CHARS,
@@ -31,21 +32,9 @@ from .records import (
     too_long,
 )
 
-_SUFFIXES = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-    ".xlsx": "xlsx",
-    ".parquet": "parquet",
-    ".spacy": "docbin",
-}
-_MAGIC = {b"PAR1\x15": "parquet", b"PK\x03\x04": "xlsx"}
-_BINARY = {"xlsx", "parquet", "docbin"}
+_BINARY = {name for name, form in ROW_FORMATS.items() if form.binary}
 _UNUSED_BY = {
-    "unit": {*_BINARY, "jsonl", "json", "csv", "tsv", "wiki"},
+    "unit": {*ROW_FORMATS, "wiki"},
     "encoding": _BINARY,
     **{option: {"text", "wiki"} for option in ("text_column", "id_column", "group_by")},
 }
@@ -145,36 +134,25 @@ def _read_file(
     name = streams.name_of(path)
     inner = path.with_suffix("") if path.suffix.lower() in streams.COMPRESSED_SUFFIXES else path
     suffix = inner.suffix.lower()
-    with streams.open_bytes(path) as stream:
+    source: Any
+    with streams.open_bytes(path) as stream, ExitStack() as stack:
         form: str = reading["format"]
-        if form == "auto":
-            start = stream.peek(8)
-            by_magic = (known for magic, known in _MAGIC.items() if start.startswith(magic))
-            form = next(by_magic, _SUFFIXES.get(suffix, "auto"))
-        rows: Iterator[Row]
+        form = format_of(stream.peek(8), suffix) if form == "auto" else form
         if form in _BINARY:
-            forms.add(form)
-            rows = _binary_rows(stream, name, form, reading, problems)
+            source = stack.enter_context(_seekable(stream, name))
         else:
             lines = streams.decode_lines(stream, name, reading["encoding"])
             head = next(shards(lines, len, _HEAD_CHARS), [])
-            lines = chain(head, lines)
-            form = _text_format(form, head, reading)
-            forms.add(form)
-            if form == "wiki":
-                yield from wiki.read_articles(lines, name, problems)
-                return
-            if form == "text":
-                unit = _unit(reading, head, name, whole or suffix in (".md", ".markdown"))
-                yield from plain.read_plain(lines, name, unit)
-                return
-            if form in ("csv", "tsv"):
-                rows = grids.csv_rows(lines, name, form == "tsv", reading, problems)
-            else:
-                rows = (objects.json_rows if form == "json" else objects.jsonl_rows)(
-                    lines, name, problems
-                )
-        yield from read_rows(rows, name, reading, problems)
+            source, form = chain(head, lines), _text_format(form, head, reading)
+        forms.add(form)
+        if form == "wiki":
+            yield from wiki.read_articles(source, name, problems)
+        elif form == "text":
+            unit = _unit(reading, head, name, whole or suffix in (".md", ".markdown"))
+            yield from plain.read_plain(source, name, unit)
+        else:
+            rows = ROW_FORMATS[form].rows(source, name, reading, problems)
+            yield from read_rows(rows, name, reading, problems)
 
 
 def _text_format(form: str, head: list[str], reading: Reading) -> str:
@@ -199,18 +177,6 @@ def _unit(reading: Reading, head: list[str], name: str, whole: bool) -> str:
     unit = plain.guess_unit(head)
     log.info("%s: one record a %s. Use --unit to change that.", name, unit)
     return unit
-
-
-def _binary_rows(
-    stream: Any, name: str, form: str, reading: Reading, problems: Problems
-) -> Iterator[Row]:
-    with _seekable(stream, name) as file:
-        if form == "xlsx":
-            yield from grids.xlsx_rows(file, name, reading, problems)
-        else:
-            yield from (binary.parquet_rows if form == "parquet" else binary.docbin_rows)(
-                file, name
-            )
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 import srsly
 from spacy.language import Language
@@ -47,8 +47,9 @@ class Component(Pipe):
         """The pipeline's components of a kind: the last first, and disabled ones after the rest."""
         if (nlp := self._nlp) is None:
             return []
-        ordered = sorted(nlp.components[::-1], key=lambda named: named[0] in nlp.disabled)
-        return [component for _, component in ordered if isinstance(component, kind)]
+        found = [named for named in reversed(nlp.components) if isinstance(named[1], kind)]
+        found.sort(key=lambda named: named[0] in nlp.disabled)
+        return [cast(C, component) for _, component in found]
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         write_files(Path(path), self._archives())

@@ -29,7 +29,8 @@ def make_cape_segmenter(
 
     Example:
         >>> _ = nlp.add_pipe("cape_segmenter", config={"n_segments": 2})
-        >>> nlp("Bake the bread. Jupiter has moons.").spans["cape_segments"]
+        >>> doc = nlp("Bake the bread. Jupiter has moons.")
+        >>> doc.spans["cape_segments"]
         [Bake the bread., Jupiter has moons.]
     """
     from ...segment.limits import Limits
