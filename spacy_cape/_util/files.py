@@ -1,11 +1,15 @@
 """Writing files and folders so that a failure leaves what was there before."""
 
+import atexit
 import ctypes
+import functools
 import json
 import os
 import re
 import shutil
+import stat
 import sys
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,15 +17,50 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import CapeError
+from .progress import log
 
 _RECEIPT = ".spacy-cape.json"
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 def cache_folder(name: str) -> Path:
-    """Where things that can be made again are kept."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("SPACY_CAPE_CACHE") or home / "spacy-cape") / name
+    """Where things that can be made again are kept: as the user says, at home, or temporarily."""
+    if chosen := os.environ.get("SPACY_CAPE_CACHE"):
+        return Path(chosen) / name
+    try:
+        root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spacy-cape"
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except (OSError, RuntimeError):  # The second is for a user who has no home.
+        root = temporary_cache()
+    return root / name
+
+
+@functools.cache
+def temporary_cache() -> Path:
+    """A folder that only this user can write, since compiled code is loaded from it."""
+    folder = _own_temporary_folder()
+    if folder is None:
+        folder = Path(tempfile.mkdtemp(prefix="spacy-cape-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    log.warning(
+        "The usual cache cannot be written, so %s is used. To keep what is cached, set "
+        "SPACY_CAPE_CACHE to a writable folder.",
+        folder,
+    )
+    return folder
+
+
+def _own_temporary_folder() -> Path | None:
+    """One that the user's processes share, unless its name is taken by something less private."""
+    if not hasattr(os, "getuid"):
+        return None
+    folder = Path(tempfile.gettempdir()) / f"spacy-cape-{os.getuid()}"
+    with suppress(FileExistsError):
+        folder.mkdir(mode=0o700)
+    found = folder.lstat()
+    private = stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077
+    return folder if private and found.st_uid == os.getuid() else None
 
 
 @contextmanager

@@ -6,25 +6,14 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import intrinsic
+
+from .kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that loops vectorise. Infinities and NaN keep their meaning.
 _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
-
-
-class _QuickCache(FunctionCache):
-    """Numba sets up its whole compiler to read its cache. Our kernels need only its runtime."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            rtsys.initialize(target_context)
-            return self._load_overload(sig, target_context)
-        except Exception:  # This is private API, so any surprise takes Numba's own way.
-            return super().load_overload(sig, target_context)
 
 
 def kernel(function: F) -> F:
@@ -39,9 +28,8 @@ def leaf(function: F) -> F:
 
 def _compiled(function: F, **more: Any) -> F:
     options: dict[str, Any] = {"nogil": True, "fastmath": _FASTMATH, "error_model": "numpy", **more}
-    compiled = numba.njit(cache=True, **options)(function)
-    if hasattr(FunctionCache, "_load_overload") and hasattr(compiled, "_cache"):
-        compiled._cache = _QuickCache(function)
+    compiled = numba.njit(**options)(function)
+    compiled._cache = KernelCache(function)
     return cast(F, compiled)
 
 
