@@ -1,4 +1,8 @@
-"""Training passages, drawn from a packed corpus. A batch depends only on the seed and the step."""
+"""Training passages, drawn from a packed corpus. A batch depends only on the seed and the step.
+
+A context is a paragraph or a document, whose sentences are taken to share a topic. A stretch is a
+few consecutive sentences, given as the number of its first and of the one after its last.
+"""
 
 from typing import NamedTuple
 
@@ -14,17 +18,21 @@ FEWEST_CONTEXTS = 20
 _HELD_OUT = 1000
 _HELD_OUT_EVERY = 50
 _FARTHEST = 40  # Sentences farther apart than this are not taken to share a topic.
+_LEAST_USABLE = 0.25  # With a smaller share, drawing again after each miss is slow.
 
 
 class TooFewContexts(CapeError):
     """The corpus has too little running text to learn topics from."""
 
 
-class _Layout(NamedTuple):
-    contexts: np.ndarray  # offsets, in sentences
+class _Pool(NamedTuple):
+    """The contexts that draws are made from, laid end to end. A place is a sentence among them."""
+
+    contexts: np.ndarray  # offsets, in places
     documents: np.ndarray  # likewise
+    firsts: np.ndarray  # each context's first sentence in the corpus
     held_out: np.ndarray  # sorted numbers of contexts
-    shortest: int
+    shortest: int  # A context with fewer sentences is unusable.
 
 
 class Passages:
@@ -50,9 +58,7 @@ class Passages:
                 "text, group short rows with --group-by COLUMN, or adapt the bundled model "
                 "instead with --from default."
             )
-        count = min(_HELD_OUT, max(len(usable) // _HELD_OUT_EVERY, min(100, len(usable) // 10)))
-        held_out = usable[np.linspace(0, len(usable) - 1, count).astype(np.int64)]
-        self._layout = _Layout(contexts, documents, held_out, shortest)
+        self._pool, self._documents = _pool(contexts, documents, usable, shortest), documents
         self.sentences = _sentences_inside(contexts, shortest)
         around = np.diff(documents)[np.searchsorted(documents, contexts[usable], side="right") - 1]
         # Whether `reach` can change a draw. It cannot if every context is a short, whole document.
@@ -60,23 +66,23 @@ class Passages:
 
     def context_words(self) -> np.ndarray:
         """The number of words in each context that passages are drawn from."""
-        contexts = self._layout.contexts
-        return np.diff(self.corpus.sentences[contexts])[np.diff(contexts) >= self._layout.shortest]
+        firsts, sizes = self._pool.firsts, np.diff(self._pool.contexts)
+        words = self.corpus.sentences[firsts + sizes] - self.corpus.sentences[firsts]
+        return words[sizes >= self._pool.shortest]
 
     def changes(self, step: int, count: int, m: int) -> Bags:
         """For each passage, m sentences of one context and then m of another."""
-        return self._gather(_draw_changes(self._layout, self._state(step), count, m))
+        return self._gather(_draw_changes(self._pool, self._state(step), count, m))
 
     def pairs(self, step: int, count: int, m: int, reach: float, evenness: float) -> Bags:
         """For each passage, two stretches of one context, with up to m sentences in all."""
-        state = self._state(step)
-        return self._gather(_draw_pairs(self._layout, state, count, m, reach, evenness))
+        pool, state = self._pool, self._state(step)
+        return self._gather(_draw_pairs(pool, self._documents, state, count, m, reach, evenness))
 
     def held_out_pairs(self) -> Bags:
-        """Two sentences from each of the contexts that training never draws."""
-        starts = self._layout.contexts[self._layout.held_out]
-        ends = self._layout.contexts[self._layout.held_out + 1]
-        middles = (starts + ends) // 2
+        """Two sentences from each context that no passage starts from. `reach` may enter one."""
+        held_out = self._pool.held_out
+        middles = self._pool.firsts[held_out] + np.diff(self._pool.contexts)[held_out] // 2
         sentences = np.stack([middles - 1, middles], axis=1).ravel()
         return self._gather(np.stack([sentences, sentences + 1], axis=1))
 
@@ -95,12 +101,29 @@ def _sentences_inside(offsets: np.ndarray, shortest: int) -> int:
 def _bounded(offsets: np.ndarray) -> np.ndarray:
     """Cut very long contexts into pieces, so that one unbroken transcript still gives many."""
     long = np.flatnonzero(np.diff(offsets) > 2 * _FARTHEST)
-    cuts = [np.arange(offsets[i], offsets[i + 1] - _FARTHEST // 2, _FARTHEST) for i in long]
-    return np.unique(np.concatenate([offsets, *cuts]))
+    cuts = [
+        np.arange(offsets[i] + _FARTHEST, offsets[i + 1] - _FARTHEST // 2, _FARTHEST) for i in long
+    ]
+    return np.sort(np.concatenate([offsets, *cuts]), kind="stable")
+
+
+def _pool(contexts: np.ndarray, documents: np.ndarray, usable: np.ndarray, shortest: int) -> _Pool:
+    """The whole corpus if a draw from it is likely to be usable, and else its usable contexts."""
+    count = min(_HELD_OUT, max(len(usable) // _HELD_OUT_EVERY, min(100, len(usable) // 10)))
+    held_out = np.linspace(0, len(usable) - 1, count).astype(np.int64)
+    firsts = contexts[usable]
+    places = np.append(0, np.cumsum(contexts[usable + 1] - firsts))
+    document_places = places[np.searchsorted(firsts, documents)]
+    by_sentence = places[-1] / contexts[-1]
+    by_document = np.mean(np.diff(document_places) / np.diff(documents).clip(1))
+    if min(by_sentence, by_document) >= _LEAST_USABLE:
+        return _Pool(contexts, documents, contexts[:-1], usable[held_out], shortest)
+    return _Pool(places, np.unique(document_places), firsts, held_out, shortest)
 
 
 @kernel
 def _below(state: np.ndarray, limit: int) -> int:
+    """A random whole number from 0 up to `limit`. `state` is SplitMix64's one word."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     return np.int64(scramble(state[0]) >> np.uint64(1)) % limit  # type: ignore[return-value]
 
@@ -111,31 +134,30 @@ def _chance(state: np.ndarray, probability: float) -> bool:
 
 
 @kernel
-def _draw_sentence(layout: _Layout, state: np.ndarray, evenness: float) -> tuple[int, int]:
-    """A sentence, and its context. `evenness` is how often all documents are equally likely."""
+def _draw_sentence(pool: _Pool, state: np.ndarray, evenness: float) -> tuple[int, int, int]:
+    """A sentence, and its context's start and end. `evenness` is how often documents are alike."""
     while True:
-        start, end = 0, layout.contexts[-1]
+        start, end = 0, pool.contexts[-1]
         if _chance(state, evenness):
-            document = _below(state, len(layout.documents) - 1)
-            start, end = layout.documents[document], layout.documents[document + 1]
-        sentence = start + _below(state, end - start)
-        context = int(np.searchsorted(layout.contexts, sentence, side="right")) - 1
-        nearest = min(int(np.searchsorted(layout.held_out, context)), len(layout.held_out) - 1)
-        size = layout.contexts[context + 1] - layout.contexts[context]
-        if size >= layout.shortest and layout.held_out[nearest] != context:
-            return sentence, context
+            document = _below(state, len(pool.documents) - 1)
+            start, end = pool.documents[document], pool.documents[document + 1]
+        place = start + _below(state, end - start)
+        context = int(np.searchsorted(pool.contexts, place, side="right")) - 1
+        nearest = min(int(np.searchsorted(pool.held_out, context)), len(pool.held_out) - 1)
+        first, size = pool.firsts[context], pool.contexts[context + 1] - pool.contexts[context]
+        if size >= pool.shortest and pool.held_out[nearest] != context:
+            return first + place - pool.contexts[context], first, first + size
 
 
 @kernel
-def _draw_changes(layout: _Layout, state: np.ndarray, count: int, m: int) -> np.ndarray:
+def _draw_changes(pool: _Pool, state: np.ndarray, count: int, m: int) -> np.ndarray:
+    """2m stretches of one sentence for each of `count` passages."""
     stretches = np.empty((2 * count * m, 2), dtype=np.int64)
-    previous = -1
+    start = end = -1
     for half in range(2 * count):
-        context = previous
-        while context == previous:
-            _, context = _draw_sentence(layout, state, 0.0)
-        previous = context
-        start, end = layout.contexts[context], layout.contexts[context + 1]
+        previous = start
+        while start == previous:
+            _, start, end = _draw_sentence(pool, state, evenness=0.0)
         first = start + _below(state, end - start - m + 1)
         for offset in range(m):
             stretches[half * m + offset] = first + offset, first + offset + 1
@@ -144,16 +166,22 @@ def _draw_changes(layout: _Layout, state: np.ndarray, count: int, m: int) -> np.
 
 @kernel
 def _draw_pairs(
-    layout: _Layout, state: np.ndarray, count: int, m: int, reach: float, evenness: float
+    pool: _Pool,
+    documents: np.ndarray,
+    state: np.ndarray,
+    count: int,
+    m: int,
+    reach: float,
+    evenness: float,
 ) -> np.ndarray:
+    """Two stretches for each of `count` passages. `documents` are offsets in the corpus."""
     stretches = np.empty((2 * count, 2), dtype=np.int64)
     for passage in range(count):
-        one, context = _draw_sentence(layout, state, evenness)
-        start, end = layout.contexts[context], layout.contexts[context + 1]
+        one, start, end = _draw_sentence(pool, state, evenness)
         if _chance(state, reach):
-            document = np.searchsorted(layout.documents, one, side="right") - 1
-            start = max(layout.documents[document], one - _FARTHEST)
-            end = min(layout.documents[document + 1], one + _FARTHEST)
+            document = np.searchsorted(documents, one, side="right") - 1
+            start = max(documents[document], one - _FARTHEST)
+            end = min(documents[document + 1], one + _FARTHEST)
         other = start + _below(state, end - start - 1)
         other += other >= one
         # Each stretch grows away from the other, so that they never overlap.
@@ -167,6 +195,7 @@ def _draw_pairs(
 def _gather(
     words: np.ndarray, sentences: np.ndarray, rows: np.ndarray, stretches: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Each stretch's words as the model's rows, less those that have none: a bag's two arrays."""
     starts, ends = sentences[stretches[:, 0]], sentences[stretches[:, 1]]
     ids = np.empty((ends - starts).sum(), dtype=np.int32)
     offsets = np.zeros(len(stretches) + 1, dtype=np.int64)
