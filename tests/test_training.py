@@ -13,10 +13,17 @@ from support import (
     made_up_corpus,
     sample_rows,
     topic_accuracy,
+    topic_word,
     write_jsonl,
 )
 
 from spacy_cape import Cape, CapeError
+from spacy_cape._util.workers import Workers
+from spacy_cape.cape.machine import Machine
+from spacy_cape.cape.teacher import Teacher
+from spacy_cape.cape.training import train
+from spacy_cape.corpus.packing import packed
+from spacy_cape.corpus.records import Reading
 
 
 def test_the_default_objective_learns_topics_and_variances(small):
@@ -83,10 +90,35 @@ def test_senses_get_vectors_of_their_own():
 
 
 def test_a_teacher_gives_the_start(tiny_encoder):
-    model = Cape.train(made_up_corpus(), dim=8, teacher=str(tiny_encoder))
-    assert topic_accuracy(model) > 0.9
+    def one_step(**options):
+        model = Cape.train(made_up_corpus(), dim=8, passages=1, threads=1, **options)
+        vectors = model.encode(model.words, normalize=True)
+        return (vectors @ vectors.T).ravel()
+
+    # Two seeds agree on which words are alike only if something other than chance placed them.
+    taught = [one_step(seed=seed, teacher=str(tiny_encoder)) for seed in (0, 1)]
+    assert np.corrcoef(taught)[0, 1] > 0.6
+    assert np.corrcoef([one_step(seed=seed) for seed in (0, 1)])[0, 1] < 0.3
     with pytest.raises(CapeError, match="the teacher has only"):
         Cape.train(made_up_corpus(), teacher=str(tiny_encoder))
+
+
+def test_a_teachers_knowledge_outlasts_training_by_its_anchor():
+    """The teacher groups words by their number, of which the corpus says nothing."""
+    directions = np.random.default_rng(0).normal(size=(31, 32)).astype("f4")
+
+    def by_number(words):
+        return directions[[int(word[4:]) if word.startswith("zq") else 30 for word in words]]
+
+    def likeness(teacher, **settings):
+        with packed(made_up_corpus(), Reading(), False, Workers(1)) as corpus:
+            table = train(corpus, {"dim": 16, **settings}, Machine(1), teacher)
+        pairs = ([topic_word(0, number), topic_word(1, number)] for number in range(30))
+        return np.mean([cosine(*table.encode(pair)) for pair in pairs])
+
+    teacher = Teacher("numbers", by_number)
+    assert likeness(teacher, anchor=0, rate=0) > 0.9 > 0.2 > likeness(None, rate=0)
+    assert likeness(teacher, anchor=5) > likeness(teacher, anchor=0) + 0.2
 
 
 @pytest.mark.parametrize(
@@ -133,6 +165,37 @@ def test_adapting_learns_new_words_and_keeps_the_rest(cape, corpus_file, tmp_pat
     assert Cape.load().fingerprint == before != adapted.fingerprint
 
 
+@pytest.fixture(scope="module")
+def misinformed():
+    """A model that knows the made-up words already, and nothing of their topics."""
+    return Cape.train(made_up_corpus(), dim=32, passages=1, rate=0, threads=1)
+
+
+def test_adapting_teaches_topics_to_words_that_are_known(misinformed):
+    adapted = misinformed.adapt(made_up_corpus(), passages=30_000, threads=1)
+    assert adapted.words == misinformed.words
+    assert topic_accuracy(adapted) > 0.9 > 0.3 > topic_accuracy(misinformed)
+
+
+def test_an_anchor_holds_an_adapted_model_near_its_start(misinformed):
+    start = misinformed.encode(misinformed.words)
+    free, held = (
+        misinformed.adapt(made_up_corpus(), anchor=anchor, threads=1).encode(misinformed.words)
+        for anchor in (0, 3)
+    )
+    assert np.linalg.norm(held - start) / np.linalg.norm(free - start) == pytest.approx(1 / 4, 0.05)
+
+
+def test_adapting_learns_variances_only_if_asked(misinformed):
+    words = misinformed.words
+    kept, learnt = (
+        misinformed.adapt(made_up_corpus(), variance_rate=rate).variance(words)
+        for rate in (None, 0.2)
+    )
+    np.testing.assert_array_equal(kept, misinformed.variance(words))
+    assert np.abs(np.log(learnt / kept)).mean() > 0.1
+
+
 def test_short_texts_add_words_and_change_no_others(cape):
     titles = [f"Xqzjvk {sentence}" for text in about("football") for sentence in text.split(". ")]
     others = [sentence for text, _ in sample_rows() for sentence in text.split(". ")]
@@ -145,10 +208,10 @@ def test_short_texts_add_words_and_change_no_others(cape):
 def test_a_packed_corpus_is_reused_until_its_source_changes(tmp_path):
     source = write_jsonl(tmp_path / "texts.jsonl", made_up_corpus(60))
     cli("pack", source, tmp_path / "packed")
-    train = ("--dim", 8, "--passages", 1000)
-    cli("train", source, tmp_path / "out", *train)
-    assert "Reusing" in cli("train", source, tmp_path / "out", *train).stderr
+    options = ("--dim", 8, "--passages", 1000)
+    cli("train", source, tmp_path / "out", *options)
+    assert "Reusing" in cli("train", source, tmp_path / "out", *options).stderr
     write_jsonl(source, [f"{text} Novelty." for text in made_up_corpus(60)])
     for corpus in (source, tmp_path / "packed"):
-        assert "has changed" in cli("train", corpus, tmp_path / "out", *train).stderr
+        assert "has changed" in cli("train", corpus, tmp_path / "out", *options).stderr
         assert "novelty" in Cape.load(tmp_path / "out").words
