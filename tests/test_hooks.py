@@ -10,13 +10,13 @@ import pytest
 import spacy
 import srsly
 from numpy.testing import assert_array_equal
-from support import SAMPLE, cli, cosine
+from support import SAMPLE, cli, cosine, made_up_corpus
 
-from spacy_cape import CapeError
+from spacy_cape import Cape, CapeError
 from spacy_cape.cape.table import Table
 from spacy_cape.pipeline import memo
 from spacy_cape.pipeline.features import cape_features
-from spacy_cape.scdv.model import Scdv
+from spacy_cape.scdv.model import Fit
 
 LONG = "The planet has many moons. " * 20 + "The club needs zqax1 and butter. " * 20
 
@@ -50,7 +50,7 @@ def encoded(monkeypatch):
     for name in ("encode_one", "variance"):
         count(Table, name)
     for name in ("dense", "topics"):
-        count(Scdv, name)
+        count(Fit, name)
     return lengths
 
 
@@ -114,35 +114,37 @@ def test_tagging_again_changes_the_vector(senses_folder, tmp_path):
     nlp = spacy.load(tmp_path / "fit")
     doc, senses = nlp(LONG), nlp.get_pipe("cape_senses")
     before = doc.vector
-    senses.inventory = replace(senses.inventory, centres=-senses.inventory.centres)
+    senses._inventory = replace(senses.inventory, centres=-senses.inventory.centres)
     senses(doc)
     assert_array_equal(doc.vector, doc.copy().vector)
     assert not np.array_equal(doc.vector, before)
 
 
 def test_reading_keeps_nothing_alive(small_folder):
-    nlp = spacy.load(small_folder)
+    nlp = spacy.load(small_folder, config={"components.cape_vectors.dim": 9})
     doc = nlp(LONG * 3)
     for start in range(600):
         assert doc[start : start + 130].has_vector
     assert memo._slot.cache_info().currsize < 600
-    references = weakref.ref(doc), weakref.ref(nlp.get_pipe("cape_vectors").table)
+    references = weakref.ref(doc), weakref.ref(nlp.get_pipe("cape_vectors").cape_handle().model)
     del nlp, doc
     gc.collect()
     assert [reference() for reference in references] == [None, None]
 
 
-def test_twins_keep_their_own_cards(small_folder):
-    table = spacy.load(small_folder).get_pipe("cape_vectors").table.truncated(7)
-    english, german = pipeline("cape_vectors"), pipeline("cape_vectors")
-    english.get_pipe("cape_vectors").table = replace(table, card={"lang": "en"})
-    german.get_pipe("cape_vectors").table = replace(table, card={"lang": "de"})
-    assert german.get_pipe("cape_vectors").table.card == {"lang": "de"}
+def test_twins_keep_their_own_cards(tmp_path):
+    for lang in ("en", "de"):
+        model = Cape.train(made_up_corpus(), lang=lang, dim=7, passages=500, threads=1)
+        model.save(tmp_path / lang)
+    english, german = spacy.load(tmp_path / "en"), spacy.load(tmp_path / "de")
+    german.to_disk(tmp_path / "again")
+    assert english.get_pipe("cape_vectors").cape.fingerprint == model.fingerprint
+    assert Cape.load(tmp_path / "again").lang == "de"
 
     pickled = pickle.dumps(english("zqax1"))
     del english
     gc.collect()
-    assert_array_equal(pickle.loads(pickled).vector, table.encode(["zqax1"])[0])
+    assert_array_equal(pickle.loads(pickled).vector, model.encode(["zqax1"])[0])
     del german
     gc.collect()
     with pytest.raises(CapeError, match="has not loaded"):

@@ -46,7 +46,6 @@ def test_a_package_of_vectors_needs_no_extra(small_folder, tmp_path):
     assert packaged_extras(small_folder, tmp_path / "package") == set()
 
 
-@pytest.mark.xfail(strict=True, reason="cape_senses does not yet declare its extra")
 @pytest.mark.parametrize("sourced", [False, True])
 def test_a_package_that_tags_with_a_transformer_needs_the_extra(sourced, senses_folder, tmp_path):
     pipeline = senses_folder

@@ -26,6 +26,7 @@ class Archive:
     kind: str
     meta: dict[str, Any]
     arrays: dict[str, np.ndarray]
+    extra: str | None = None  # what must be installed to use it
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps([self.kind, self.meta], sort_keys=True).encode())

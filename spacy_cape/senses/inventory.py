@@ -91,7 +91,9 @@ class Inventory:
 
     def to_archive(self) -> archive.Archive:
         meta = {name: getattr(self, name) for name in _FIELDS}
-        return archive.Archive(KIND, meta, {"centres": self.centres, **self.vocabulary.arrays})
+        return archive.Archive(
+            KIND, meta, {"centres": self.centres, **self.vocabulary.arrays}, "senses"
+        )
 
     @classmethod
     def load(cls, source: Path | bytes) -> "Inventory":

@@ -7,6 +7,7 @@ from .._util import archive
 from .._util.archive import Archive, Source
 from ..errors import CapeError
 from .folders import SavedPipeline
+from .requirements import require_extras
 
 Archives = dict[str, Archive]  # by file name
 _LINK = "link"
@@ -32,7 +33,10 @@ class Files:
 
 def write_files(folder: Path, archives: Archives) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    earlier = _folders_before(folder)
+    siblings = _pipelines_folders(folder)
+    earlier = siblings[: siblings.index(folder)] if siblings else []
+    if siblings and (extras := {saved.extra for saved in archives.values() if saved.extra}):
+        require_extras(folder.parent / "meta.json", extras)
     for name, saved in archives.items():
         others = [other for other in earlier if (other / name).exists()]
         digest = saved.digest() if others else None
@@ -43,13 +47,13 @@ def write_files(folder: Path, archives: Archives) -> None:
         saved.write(folder / name)
 
 
-def _folders_before(folder: Path) -> list[Path]:
+def _pipelines_folders(folder: Path) -> list[Path]:
     """spaCy writes config.cfg and then each component in order. Saved alone, it has none."""
     try:
         folders = [component.folder for component in SavedPipeline.find(folder.parent).components]
     except CapeError:
         return []
-    return folders[: folders.index(folder)] if folder in folders else []
+    return folders if folder in folders else []
 
 
 def _linked(path: Path) -> Path:
