@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import multivariate_normal
+from support import made_up_corpus
 
+from spacy_cape import Cape
 from spacy_cape._util.vectors import mean_reciprocal_rank
 from spacy_cape.cape.bocd import OnlineBocd
 from spacy_cape.cape.kernel_model import KernelLearner
@@ -70,6 +72,38 @@ def test_the_papers_loss_is_equation_4(m):
     assert -loss == pytest.approx((1 - HAZARD) * sum(true_runs), rel=1e-5)
 
 
+def enumerated_odds(z, s, cut):
+    """That the sentences are one run, against that a new one starts at `cut`."""
+    weights = {}
+    for starts in segmentations(len(z)):
+        prior = HAZARD ** (len(starts) - 1) * (1 - HAZARD) ** (len(z) - len(starts))
+        runs = [run_density(z[a:b], s[a:b], S0) for a, b in pairwise([*starts, len(z)])]
+        weights[tuple(starts)] = prior * np.prod(runs)
+    return weights[0,] / weights[0, cut]
+
+
+@pytest.mark.parametrize("m", [2, 3, 6])
+def test_the_change_point_loss_is_the_log_loss_of_the_enumerated_posterior(m):
+    size, dim = 3, 4
+    x, s = sentences(size * m, dim)
+    s = s[:, :1].repeat(dim, axis=1)
+    z = x / np.linalg.norm(x, axis=1, keepdims=True) * np.sqrt(dim * (S0 + s))
+    rows = np.arange(size * m).reshape(size, m)
+    joined = [[[*a[: m // 2], *b[m // 2 :]] for b in rows] for a in rows]
+    odds = np.array([[enumerated_odds(z[at], s[at], m // 2) for at in row] for row in joined])
+    settings = {"m": m, "s0": S0, "sharpness": dim, "run_length": 1 / HAZARD}
+    bocd = Objective.of({"objective": "bocd", **settings})
+    log_odds = bocd.log_odds(torch.tensor(x), torch.tensor(s[:, :1]))
+    np.testing.assert_allclose(log_odds.exp(), odds, rtol=1e-8)
+    expected = 0
+    for at, row in [*enumerate(odds), *enumerate(odds.T)]:
+        continued = row[at] / size / (1 + row.mean())
+        changed = 1 / (1 + np.delete(row, at).mean())
+        expected -= ((1 - HAZARD) * np.log(continued) + HAZARD * np.log(changed)) / 2
+    loss, _ = bocd.kernel_loss(np.hstack([x, s[:, :1]]).astype("f4"))
+    assert loss == pytest.approx(expected, rel=1e-4)
+
+
 @pytest.mark.parametrize(("m", "dim"), [(2, 5), (3, 70)])
 @pytest.mark.parametrize("name", get_args(ObjectiveName))
 def test_kernel_losses_and_gradients_match_pytorch(name, m, dim):
@@ -98,6 +132,15 @@ def test_kernel_steps_match_the_thinc_models(name):
     assert np.abs(ours.means - means)[:40].mean() > 0.01 < np.abs(ours.variances - 1)[:40].mean()
     np.testing.assert_allclose(ours.means[40:], means[40:], rtol=1e-6)
     np.testing.assert_allclose(ours.rows, theirs.rows, atol=1e-3)
+
+
+@pytest.mark.parametrize("setting", [{"s0": 0.5}, {"run_length": 3}, {"variance_rate": 0}])
+def test_the_default_objectives_prior_hazard_and_variances_all_shape_the_means(setting):
+    def means(**given):
+        model = Cape.train(made_up_corpus(120), dim=8, passages=4000, threads=1, **given)
+        return model.encode(model.words)
+
+    assert np.abs(means(**setting) - means()).mean() > 0.005
 
 
 @pytest.mark.parametrize("most", [np.inf, 3.0])

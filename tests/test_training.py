@@ -32,7 +32,7 @@ def test_the_default_objective_learns_topics_and_variances(small):
 
 
 @pytest.mark.parametrize("gpu_id", [None, -1])
-@pytest.mark.parametrize("objective", ["rivals", "paper"])
+@pytest.mark.parametrize("objective", ["bocd", "rivals", "paper"])
 def test_kernels_and_pytorch_both_learn(objective, gpu_id):
     settings = {"objective": objective, "dim": 16, "passages": 30_000, "threads": 1}
     assert topic_accuracy(Cape.train(made_up_corpus(), gpu_id=gpu_id, **settings)) > 0.85

@@ -27,7 +27,7 @@ UNUSUAL = {
     "evenness": 0.2,
     "batch": 100,
     "rate": 0.3,
-    "variance_rate": 0.05,
+    "variance_rate": 0.1,
     "damping": 1.0,
     "anchor": 2,
     "seed": 1,
@@ -63,7 +63,7 @@ def test_each_setting_changes_a_new_model_or_warns(objective, taught, tiny_encod
 def test_each_setting_changes_an_adapted_model_or_warns(small):
     texts = [text.replace("x1", "y1").replace("x2", "y2") for text in TEXTS]
     warned = sweep(lambda **given: small.adapt(texts, **{**QUICK, **given}), "paragraph", ["dim"])
-    assert warned == {"run_length", "reach"}
+    assert warned == {"reach"}
 
 
 def test_on_short_texts_each_setting_changes_the_new_words_or_warns(small):

@@ -101,7 +101,8 @@ class Cape(Fitted):
         from ..corpus.packing import packed
         from ..senses.cache import text_encoder
 
-        training, machine = _training(settings), _machine(settings, checkpoint)
+        machine = _machine(settings, checkpoint)
+        training = _training(settings, machine)
         if lang != "en":
             blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
         taught_by = Teacher(teacher, text_encoder(teacher, machine.gpu_id)) if teacher else None
@@ -136,7 +137,8 @@ class Cape(Fitted):
         from ..cape.adaptation import adapt
         from ..corpus.packing import packed
 
-        training, machine = _training(settings), _machine(settings, checkpoint)
+        machine = _machine(settings, checkpoint)
+        training = _training(settings, machine)
         senses = senses or self._table.vocabulary.senses
         with packed(corpus, part(Reading, settings), senses, _workers(settings)) as words:
             return Cape(adapt(self._table, words, training, machine))
@@ -303,8 +305,10 @@ def table_of(model: Model) -> Table:
     return model._table if isinstance(model, Cape) else load_table(model)
 
 
-def _training(settings: _TrainOptions) -> TrainingSettings:
+def _training(settings: _TrainOptions, machine: "Machine") -> TrainingSettings:
     training = part(TrainingSettings, settings)
+    if machine.checkpoint and not training.get("objective"):
+        training["objective"] = machine.checkpoint.saved_run().get("objective")
     settled(TrainingSettings, training)  # Fails now, and not after the corpus is read.
     return training
 

@@ -23,6 +23,12 @@ class Checkpoint:
         arrays = {"rows": weights.rows, "history": weights.history}
         archive.Archive(KIND, {"run": run, "step": step}, arrays).write(self.path)
 
+    def saved_run(self) -> dict[str, Any]:
+        """The settings of the run that will be resumed, and its `start`. Empty if there is none."""
+        if not (self.resume and self.path.exists()):
+            return {}
+        return archive.load(self.path, KIND, lambda saved: dict(saved.meta["run"]))
+
     def restore(self, run: dict[str, Any], weights: Weights, defaults: Mapping[str, Any]) -> int:
         """Overwrite the first weights with the saved ones, and return the step to go on from.
 

@@ -9,7 +9,9 @@ from .objectives import ObjectiveName
 class TrainingSettings(TypedDict, total=False):
     """None stands for a default that depends on the objective, or on whether a model is adapted."""
 
-    objective: Annotated[ObjectiveName, Setting("rivals", "The loss that training lowers.")]
+    objective: Annotated[
+        ObjectiveName | None, Setting(None, "The loss that training lowers. By default, bocd.")
+    ]
     dim: Annotated[int | None, Setting(None, "The vectors' width.", 1, 4096)]
     passages: Annotated[
         int | None, Setting(None, "The length of training. By default, it follows the corpus.", 1)

@@ -93,7 +93,7 @@ class ThincLearner:
         model.set_dim("nO", weights.dim, force=True)
         model.attrs["rows"] = torch.as_tensor(weights.rows, device=device)
         model.attrs["history"] = torch.as_tensor(weights.history, device=device)
-        return cls(model, ChangePointLoss(**objective.given), objective)
+        return cls(model, ChangePointLoss(**vars(objective.recipe)), objective)
 
     def step(self, batch: Bags, pace: float) -> float:
         recipe = self.objective.recipe

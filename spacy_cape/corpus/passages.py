@@ -79,6 +79,12 @@ class Passages:
         pool, state = self._pool, self._state(step)
         return self._gather(_draw_pairs(pool, self._documents, state, count, m, reach, evenness))
 
+    def runs(self, step: int, count: int, m: int, reach: float, evenness: float) -> Bags:
+        """The passages of `pairs` as m bags of one sentence. Empty ones fill a short stretch."""
+        pool, state = self._pool, self._state(step)
+        stretches = _draw_pairs(pool, self._documents, state, count, m, reach, evenness)
+        return self._gather(_apart(stretches, m))
+
     def held_out_pairs(self) -> Bags:
         """Two sentences from each context that no passage starts from. `reach` may enter one."""
         held_out = self._pool.held_out
@@ -188,6 +194,19 @@ def _draw_pairs(
         earlier, later = min(one, other), max(one, other)
         stretches[2 * passage] = max(start, earlier + 1 - m // 2), earlier + 1
         stretches[2 * passage + 1] = later, min(end, later + m - m // 2)
+    return stretches
+
+
+@kernel
+def _apart(pairs: np.ndarray, m: int) -> np.ndarray:
+    """Each pair of stretches as m // 2 and then the rest of m, of one sentence or of none."""
+    stretches = np.empty((len(pairs) // 2 * m, 2), dtype=np.int64)
+    for row in range(len(stretches)):
+        passage, place = divmod(row, m)
+        later = int(place >= m // 2)
+        start, end = pairs[2 * passage + later]
+        first = start + place - later * (m // 2)
+        stretches[row] = min(first, end), min(first + 1, end)
     return stretches
 
 

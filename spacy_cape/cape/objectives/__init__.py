@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from .base import Objective
 
-ObjectiveName = Literal["rivals", "paper"]
+ObjectiveName = Literal["bocd", "rivals", "paper"]
 
 
 def objective_class(name: ObjectiveName) -> "type[Objective]":

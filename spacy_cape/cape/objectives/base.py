@@ -53,8 +53,9 @@ class Objective(ABC):
         checked: Mapping[str, Any] = settled(TrainingSettings, settings)
         given = {name: checked[name] for name in changed(TrainingSettings, checked)}
         fixed = {n: value for n, value in settled(TrainingSettings).items() if value is not None}
-        kind = objective_class(checked["objective"])
-        return kind(given, {**fixed, **_SHARED_DEFAULTS, **kind.defaults})
+        name = checked["objective"] or "bocd"
+        kind = objective_class(name)
+        return kind(given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults})
 
     def with_defaults(self, **defaults: Any) -> "Objective":
         return replace(self, fallback={**self.fallback, **defaults})

@@ -9,22 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._util.kernels import kernel
-from ..._util.vectors import principal_axes, unit_rows
 from ...corpus.passages import Passages
 from ...text.vocabulary import Bags
-from ..weights import rare_entry_size
-from .base import Objective
+from .directional import SHORTEST_NORM, Directional
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_SHORTEST_NORM = 1e-6
-_UNKNOWN_SIZE = 1.3  # of an unknown word's entries, against the rarest words'
-_COMMON_WORDS = 1000
-_AXIS_PASSAGES = 10_000
 
-
-class Rivals(Objective):
+class Rivals(Directional):
     defaults = {
         "dim": 256,
         "m": 2,
@@ -48,9 +41,6 @@ class Rivals(Objective):
         "rate": 0.1,
         "variance_rate": 0.0,
     }
-    passages_a_sentence = 3
-    first_range, first_variance = 1.0, 3.0
-    shortest_context = 2
     passage_rows = 2
 
     def draw(self, passages: Passages, step: int) -> Bags:
@@ -61,7 +51,7 @@ class Rivals(Objective):
         """The means learn from the choice, which is reported, and the variances from the fit."""
         import torch
 
-        units = torch.nn.functional.normalize(x, eps=_SHORTEST_NORM)
+        units = torch.nn.functional.normalize(x, eps=SHORTEST_NORM)
         cosines = units[0::2] @ units[1::2].T
         # Of all the batch's stretches, one continues this run and the others would be changes.
         log_odds = self.recipe.sharpness * cosines
@@ -75,23 +65,6 @@ class Rivals(Objective):
 
     def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
         return _loss(pooled, sharpness=self.recipe.sharpness, s0=self.recipe.s0)
-
-    def finished_means(self, means: np.ndarray, passages: Passages) -> tuple[np.ndarray, float]:
-        """Turned to the sentences' principal axes, so that the first dimensions say the most."""
-        means = _without_band_means(means)
-        sentences = passages.pairs(0, _AXIS_PASSAGES, m=2, reach=0.0, evenness=self.recipe.evenness)
-        means = means @ principal_axes(unit_rows(sentences.sums(means)))[1]
-        return means, _UNKNOWN_SIZE * rare_entry_size(means)
-
-
-def _without_band_means(means: np.ndarray) -> np.ndarray:
-    """Centre each octave of ranks. Rare words share a direction that says only they are rare."""
-    means, start = means.copy(), _COMMON_WORDS
-    while start + _COMMON_WORDS <= len(means):
-        end = 2 * start if 2 * start + _COMMON_WORDS <= len(means) else len(means)
-        means[start:end] -= means[start:end].mean(axis=0)
-        start = end
-    return means
 
 
 def _loss(pooled: np.ndarray, sharpness: float, s0: float) -> tuple[float, np.ndarray]:
@@ -123,7 +96,7 @@ def _directions(pooled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x, unit, squares = pooled[row], units[row % 2, row // 2], np.float32(0)
         for i in range(dim):
             squares += x[i] * x[i]
-        norm = norms[row % 2, row // 2] = np.float32(max(np.sqrt(squares), _SHORTEST_NORM))
+        norm = norms[row % 2, row // 2] = np.float32(max(np.sqrt(squares), SHORTEST_NORM))
         for i in range(dim):
             unit[i] = x[i] / norm
     return units, norms
