@@ -45,6 +45,18 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
     return numba.void(numba.intp), generate
 
 
+@intrinsic
+def eight_bytes(typing_context: Any, data: Any, at: Any) -> Any:
+    """data[at:at + 8] as one number, with the first byte lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        pointer = builder.gep(array.data, [arguments[1]])
+        return builder.load(builder.bitcast(pointer, ir.IntType(64).as_pointer()), align=1)
+
+    return numba.uint64(data, numba.intp), generate
+
+
 @numba.njit(inline="always")
 def prefetch_row(matrix: Any, row: int) -> None:
     """Start loading a row that is needed soon. Rare words' rows are never in the cache."""

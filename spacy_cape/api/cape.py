@@ -140,7 +140,8 @@ class Cape(Fitted):
         machine = _machine(settings, checkpoint)
         training = _training(settings, machine)
         senses = senses or self._table.vocabulary.senses
-        with packed(corpus, part(Reading, settings), senses, _workers(settings)) as words:
+        rule = self._table.vocabulary.rule
+        with packed(corpus, part(Reading, settings), senses, _workers(settings), rule) as words:
             return Cape(adapt(self._table, words, training, machine))
 
     @property

@@ -108,14 +108,16 @@ class Scdv(Fitted):
             inventory = inventory_of(source)
             tagged = Tagger(inventory).stream(read_documents(texts, reading))
             centres = PlainVectors.of(inventory.vocabulary, inventory.centres)
-            with packed(tagged, Reading(), True, workers) as words:
+            with packed(tagged, Reading(), True, workers, centres.vocabulary.rule) as words:
                 return cls(fit_scdv(centres, words, shape, source.fingerprint), lang, source)
         if not isinstance(source, Cape):
-            with packed(texts, reading, False, workers) as words:
+            with packed(texts, reading, False, workers, rule=1) as words:
                 own = PlainVectors.of_vocab(source.vocab, set(words.vocabulary.words))
                 return cls(fit_scdv(own, words, shape), lang)
         table = table_of(source)
-        with packed(texts, reading, table.vocabulary.senses, workers) as words:
+        with packed(
+            texts, reading, table.vocabulary.senses, workers, table.vocabulary.rule
+        ) as words:
             if chosen["adapt"]:  # SCDV drops unknown words, so even those used once are added.
                 machine = Machine(chosen["threads"])
                 table = adapt(table, words, {"seed": shape["seed"], "min_count": 1}, machine)

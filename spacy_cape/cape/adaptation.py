@@ -53,12 +53,10 @@ def adapt(
     else:
         log.info("%s, so known words stay as they are.", _TOO_SHORT.capitalize())
         warn_of_unused(objective, None, {_TOO_SHORT: set(settings) - _READ_WITHOUT_TRAINING})
-    return Table.of(
-        table.vocabulary.joined(added),
+    return table.with_words(
+        added,
         means,
         variances,
-        openers=np.pad(table.openers, (0, len(added))),
-        signature=table.signature,
         s0=float(recipe.s0),
         card={**table.card, **describe(corpus, objective), "adapted_from": table.fingerprint},
     )

@@ -9,10 +9,12 @@ from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages
 from ..text.vocabulary import Vocabulary
 from .objectives.base import Objective
+from .piece_learning import learn_pieces
 from .table import Table
-from .weights import Weights
+from .weights import Weights, rare_entry_size
 
 _OPENER_PRIOR = 20  # sentences
+_SIGNATURE_SHARE = 0.5  # of a rare word's length, in the hashed vector under rule 2
 _BLOCK_PARAGRAPHS = 1_000_000
 
 
@@ -31,7 +33,10 @@ def finish(
         )
     card = describe(passages.corpus, objective, **card)
     s0 = float(objective.recipe.s0)
-    rest = {"openers": openers, "signature": signature, "s0": s0, "card": card}
+    rest: dict[str, Any] = {"openers": openers, "signature": signature, "s0": s0, "card": card}
+    if vocabulary.rule > 1:
+        rest["signature"] = _SIGNATURE_SHARE * rare_entry_size(means)
+        rest["pieces"], rest["piece_means"] = learn_pieces(vocabulary, means)
     return Table.of(vocabulary, means, variances, **rest)
 
 

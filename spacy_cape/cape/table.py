@@ -1,6 +1,6 @@
 """A finished model: a mean and a variance for each word, and nothing that changes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,11 +13,11 @@ from .._util.vectors import quantised, unit_rows
 from .._util.workers import Workers
 from ..errors import CapeError, check_between, check_count
 from ..text.characters import character_kinds
-from ..text.folding import fold, folded_bytes
+from ..text.folding import PADDING, fold, fold_but_capitals, folded_bytes
 from ..text.vocabulary import Bags, Vocabulary
-from ..text.words import WORD_RULE, split_words
-from .pieces import typo_index
-from .pooling import pool_texts
+from . import pooling, pooling_rule1
+from .pieces import Pieces
+from .respelling import typo_index
 
 KIND = "CAPE model"
 _CHUNK_CHARS = 500_000
@@ -35,11 +35,21 @@ class Table:
     signature: float  # the size of each entry of an unknown word's hashed vector
     s0: float
     card: dict[str, Any] = field(default_factory=dict)  # how it was made
+    pieces: Pieces | None = None  # what unknown words are made of, under word rule 2
+    piece_codes: np.ndarray | None = None  # a row for each of `pieces.own`
+    piece_scales: np.ndarray | None = None
 
     @classmethod
     def of(
-        cls, vocabulary: Vocabulary, means: np.ndarray, variances: np.ndarray, **rest: Any
+        cls,
+        vocabulary: Vocabulary,
+        means: np.ndarray,
+        variances: np.ndarray,
+        piece_means: np.ndarray | None = None,
+        **rest: Any,
     ) -> "Table":
+        if piece_means is not None:
+            rest["piece_codes"], rest["piece_scales"] = quantised(piece_means)
         return cls(vocabulary, *quantised(means), np.log(variances).astype(np.float16), **rest)
 
     def __post_init__(self) -> None:
@@ -53,6 +63,29 @@ class Table:
             or (self.codes.dtype, self.scales.dtype) != (np.int8, np.float32)
         ):
             raise ValueError("its arrays do not fit together")
+        pieces, codes, scales = self._own_pieces
+        if (
+            (self.pieces is not None and self.vocabulary.rule == 1)
+            or pieces.words != words
+            or (codes.shape, scales.shape) != ((pieces.own_count, self.dim), (pieces.own_count,))
+            or (codes.dtype, scales.dtype) != (np.int8, np.float32)
+        ):
+            raise ValueError("its pieces do not fit its words")
+
+    def with_words(
+        self,
+        added: Vocabulary,
+        means: np.ndarray,
+        variances: np.ndarray,
+        piece_means: np.ndarray | None = None,
+        **changes: Any,
+    ) -> "Table":
+        """More words after these. `means` and `variances` are for all; the pieces stay."""
+        kept = {name: getattr(self, name) for name in ("signature", "s0", "card", *_PIECE_ARRAYS)}
+        kept["openers"] = np.pad(self.openers, (0, len(added)))
+        kept["pieces"] = self.pieces and self.pieces.after(len(added))
+        vocabulary = self.vocabulary.joined(added)
+        return Table.of(vocabulary, means, variances, piece_means, **kept | changes)
 
     def __reduce__(self) -> tuple:
         return Table.load, (self.to_archive().to_bytes(),)
@@ -72,6 +105,11 @@ class Table:
     def means(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.codes[rows] * self.scales[rows, None]
 
+    def piece_means(self) -> np.ndarray:
+        """The rows of `pieces.own`."""
+        _, codes, scales = self._own_pieces
+        return codes * scales[:, None]
+
     @cached_property
     def variances(self) -> np.ndarray:
         """One row for each word, and a last one for unknown words."""
@@ -85,10 +123,10 @@ class Table:
     def encode(self, texts: Sequence[str], threads: int | None = 1) -> np.ndarray:
         """The mean of each text's word vectors."""
         out = np.empty((len(texts), self.dim), dtype=np.float32)
-        lookup = self._lookup
+        rule, (pool, lookup) = self.vocabulary.rule, self._pooling
 
         def fill(chunk: slice) -> None:
-            pool_texts(*folded_bytes(texts[chunk]), lookup, out[chunk])
+            pool(*folded_bytes(texts[chunk], rule), lookup, out[chunk])
 
         chunks = _chunks(texts)
         for _ in Workers(threads).map(fill, chunks) if len(chunks) > 1 else map(fill, chunks):
@@ -97,8 +135,10 @@ class Table:
 
     def encode_one(self, text: str) -> np.ndarray:
         out = np.empty((1, self.dim), dtype=np.float32)
-        data = np.frombuffer(bytearray(fold(text), "utf8", "replace"), dtype=np.uint8)
-        pool_texts(data, np.array((0, len(data))), self._lookup, out)
+        folded = fold(text) if self.vocabulary.rule == 1 else fold_but_capitals(text)
+        data = np.frombuffer(bytearray(folded + "\0" * PADDING, "utf8", "replace"), dtype=np.uint8)
+        pool, lookup = self._pooling
+        pool(data, np.array((0, len(data) - PADDING)), lookup, out)
         return out[0]
 
     def variance(self, texts: Sequence[str]) -> np.ndarray:
@@ -108,7 +148,8 @@ class Table:
 
     def variance_of(self, bags: Bags) -> np.ndarray:
         """S = Σσ² / n² for each text, and zero where there are no words."""
-        return bags.sums(self.variances) / np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
+        squares = np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
+        return (bags.sums(self._summed_variances) / squares).astype(np.float32, copy=False)
 
     def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """The share of each text that is topic, and the log odds that it opens a paragraph."""
@@ -126,7 +167,7 @@ class Table:
                 "that use it."
             )
         cosines = np.einsum("wd,d->w", self.codes, query) / self._code_norms
-        own = set(split_words(text, self.vocabulary.senses))
+        own = set(self.vocabulary.split(text))
         nearest = np.argsort(-cosines, kind="stable")[: count + len(own)]
         named = ((self.vocabulary.words[row], float(cosines[row])) for row in nearest)
         return [(word, cosine) for word, cosine in named if word not in own][:count]
@@ -140,27 +181,35 @@ class Table:
         if dim == self.dim:
             return self
         codes, log_variances = self.codes[:, :dim].copy(), self.log_variances[:, :dim].copy()
-        return replace(self, codes=codes, log_variances=log_variances)
+        piece_codes = None if self.piece_codes is None else self.piece_codes[:, :dim].copy()
+        return replace(self, codes=codes, log_variances=log_variances, piece_codes=piece_codes)
 
     def to_archive(self) -> archive.Archive:
         meta = {
-            "word_rule": WORD_RULE,
+            "word_rule": self.vocabulary.rule,
             "signature": self.signature,
             "s0": self.s0,
             "card": self.card,
             "senses": self.vocabulary.senses,
         }
         arrays = {name: getattr(self, name) for name in _ARRAYS}
+        if self.pieces is not None:
+            arrays |= self.pieces.arrays | {name: getattr(self, name) for name in _PIECE_ARRAYS}
         return archive.Archive(KIND, meta, {**arrays, **self.vocabulary.arrays})
 
     @classmethod
     def load(cls, source: archive.Source) -> "Table":
         def build(saved: archive.Archive) -> Table:
-            if saved.meta["word_rule"] != WORD_RULE:
-                raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {WORD_RULE}")
+            words = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
+            if saved.meta["word_rule"] != words.rule:
+                raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {words.rule}")
+            pieces = Pieces.from_arrays(saved.arrays, len(words))
             return cls(
-                Vocabulary.from_arrays(saved.arrays, saved.meta["senses"]),
-                **{name: saved.arrays[name] for name in _ARRAYS},
+                words,
+                **{
+                    name: saved.arrays[name] for name in _ARRAYS + (_PIECE_ARRAYS if pieces else ())
+                },
+                pieces=pieces,
                 signature=float(saved.meta["signature"]),
                 s0=float(saved.meta["s0"]),
                 card=saved.meta["card"],
@@ -170,11 +219,27 @@ class Table:
         return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)
 
     @cached_property
-    def _lookup(self) -> tuple:
-        words = self.vocabulary
-        indexes = words.index, typo_index(words)
-        arrays = self.codes, self.scales
-        return character_kinds(), words.senses, *indexes, *arrays, float(self.signature)
+    def _pooling(self) -> tuple[Callable[..., None], tuple]:
+        """The rule's kernel, and what it reads."""
+        words, signature = self.vocabulary, float(self.signature)
+        reader = character_kinds(words.rule), words.senses, words.index
+        rows = self.codes, self.scales
+        if words.rule == 1:
+            return pooling_rule1.pool_texts, (*reader, typo_index(words), *rows, signature)
+        pieces, *own = self._own_pieces
+        return pooling.pool_texts, (*reader, *pieces.finder, *rows, *own, signature)
+
+    @cached_property
+    def _own_pieces(self) -> tuple[Pieces, np.ndarray, np.ndarray]:
+        pieces = self.pieces or Pieces.of([], self.vocabulary)
+        if self.piece_codes is None or self.piece_scales is None:
+            return pieces, np.zeros((0, self.dim), np.int8), np.zeros(0, np.float32)
+        return pieces, self.piece_codes, self.piece_scales
+
+    @cached_property
+    def _summed_variances(self) -> np.ndarray:
+        """Single precision drifts over a giant text, but rule 1's results are pinned."""
+        return self.variances if self.vocabulary.rule == 1 else self.variances.astype(np.float64)
 
     @cached_property
     def _code_norms(self) -> np.ndarray:
@@ -182,6 +247,7 @@ class Table:
 
 
 _ARRAYS = ("codes", "scales", "log_variances", "openers")
+_PIECE_ARRAYS = ("piece_codes", "piece_scales")
 
 
 def _chunks(texts: Iterable[str]) -> list[slice]:

@@ -34,7 +34,9 @@ class PackedCorpus:
         def build(saved: archive.Archive) -> PackedCorpus:
             vocabulary = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
             levels = {name: _level(folder, name, saved.meta["sha256"][name]) for name in LEVELS}
-            digest = archive.Archive(KIND, saved.meta["sha256"], saved.arrays).digest()
+            # Without the rule: a checkpoint suits any corpus of the same words.
+            arrays = {name: saved.arrays[name] for name in ("spelling", "counts")}
+            digest = archive.Archive(KIND, saved.meta["sha256"], arrays).digest()
             return cls(vocabulary, **levels, digest=digest, source=saved.meta["source"])
 
         return archive.load(folder / INDEX_FILE, KIND, build)

@@ -20,6 +20,7 @@ from .._util.workers import Workers, shards
 from ..errors import CapeError, warn_ignored
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
+from ..text.words import WORD_RULE
 from .packed import INDEX_FILE, KIND, LEVELS, PackedCorpus, level_digest
 from .reader import input_files, read_documents
 from .records import Corpus, Reading
@@ -33,9 +34,12 @@ _SHARD_ARRAYS = 6
 
 @contextmanager
 def packed(
-    corpus: Corpus, reading: Reading, senses: bool, workers: Workers
+    corpus: Corpus, reading: Reading, senses: bool, workers: Workers, rule: int | None = None
 ) -> Iterator[PackedCorpus]:
-    """The corpus in packed form: cached if it is files, and temporary if it is a stream."""
+    """The corpus in packed form: cached if it is files, and temporary if it is a stream.
+
+    `rule` is the word rule of the model that will read it. Without one, the newest is used.
+    """
     if isinstance(corpus, Path) and (corpus / INDEX_FILE).is_file():
         words = _refreshed(corpus, workers)
         used = {**(words.source or {}).get("reading", {}), "senses": words.vocabulary.senses}
@@ -43,24 +47,37 @@ def packed(
         given = [*changed(Reading, reading), *["senses"] * senses]
         other = [name for name in given if asked[name] != used.get(name)]
         warn_ignored(other, f"{corpus} is already packed, and keeps the options that `pack` had")
+        if rule not in (None, words.vocabulary.rule):
+            log.warning(
+                "%s was packed under word rule %d, and the model has rule %d, so a few words "
+                "will not match. Give the texts themselves to avoid this.",
+                *(corpus, words.vocabulary.rule, rule),
+            )
         yield words
-    elif source := _describe(corpus, reading, senses):
-        key = json.dumps([source["path"], source["reading"], senses])
+        return
+    rule = rule or WORD_RULE
+    if source := _describe(corpus, reading, senses):
+        key = json.dumps([source["path"], source["reading"], senses, *[rule] * (rule > 1)])
         folder = cache_folder("corpora") / hashlib.sha256(key.encode()).hexdigest()[:16]
-        yield _reused(folder, source) or pack(corpus, folder, reading, senses, workers)
+        yield _reused(folder, source) or pack(corpus, folder, reading, senses, workers, rule)
     else:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            yield pack(corpus, Path(scratch) / "corpus", reading, senses, workers)
+            yield pack(corpus, Path(scratch) / "corpus", reading, senses, workers, rule)
 
 
 def pack(
-    corpus: Corpus, folder: Path, reading: Reading, senses: bool, workers: Workers
+    corpus: Corpus,
+    folder: Path,
+    reading: Reading,
+    senses: bool,
+    workers: Workers,
+    rule: int = WORD_RULE,
 ) -> PackedCorpus:
     source = _describe(corpus, reading, senses)
     work = shards(read_documents(corpus, reading), lambda text: len(text) + 1, _SHARD_CHARS)
     with atomic_folder(folder, KIND) as draft, tempfile.TemporaryFile(dir=draft) as spool:
-        packed_shards = workers.map(partial(_pack_shard, senses=senses), work)
-        vocabulary, count = _spool(packed_shards, spool, senses)
+        packed_shards = workers.map(partial(_pack_shard, senses=senses, rule=rule), work)
+        vocabulary, count = _spool(packed_shards, spool, senses, rule)
         spool.seek(0)
         _write_levels(spool, count, vocabulary, draft)
         digests = {name: level_digest(draft / f"{name}.bin") for name in LEVELS}
@@ -110,11 +127,11 @@ def _refreshed(folder: Path, workers: Workers) -> PackedCorpus:
         reading, senses = corpus.source["reading"], corpus.source["senses"]
         if _describe(path, reading, senses) != corpus.source:
             log.warning("%s has changed; packing it again into %s.", path, folder)
-            return pack(path, folder, reading, senses, workers)
+            return pack(path, folder, reading, senses, workers, corpus.vocabulary.rule)
     return corpus
 
 
-def _pack_shard(documents: list[str], senses: bool) -> tuple[np.ndarray, ...]:
+def _pack_shard(documents: list[str], senses: bool, rule: int) -> tuple[np.ndarray, ...]:
     """One shard, under a vocabulary of its own."""
     sentences: list[str] = []
     paragraph_ends, document_ends = [0], [0]
@@ -123,12 +140,12 @@ def _pack_shard(documents: list[str], senses: bool) -> tuple[np.ndarray, ...]:
             sentences += split_sentences(paragraph)
             paragraph_ends.append(len(sentences))
         document_ends.append(len(paragraph_ends) - 1)
-    local, bags = count_words(sentences, senses)
+    local, bags = count_words(sentences, senses, rule)
     return local.spelling, local.counts, *bags, np.array(paragraph_ends), np.array(document_ends)
 
 
 def _spool(
-    packed_shards: Iterable[tuple[np.ndarray, ...]], spool: IO[bytes], senses: bool
+    packed_shards: Iterable[tuple[np.ndarray, ...]], spool: IO[bytes], senses: bool, rule: int
 ) -> tuple[Vocabulary, int]:
     """Put the shards on disk while their counts are merged."""
     counts: Counter[str] = Counter()
@@ -144,7 +161,7 @@ def _spool(
             written += 1
             advance(int(local.counts.sum()))
     kept = dict(counts.most_common(MAX_WORDS))
-    return Vocabulary.of(list(kept), list(kept.values()), senses), written
+    return Vocabulary.of(list(kept), list(kept.values()), senses, rule), written
 
 
 def _write_levels(spool: IO[bytes], count: int, vocabulary: Vocabulary, folder: Path) -> None:

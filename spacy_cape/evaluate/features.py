@@ -102,6 +102,8 @@ def _dense(encode: Callable[[Sequence[str]], np.ndarray], data: Labelled) -> tup
 
 
 def _scdv(vectors: PlainVectors, data: Labelled, settings: ScdvSettings) -> tuple[Any, Any]:
-    with packed(data.train, Reading(), vectors.vocabulary.senses, Workers(1)) as corpus:
+    with packed(
+        data.train, Reading(), vectors.vocabulary.senses, Workers(1), vectors.vocabulary.rule
+    ) as corpus:
         fit = fit_scdv(vectors, corpus, settled(ScdvSettings, settings))
     return fit.transform(data.train), fit.transform(data.test)

@@ -45,7 +45,7 @@ class PlainVectors:
             )
         zipf = 10**9 // np.arange(1, len(rows) + 1)  # Vectors come commonest first, without counts.
         vectors = np.asarray(vocab.vectors.data)[list(rows.values())]
-        return cls.of(Vocabulary.of(list(rows), zipf), vectors)
+        return cls.of(Vocabulary.of(list(rows), zipf, rule=1), vectors)
 
     def __post_init__(self) -> None:
         if self.codes.ndim != 2 or not len(self.codes) == len(self.scales) == len(self.vocabulary):

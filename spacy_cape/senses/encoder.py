@@ -192,7 +192,7 @@ def _word_pattern() -> re.Pattern[str]:
 
 @lru_cache(maxsize=100_000)
 def _is_one_word(folded: str) -> bool:
-    return split_words(folded) == [folded]
+    return split_words(folded, rule=1) == [folded]
 
 
 def _word_spans(text: str, ignored: Collection[str]) -> np.ndarray:

@@ -91,4 +91,8 @@ def _cluster(
                     )
                     examples[entry] = [text.decode(errors="ignore") for text in nearest][:_EXAMPLES]
             advance(1)
-    return Vocabulary.of(list(entries), list(entries.values()), True), np.array(centres), examples
+    return (
+        Vocabulary.of(list(entries), list(entries.values()), True, rule=1),
+        np.array(centres),
+        examples,
+    )

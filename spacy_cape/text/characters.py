@@ -8,15 +8,22 @@ import numpy as np
 
 from .._util.kernels import leaf
 
-OTHER, LETTER, MARK, UNSPACED, IDEOGRAPH = range(5)
+OTHER, LETTER, MARK, UNSPACED, IDEOGRAPH, EMOJI, FLAG = range(7)
+JOINER = 0x200D
 
 
 @cache
-def character_kinds() -> np.ndarray:
+def character_kinds(rule: int = 1) -> np.ndarray:
     """The kind of every code point, frozen so that a newer Python splits words the same way."""
     ranges = json.loads(Path(__file__).with_name("characters.json").read_bytes())
     lengths = np.diff([*ranges["starts"], 0x110000])
-    return np.repeat(np.array(ranges["kinds"], dtype=np.uint8), lengths)
+    kinds = np.repeat(np.array(ranges["kinds"], dtype=np.uint8), lengths)
+    if rule > 1:
+        for start, end in ranges["emoji"]:
+            kinds[start:end] = EMOJI
+        kinds[0x1F1E6:0x1F200] = FLAG  # Two of these letters name a country,
+        kinds[0xE0020:0xE0080] = MARK  # and these tags a region.
+    return kinds
 
 
 @leaf

@@ -8,13 +8,21 @@ from functools import cache
 import numpy as np
 
 from .._util.kernels import kernel
-from .characters import MARK, OTHER, character_kinds, code_point
+from .characters import EMOJI, MARK, OTHER, character_kinds, code_point
 
 # Soft hyphens, joiners and variation selectors change how a word is drawn, not which it is.
 _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff"
 _INVISIBLE_PATTERN = re.compile(f"[{_INVISIBLE}]")
 _LOOKED_AT = [*range(0x80, 0x1100), *range(0x1E00, 0x2200), *range(0x3000, 0x3100)]
 _UNCHANGED = [(0x4E00, 0xA000), (0xAC00, 0xD7A4)]  # Chinese characters and Hangul syllables
+
+PADDING = 64  # Zeros after a rule 2 buffer, so that kernels may read many bytes at once.
+
+# Rule 2 drops skin tones and tatweel, and a soft hyphen takes its line break with it.
+_DROPPED = re.compile(f"\u00ad[ \t]*(?:\r\n?|\n)[ \t]*|[{_INVISIBLE}\U0001f3fb-\U0001f3ff]")
+_TRADE_MARKS = re.compile("[™℠]")  # NFKC would make them the last letters of the name.
+_REPLACED = {"i\u0307": "i", "ı": "i", "\u0640": "", "\u02bc": "'", "\u2010": "-"}
+_CAPITALS = re.compile("([A-Z]+)(?![\u0300-\u036f])")
 
 
 def fold(text: str) -> str:
@@ -25,56 +33,84 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", folded.replace("i\u0307", "i"))
 
 
+def fold_but_capitals(text: str) -> str:
+    """Rule 2's folding. A to Z stay, to show the parts of a name, and are folded on look-up."""
+    if text.isascii():
+        return text
+    joined = _joined_emoji().split(text) if "\u200d" in text else [text]
+    text = "\u200d".join(_DROPPED.sub("", part) for part in joined)
+    parts = _CAPITALS.split(unicodedata.normalize("NFKC", _TRADE_MARKS.sub(" ", text)))
+    parts[::2] = map(str.casefold, parts[::2])
+    text = "".join(parts)
+    for old, new in _REPLACED.items():
+        text = text.replace(old, new)
+    return unicodedata.normalize("NFKC", text)
+
+
+@cache
+def _joined_emoji() -> re.Pattern[str]:
+    """A joiner before an emoji, which is the only kind that changes a word."""
+    emoji = "".join(map(chr, np.flatnonzero(character_kinds(2) == EMOJI)))
+    return re.compile(f"\u200d(?=[{emoji}])")
+
+
 def mark_pattern() -> str:
     """A regular expression for the characters that go on a word without being letters."""
     marks = "".join(map(chr, np.flatnonzero(character_kinds() == MARK)))
     return f"[{marks}{_INVISIBLE}]"
 
 
-def folded_bytes(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+_FOLDS = {1: fold, 2: fold_but_capitals}
+
+
+def folded_bytes(texts: Sequence[str], rule: int) -> tuple[np.ndarray, np.ndarray]:
     """One UTF-8 buffer with the words of the folded texts, and the offsets that divide it."""
     try:
         parts = list(map(str.encode, texts))
     except UnicodeEncodeError:
         parts = [text.encode(errors="replace") for text in texts]
-    data, offsets = _joined(parts)
+    data, offsets = _joined(parts, rule)
     hard = np.zeros(len(parts), dtype=np.bool_)
-    _fold_in_place(data, offsets, _simple_folds(), hard)
+    _fold_in_place(data, offsets, _simple_folds(rule), rule == 1, hard)
     if hard.any():
         for number in np.flatnonzero(hard).tolist():
-            parts[number] = fold(texts[number]).encode(errors="replace")
-        data, offsets = _joined(parts)
-        _fold_in_place(data, offsets, _simple_folds(), hard)
+            parts[number] = _FOLDS[rule](texts[number]).encode(errors="replace")
+        data, offsets = _joined(parts, rule)
+        _fold_in_place(data, offsets, _simple_folds(rule), rule == 1, hard)
     return data, offsets
 
 
-def _joined(parts: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
+def _joined(parts: list[bytes], rule: int) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.zeros(len(parts) + 1, dtype=np.int64)
     np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)), out=offsets[1:])
-    return np.frombuffer(bytearray().join(parts), dtype=np.uint8), offsets
+    padding = bytes(PADDING if rule > 1 else 0)
+    return np.frombuffer(bytearray().join([*parts, padding]), dtype=np.uint8), offsets
 
 
 @cache
-def _simple_folds() -> np.ndarray:
+def _simple_folds(rule: int) -> np.ndarray:
     """What a character folds to, whatever is beside it and in as many bytes; otherwise 0."""
-    kinds = character_kinds()
+    kinds = character_kinds(rule)
+    dividers = "$.," if rule == 1 else "$.,+#- "  # What the scanner tells from the others.
     folds = np.zeros(0x10000, dtype=np.uint16)
     for start, end in _UNCHANGED:
         folds[start:end] = np.arange(start, end)
     for point in _LOOKED_AT:
-        folded = fold(chr(point))
+        folded = _FOLDS[rule](chr(point))
         after = {kinds[ord(character)] for character in folded}
-        if kinds[point] == OTHER and after == {OTHER} and folded not in "$.,":
+        if kinds[point] == OTHER and after == {OTHER} and folded not in dividers:
             folds[point] = point  # It divides words either way.
         elif len(folded) == 1 and MARK not in after:
             same_size = len(folded.encode()) == len(chr(point).encode())
             folds[point] = ord(folded) if same_size else 0
+    if rule > 1:
+        folds[0x200D] = 0  # It depends on what follows.
     return folds
 
 
 @kernel
 def _fold_in_place(
-    data: np.ndarray, offsets: np.ndarray, folds: np.ndarray, hard: np.ndarray
+    data: np.ndarray, offsets: np.ndarray, folds: np.ndarray, lower: bool, hard: np.ndarray
 ) -> None:
     """Fold the texts not yet marked as hard, and mark those that need more than `folds`."""
     for text in range(len(hard)):
@@ -84,6 +120,7 @@ def _fold_in_place(
         seen = np.uint8(0)
         for at in range(len(part)):
             seen |= part[at]
+        for at in range(len(part) if lower else 0):
             part[at] += np.uint8(32) if 65 <= part[at] <= 90 else np.uint8(0)
         at = 0 if seen >= 0x80 else len(part)
         while at < len(part):

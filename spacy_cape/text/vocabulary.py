@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._util.kernels import kernel
+from .._util.kernels import kernel, leaf
 from .characters import character_kinds
-from .folding import folded_bytes
+from .folding import PADDING, folded_bytes
 from .index import doubled, empty_index, find, insert, word_key
-from .words import find_words, span_buffer
+from .reading import MAX_WORD_BYTES, ROW, folded_key, read_words, word_buffer
+from .words import WORD_RULE, find_words
 
 if TYPE_CHECKING:
     import scipy.sparse
-
-MAX_WORD_BYTES = 100  # Anything longer is never learned, and stays an unknown word.
 
 
 class Bags(NamedTuple):
@@ -57,31 +56,41 @@ class Vocabulary:
     spelling: np.ndarray  # UTF-8, with a newline after each word
     counts: np.ndarray
     senses: bool = False  # whether `bank$1` is one word
+    rule: int = WORD_RULE  # how texts are split
 
     @classmethod
     def of(
-        cls, words: Sequence[str], counts: np.ndarray | Sequence[int], senses: bool = False
+        cls,
+        words: Sequence[str],
+        counts: np.ndarray | Sequence[int],
+        senses: bool = False,
+        rule: int = WORD_RULE,
     ) -> "Vocabulary":
         spelling = np.frombuffer("".join(f"{word}\n" for word in words).encode(), dtype=np.uint8)
-        return cls(spelling.copy(), np.array(counts, dtype=np.int64), senses)
+        return cls(spelling.copy(), np.array(counts, dtype=np.int64), senses, rule)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray], senses: bool) -> "Vocabulary":
-        return cls(arrays["spelling"], arrays["counts"], bool(senses))
+        rule = arrays["word_rule"].item() if "word_rule" in arrays else 1
+        return cls(arrays["spelling"], arrays["counts"], bool(senses), rule)
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"spelling": self.spelling, "counts": self.counts}
+        # Rule 1 goes unsaid, so that what was saved under it keeps its fingerprint.
+        rule = {"word_rule": np.array([self.rule])} if self.rule > 1 else {}
+        return {"spelling": self.spelling, "counts": self.counts, **rule}
 
     def __post_init__(self) -> None:
         if self.spelling.dtype != np.uint8 or self.counts.shape != (len(self.starts) - 1,):
             raise ValueError("the words and their counts do not match")
+        if self.rule not in (1, WORD_RULE):
+            raise ValueError(f"its word rule is {self.rule}, not 1 or {WORD_RULE}")
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def __reduce__(self) -> tuple:
-        return Vocabulary, (self.spelling, self.counts, self.senses)
+        return Vocabulary, (self.spelling, self.counts, self.senses, self.rule)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -97,56 +106,105 @@ class Vocabulary:
 
     @cached_property
     def index(self) -> np.ndarray:
-        return _index_words(self.spelling, self.starts)
+        return _index_words(np.pad(self.spelling, (0, PADDING)), self.starts, self.rule)
 
     def rows_of(self, words: Sequence[str]) -> np.ndarray:
         """The row of each folded word, or -1."""
         return np.array([self.rows.get(word, -1) for word in words], dtype=np.int32)
 
     def select(self, rows: np.ndarray) -> "Vocabulary":
-        return Vocabulary.of([self.words[row] for row in rows], self.counts[rows], self.senses)
+        return Vocabulary.of(
+            [self.words[row] for row in rows], self.counts[rows], self.senses, self.rule
+        )
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         spelling, counts = (
             np.append(self.spelling, other.spelling),
             np.append(self.counts, other.counts),
         )
-        return Vocabulary(spelling, counts, self.senses)
+        return Vocabulary(spelling, counts, self.senses, self.rule)
 
     def bags(self, texts: Sequence[str]) -> Bags:
         """Each text's words in order, with -1 for unknown ones."""
-        return Bags(*_look_up(*folded_bytes(texts), character_kinds(), self.senses, self.index))
+        return Bags(*_look_up(*folded_bytes(texts, self.rule), *self._reader))
+
+    def split(self, text: str) -> list[str]:
+        """The words that `bags` looks up, known or not."""
+        data, offsets = folded_bytes([text], self.rule)
+        words = word_buffer(offsets)
+        count = _read(data, 0, offsets[1], *self._reader, words)
+        return [data[start:end].tobytes().lower().decode() for start, end, *_ in words[:count]]
+
+    @property
+    def _reader(self) -> tuple[np.ndarray, bool, int, np.ndarray]:
+        return character_kinds(self.rule), self.senses, self.rule, self.index
 
     def known_bags(self, texts: Sequence[str]) -> Bags:
         rows, offsets = self.bags(texts)
         return Bags(np.arange(len(rows)), offsets).renumbered(rows)
 
 
-def count_words(texts: Sequence[str], senses: bool = False) -> tuple[Vocabulary, Bags]:
+def count_words(
+    texts: Sequence[str], senses: bool = False, rule: int = WORD_RULE
+) -> tuple[Vocabulary, Bags]:
     """The vocabulary of the texts, in order of first use, and the texts as its ids."""
-    ids, offsets, spelling = _intern(*folded_bytes(texts), character_kinds(), senses)
-    return Vocabulary(spelling, np.bincount(ids), senses), Bags(ids, offsets)
+    ids, offsets, spelling = _intern(
+        *folded_bytes(texts, rule), character_kinds(rule), senses, rule
+    )
+    return Vocabulary(spelling, np.bincount(ids), senses, rule), Bags(ids, offsets)
+
+
+@leaf
+def _key(data: np.ndarray, start: int, end: int, rule: int) -> np.int64:
+    return word_key(data, start, end, -1) if rule == 1 else folded_key(data, start, end)
+
+
+@leaf
+def _read(
+    data: np.ndarray,
+    at: int,
+    end: int,
+    kinds: np.ndarray,
+    senses: bool,
+    rule: int,
+    index: np.ndarray,
+    words: np.ndarray,
+) -> int:
+    """`read_words`, under either rule."""
+    if rule > 1:
+        return read_words(data, at, end, kinds, senses, index, words)
+    count = find_words(data, at, end, kinds, senses, rule, words)
+    for word in range(count):
+        words[word, ROW] = find(index, word_key(data, words[word, 0], words[word, 1], -1))
+    return count
 
 
 @kernel
-def _index_words(spelling: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def _index_words(spelling: np.ndarray, starts: np.ndarray, rule: int) -> np.ndarray:
     index = empty_index(len(starts))
     for row in range(len(starts) - 1):
-        insert(index, word_key(spelling, starts[row], starts[row + 1] - 1, -1), row)
+        insert(index, _key(spelling, starts[row], starts[row + 1] - 1, rule), row)
     return index
 
 
 @kernel
 def _look_up(
-    data: np.ndarray, texts: np.ndarray, kinds: np.ndarray, senses: bool, index: np.ndarray
+    data: np.ndarray,
+    texts: np.ndarray,
+    kinds: np.ndarray,
+    senses: bool,
+    rule: int,
+    index: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    spans = span_buffer(texts)
+    spans = word_buffer(texts)
     ids = np.empty(len(data), dtype=np.int32)
     offsets = np.zeros(len(texts), dtype=np.int64)
     total = 0
     for text in range(len(texts) - 1):
-        for word in range(find_words(data, texts[text], texts[text + 1], kinds, senses, spans)):
-            ids[total] = find(index, word_key(data, spans[word, 0], spans[word, 1], -1))
+        for word in range(
+            _read(data, texts[text], texts[text + 1], kinds, senses, rule, index, spans)
+        ):
+            ids[total] = spans[word, ROW]
             total += 1
         offsets[text + 1] = total
     return ids[:total].copy(), offsets
@@ -154,23 +212,25 @@ def _look_up(
 
 @kernel
 def _intern(
-    data: np.ndarray, texts: np.ndarray, kinds: np.ndarray, senses: bool
+    data: np.ndarray, texts: np.ndarray, kinds: np.ndarray, senses: bool, rule: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    spans = span_buffer(texts)
+    spans = word_buffer(texts)
     ids = np.empty(len(data), dtype=np.int32)
     offsets = np.zeros(len(texts), dtype=np.int64)
     spelling = np.empty(4 * len(data), dtype=np.uint8)  # Pairs repeat each character's bytes.
     index = empty_index(1024)
     total = distinct = written = 0
     for text in range(len(texts) - 1):
-        for word in range(find_words(data, texts[text], texts[text + 1], kinds, senses, spans)):
+        for word in range(
+            find_words(data, texts[text], texts[text + 1], kinds, senses, rule, spans)
+        ):
             start, end = spans[word, 0], spans[word, 1]
             if end - start > MAX_WORD_BYTES:
                 continue
-            ids[total] = insert(index, word_key(data, start, end, -1), distinct)
+            ids[total] = insert(index, _key(data, start, end, rule), distinct)
             if ids[total] == distinct:
                 for at in range(start, end):
-                    spelling[written + at - start] = data[at]
+                    spelling[written + at - start] = data[at] + (32 if 65 <= data[at] <= 90 else 0)
                 written += end - start + 1
                 spelling[written - 1] = ord("\n")
                 distinct += 1

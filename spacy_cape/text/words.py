@@ -1,44 +1,58 @@
-"""The word rule, which training and inference share, and which is part of the saved format.
+"""The word rules, which training and inference share, and which are part of the saved format.
 
 Text is NFKC-normalised and case-folded. A word is a run of letters and digits with their
 combining marks. In scripts written without spaces, each pair of neighbouring characters is a
 word, and so is each Chinese character.
+
+Rule 2 adds emoji and the likes of `C++`, and folds more. See also `reading.py`.
 """
 
 import numpy as np
 
 from .._util.kernels import kernel, leaf
-from .characters import IDEOGRAPH, LETTER, MARK, UNSPACED, character_kinds, code_point
+from .characters import (
+    EMOJI,
+    FLAG,
+    IDEOGRAPH,
+    JOINER,
+    LETTER,
+    MARK,
+    UNSPACED,
+    character_kinds,
+    code_point,
+)
 from .folding import folded_bytes
 from .senses import Sense
 
-WORD_RULE = 1
+WORD_RULE = 2  # for new corpora and models
 MAX_SENSES = 10  # A sense is one digit.
 _CURRENCIES = ("arg", "aud", "cad", "can", "col", "hkd", "mex", "mop", "mxn", "nzd", "sgd", "usd")
+_SMALL_LETTERS = 0x202020
 _CURRENCY_CODES = tuple(int.from_bytes(name.encode()) for name in _CURRENCIES)
 
 
-def split_words(text: str, senses: bool = False) -> list[str]:
-    data, spans = _spans_of(text, senses)
-    return [data[start:end].decode() for start, end in spans.tolist()]
+def split_words(text: str, senses: bool = False, rule: int = WORD_RULE) -> list[str]:
+    """The words as written. `Vocabulary.split` also mends broken words and splits names."""
+    data, spans = _spans_of(text, senses, rule)
+    return [data[start:end].lower().decode() for start, end in spans.tolist()]
 
 
 def longest_word(text: str) -> int:
     """The length of the longest word, in bytes."""
-    _, spans = _spans_of(text, senses=False)
+    _, spans = _spans_of(text, senses=False, rule=1)
     return int((spans[:, 1] - spans[:, 0]).max(initial=0))
 
 
 def can_have_senses(word: str) -> bool:
     """Whether `word$1` reads back as a sense of this folded word, and not as a price."""
     tagged = str(Sense(word, 1))
-    return word.isalpha() and split_words(tagged, senses=True) == [tagged]
+    return word.isalpha() and split_words(tagged, senses=True, rule=1) == [tagged]
 
 
-def _spans_of(text: str, senses: bool) -> tuple[bytes, np.ndarray]:
-    data, offsets = folded_bytes([text])
+def _spans_of(text: str, senses: bool, rule: int) -> tuple[bytes, np.ndarray]:
+    data, offsets = folded_bytes([text], rule)
     spans = span_buffer(offsets)
-    count = find_words(data, 0, len(data), character_kinds(), senses, spans)
+    count = find_words(data, 0, offsets[1], character_kinds(rule), senses, rule, spans)
     return data.tobytes(), spans[:count]
 
 
@@ -72,12 +86,53 @@ def _sense_follows(data: np.ndarray, start: int, at: int, end: int, kinds: np.nd
     if at + 3 < end and data[at + 2] in (ord("."), ord(",")) and 48 <= data[at + 3] <= 57:
         return False
     code = int(data[start]) << 16 | int(data[start + 1]) << 8 | int(data[start + 2])
+    code |= _SMALL_LETTERS
     return at - start > 3 or code not in _CURRENCY_CODES
 
 
 @leaf
+def _signs_end(data: np.ndarray, at: int, end: int) -> int:
+    """After a lone letter, skip the signs of `C++` or `F#`."""
+    if not is_letter(data[at - 1]):
+        return at
+    if data[at] == ord("#") and not (at + 1 < end and is_letter(data[at + 1])):
+        return at + 1
+    return at + 2 if at + 1 < end and data[at] == data[at + 1] == ord("+") else at
+
+
+@leaf
+def is_letter(byte: int) -> bool:
+    return 97 <= byte | 32 <= 122
+
+
+@leaf
+def _pairs(kind: int) -> bool:
+    return UNSPACED <= kind <= IDEOGRAPH
+
+
+@leaf
+def _emoji_end(data: np.ndarray, at: int, end: int, kinds: np.ndarray, kind: int) -> int:
+    """Skip a flag's second letter, or an emoji's tags and all that is joined to it."""
+    joined = False
+    while at < end:
+        point, after = code_point(data, at)
+        if kind == FLAG:
+            return after if kinds[point] == FLAG else at
+        if not (joined or point == JOINER or kinds[point] == MARK):
+            break
+        at, joined = after, point == JOINER
+    return at
+
+
+@leaf
 def find_words(
-    data: np.ndarray, at: int, end: int, kinds: np.ndarray, senses: bool, spans: np.ndarray
+    data: np.ndarray,
+    at: int,
+    end: int,
+    kinds: np.ndarray,
+    senses: bool,
+    rule: int,
+    spans: np.ndarray,
 ) -> int:
     """Write the byte span of each word in data[at:end] into `spans`, and count them."""
     count = 0
@@ -93,6 +148,12 @@ def find_words(
                 at = _run_end(data, at, end, kinds, True)
                 if senses and _sense_follows(data, start, at, end, kinds):
                     at += 2
+                elif rule > 1 and at == start + 1:
+                    at = _signs_end(data, at, end)
+            spans[count, 0], spans[count, 1] = start, at
+            count += 1
+        elif kind >= EMOJI:
+            at = _emoji_end(data, at, end, kinds, kind)
             spans[count, 0], spans[count, 1] = start, at
             count += 1
         elif kind >= UNSPACED:
@@ -100,9 +161,9 @@ def find_words(
             if previous >= 0:
                 spans[count, 0], spans[count, 1] = previous, at
                 count += 1
-            alone = previous < 0 and (at == end or kinds[code_point(data, at)[0]] < UNSPACED)
+            alone = previous < 0 and (at == end or not _pairs(kinds[code_point(data, at)[0]]))
             if alone or kind == IDEOGRAPH:
                 spans[count, 0], spans[count, 1] = start, at
                 count += 1
-        previous = start if kind >= UNSPACED else -1
+        previous = start if _pairs(kind) else -1
     return count
