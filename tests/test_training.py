@@ -112,11 +112,16 @@ def test_a_teachers_knowledge_outlasts_training_by_its_anchor():
 
     def likeness(teacher, **settings):
         with packed(made_up_corpus(), Reading(), False, Workers(1)) as corpus:
-            table = train(corpus, {"dim": 16, **settings}, Machine(1), teacher)
+            table = train(
+                corpus,
+                {"dim": 16, "spans": 0 if teacher else None, **settings},
+                Machine(1),
+                teacher,
+            )
         pairs = ([topic_word(0, number), topic_word(1, number)] for number in range(30))
         return np.mean([cosine(*table.encode(pair)) for pair in pairs])
 
-    teacher = Teacher("numbers", by_number)
+    teacher = Teacher("numbers", by_number, pieces=list)
     assert likeness(teacher, anchor=0, rate=0) > 0.9 > 0.2 > likeness(None, rate=0)
     assert likeness(teacher, anchor=5) > likeness(teacher, anchor=0) + 0.2
 

@@ -85,6 +85,8 @@ class Cape(Fitted):
             corpus: Texts, or the Path of a file, a folder or a packed corpus.
             lang: The language code of the pipeline that `save` writes. xx serves any.
             teacher: A Hugging Face sentence encoder to start from. It needs the senses extra.
+                With "multilingual", a few hundred texts in any language are enough: the teacher's
+                model is adapted to them.
             senses: Read `bank$1`, as `Senses.tag` writes it, as one word.
             checkpoint: A file for the unfinished run. Delete it once the model is saved.
             **settings
@@ -96,18 +98,21 @@ class Cape(Fitted):
             >>> Cape.train(Path("assets/sample/texts.csv"), dim=16, passages=2000).dim
             16
         """
-        from ..cape.teacher import Teacher
+        from ..cape.new_language import teach_and_adapt
         from ..cape.training import train
         from ..corpus.packing import packed
-        from ..senses.cache import text_encoder
+        from .teachers import MULTILINGUAL, load_teacher
 
         machine = _machine(settings, checkpoint)
         training = _training(settings, machine)
         if lang != "en":
             blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
-        taught_by = Teacher(teacher, text_encoder(teacher, machine.gpu_id)) if teacher else None
+        taught_by = load_teacher(teacher, machine.gpu_id) if teacher else None
         with packed(corpus, part(Reading, settings), senses, _workers(settings)) as words:
-            table = train(words, training, machine, taught_by)
+            if taught_by and teacher == MULTILINGUAL:
+                table = teach_and_adapt(words, training, machine, taught_by)
+            else:
+                table = train(words, training, machine, taught_by)
         return cls(replace(table, card={**table.card, "lang": lang}))
 
     @spelled_out

@@ -35,6 +35,7 @@ def adapt(
     recipe = objective.recipe
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
+    table.language.see_corpus(corpus)
     table = replace(table, vocabulary=replace(table.vocabulary, senses=corpus.vocabulary.senses))
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
     new = np.flatnonzero((rows < 0) & (corpus.vocabulary.counts >= recipe.min_count))
@@ -48,7 +49,7 @@ def adapt(
     if passages := _passages(corpus, rows, objective):
         wanted = min(_PASSAGES_A_SENTENCE * passages.sentences, _MOST_PASSAGES)
         objective = objective.with_defaults(passages=wanted)
-        warn_of_unused(objective, passages, {})
+        warn_of_unused(objective, passages, {"adapting has no teacher": ["spans"]})
         means, variances = _trained(table, means, variances, passages, objective, machine)
     else:
         log.info("%s, so known words stay as they are.", _TOO_SHORT.capitalize())

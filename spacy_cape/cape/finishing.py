@@ -7,10 +7,12 @@ import scipy.sparse
 
 from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages
+from ..text.senses import Sense
 from ..text.vocabulary import Vocabulary
 from .objectives.base import Objective
 from .piece_learning import learn_pieces
 from .table import Table
+from .teacher import Taught
 from .weights import Weights, rare_entry_size
 
 _OPENER_PRIOR = 20  # sentences
@@ -19,42 +21,66 @@ _BLOCK_PARAGRAPHS = 1_000_000
 
 
 def finish(
-    weights: Weights, vocabulary: Vocabulary, passages: Passages, objective: Objective, **card: Any
+    weights: Weights,
+    vocabulary: Vocabulary,
+    passages: Passages,
+    objective: Objective,
+    taught: Taught | None = None,
 ) -> Table:
-    means, signature = objective.finished_means(weights.means, passages)
+    rows = (
+        _with_teacher(weights.means, taught, objective.recipe.anchor) if taught else weights.means
+    )
+    rows, signature = objective.finished_means(rows, passages)
+    means, piece_means = np.split(rows, [len(vocabulary)])
+    pieces = taught.pieces if taught else None
     variances = weights.variances
     openers = _openers(passages.corpus, passages.rows, len(vocabulary))
     if vocabulary.senses:
         plain, mix = _plain_forms(vocabulary)
-        vocabulary = vocabulary.joined(plain)
+        vocabulary, pieces = vocabulary.joined(plain), pieces and pieces.after(len(plain))
         means, variances, openers = (
             np.concatenate([rows, (mix @ rows.astype("f4")).astype(rows.dtype)])
             for rows in (means, variances, openers)
         )
-    card = describe(passages.corpus, objective, **card)
+    card = describe(passages.corpus, objective) | ({"teacher": taught.teacher} if taught else {})
     s0 = float(objective.recipe.s0)
     rest: dict[str, Any] = {"openers": openers, "signature": signature, "s0": s0, "card": card}
     if vocabulary.rule > 1:
-        rest["signature"] = _SIGNATURE_SHARE * rare_entry_size(means)
-        rest["pieces"], rest["piece_means"] = learn_pieces(vocabulary, means)
+        if pieces is None:
+            pieces, piece_means = learn_pieces(vocabulary, means)
+        rest |= {
+            "signature": hashed_entry_size(means),
+            "pieces": pieces,
+            "piece_means": piece_means,
+        }
     return Table.of(vocabulary, means, variances, **rest)
 
 
-def describe(corpus: PackedCorpus, objective: Objective, **card: Any) -> dict[str, Any]:
+def hashed_entry_size(means: np.ndarray) -> float:
+    return _SIGNATURE_SHARE * rare_entry_size(means)
+
+
+def _with_teacher(trained: np.ndarray, taught: Taught, anchor: float) -> np.ndarray:
+    """The words with some of their start added back, and then the pieces at the same scale."""
+    means = trained + np.float32(anchor) * taught.means
+    return np.vstack([means, taught.piece_means * np.float32(rare_entry_size(means))])
+
+
+def describe(corpus: PackedCorpus, objective: Objective) -> dict[str, Any]:
     """The card's account of a run."""
     sizes = {"words": len(corpus.words), "documents": len(corpus.documents) - 1}
     return {
         "recipe": dict(vars(objective.recipe)),
         "corpus": {**sizes, "digest": corpus.digest[:16]},
-        **card,
     }
 
 
 def _plain_forms(vocabulary: Vocabulary) -> tuple[Vocabulary, scipy.sparse.csr_array]:
     """Words seen only with a sense, and the mix of senses that serves them in untagged text."""
     plain: dict[str, int] = {}
-    rows = [r for r, w in enumerate(vocabulary.words) if "$" in w and w[:-2] not in vocabulary.rows]
-    owners = np.array([plain.setdefault(vocabulary.words[r][:-2], len(plain)) for r in rows], int)
+    senses = {row: sense for row, w in enumerate(vocabulary.words) if (sense := Sense.parse(w))}
+    rows = [row for row, sense in senses.items() if sense.word not in vocabulary.rows]
+    owners = np.array([plain.setdefault(senses[row].word, len(plain)) for row in rows], int)
     counts = np.bincount(owners, vocabulary.counts[rows], len(plain))
     shares = (vocabulary.counts[rows] / counts[owners]).astype(np.float32)
     mix = scipy.sparse.csr_array((shares, (owners, rows)), shape=(len(plain), len(vocabulary)))

@@ -49,6 +49,9 @@ class TrainingSettings(TypedDict, total=False):
         float | None, Setting(None, "AdaGrad's rate for variances. It falls to zero.", 0, 1e6)
     ]
     damping: Annotated[float | None, Setting(None, "AdaGrad's first sum of squares.", 1e-20, 1e6)]
+    spans: Annotated[
+        int | None, Setting(None, "How many spans of text a teacher is distilled on. 0 is none.")
+    ]
     anchor: Annotated[
         float | None,
         Setting(None, "How much of a teacher's or an adapted model's start is mixed back.", 0, 100),

@@ -16,6 +16,7 @@ from ..text.characters import character_kinds
 from ..text.folding import PADDING, fold, fold_but_capitals, folded_bytes
 from ..text.vocabulary import Bags, Vocabulary
 from . import pooling, pooling_rule1
+from .language import LanguageWatch
 from .pieces import Pieces
 from .respelling import typo_index
 
@@ -120,9 +121,14 @@ class Table:
     def fingerprint(self) -> str:
         return replace(self, card={}).to_archive().digest()[:16]
 
+    @cached_property
+    def language(self) -> LanguageWatch:
+        return LanguageWatch(self.vocabulary, self.card.get("lang", "en"))
+
     def encode(self, texts: Sequence[str], threads: int | None = 1) -> np.ndarray:
         """The mean of each text's word vectors."""
         out = np.empty((len(texts), self.dim), dtype=np.float32)
+        self.language.see_texts(texts)
         rule, (pool, lookup) = self.vocabulary.rule, self._pooling
 
         def fill(chunk: slice) -> None:
@@ -135,6 +141,7 @@ class Table:
 
     def encode_one(self, text: str) -> np.ndarray:
         out = np.empty((1, self.dim), dtype=np.float32)
+        self.language.see_texts((text,))
         folded = fold(text) if self.vocabulary.rule == 1 else fold_but_capitals(text)
         data = np.frombuffer(bytearray(folded + "\0" * PADDING, "utf8", "replace"), dtype=np.uint8)
         pool, lookup = self._pooling

@@ -14,8 +14,9 @@ from .machine import Machine
 from .objectives.base import Objective
 from .settings import TrainingSettings
 from .table import Table
-from .teacher import Teacher, taught_means
+from .teacher import Taught, Teacher, taught_by
 from .unused import warn_of_unused
+from .weights import Weights
 
 _FEWEST_PASSAGES, _MOST_PASSAGES = 20_000, 50_000_000
 
@@ -51,12 +52,20 @@ def train(
     teacher: Teacher | None = None,
 ) -> Table:
     """A new model. `settings` holds only what the user gave."""
-    vocabulary, passages, objective = plan(corpus, Objective.of(settings))
-    warn_of_unused(objective, passages, {} if teacher else {"there is no teacher": ["anchor"]})
+    planned = plan(corpus, Objective.of(settings))
+    weights, taught = start(planned, teacher)
+    origin = teacher.name if teacher else "random"
+    weights = run(weights, planned.passages, planned.objective, machine, origin)
+    return finish(weights, *planned, taught)
+
+
+def start(planned: Plan, teacher: Teacher | None) -> tuple[Weights, Taught | None]:
+    """The first weights, and what `finish` needs of the teacher."""
+    vocabulary, passages, objective = planned
     if teacher is None:
-        weights = run(objective.random_weights(vocabulary), passages, objective, machine, "random")
-        return finish(weights, vocabulary, passages, objective)
-    taught = taught_means(teacher, vocabulary, objective.recipe.dim)
-    weights = run(objective.first_weights(taught), passages, objective, machine, teacher.name)
-    weights.means[:] += objective.recipe.anchor * taught
-    return finish(weights, vocabulary, passages, objective, teacher=teacher.name)
+        warn_of_unused(objective, passages, {"there is no teacher": ["anchor", "spans"]})
+        return objective.random_weights(vocabulary), None
+    warn_of_unused(objective, passages, {})
+    recipe = objective.recipe
+    taught = taught_by(teacher, passages.corpus, vocabulary, recipe.dim, recipe.spans, recipe.seed)
+    return objective.first_weights(taught.means), taught

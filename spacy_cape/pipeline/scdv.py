@@ -78,6 +78,8 @@ class ScdvDoc(Component):
         if self._handle is None:
             fit = self._fit or fit_of(Scdv.load(self._source or self._bundled_name()))
             self._handle = ScdvHandle(fit)
+            if isinstance(fit.vectors, Table) and fit.vectors.is_trained:
+                fit.vectors.language.see_pipeline(self.lang)
         return self._handle
 
     @property

@@ -33,6 +33,7 @@ class CapeSegmenter(Component):
         """The model named in the settings; or else the pipeline's own; or else the bundled one."""
         borrowed = pipelines_cape(self) if self._borrows else None  # It may be in training.
         self._cape = borrowed or self._cape or Cape.load(self._source or "default")
+        table_of(self._cape).language.see_pipeline(self.lang)
         return self._cape
 
     def __call__(self, doc: Doc) -> Doc:

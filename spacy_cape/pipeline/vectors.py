@@ -79,6 +79,7 @@ class CapeVectors(Component):
             else:
                 table = table_of(self._saved or self._source or "default")
             self._handle = CapeHandle(table.truncated(self._dim))
+            self._handle.model.language.see_pipeline(self.lang)
         return self._handle
 
     @property

@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-
-import numpy as np
+from collections.abc import Collection, Iterable, Iterator
 
 from .._util import archive
 from .._util.files import cache_folder
@@ -44,14 +42,3 @@ def encode_cached(
     if keep:
         archive.Archive(_KIND, {}, occurrences._asdict()).write(path)
     return occurrences
-
-
-def text_encoder(name: str, gpu_id: int | None) -> Callable[[Sequence[str]], np.ndarray]:
-    """A transformer's mean vector for each text."""
-    encoder = Encoder.load(name, gpu_id=-1 if gpu_id is None else gpu_id)
-
-    def encode(texts: Sequence[str]) -> np.ndarray:
-        shards = encoded_shards(list(texts), encoder, (), "Asking the teacher")
-        return np.concatenate([occurrences.means for _, occurrences in shards])
-
-    return encode

@@ -68,6 +68,12 @@ def _folder_of(model: str | Path) -> Path:
     if str(model).isidentifier() and (package := find_spec(str(model))) and package.origin:
         for config in Path(package.origin).parent.glob(f"{model}-*/config.cfg"):
             return config.parent
+    if model == "multilingual":
+        raise CapeError(
+            "multilingual is a teacher, and not yet a model. Make one from your texts with "
+            'Cape.train(texts, teacher="multilingual", lang=LANG), or: python -m spacy cape train '
+            "CORPUS OUT --from multilingual --lang LANG"
+        )
     problem = "has no config.cfg" if folder.exists() else "does not exist"
     raise CapeError(
         f"{model} {problem}. Give a spaCy pipeline's folder, an installed pipeline's name, or "

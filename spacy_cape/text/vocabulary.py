@@ -34,6 +34,21 @@ class Bags(NamedTuple):
         kept = ids >= 0
         return Bags(ids[kept], running_total(kept)[self.offsets])
 
+    def take(self, texts: np.ndarray) -> "Bags":
+        """These texts, in this order."""
+        return Bags.cut_from(self.ids, self.offsets[texts], self.offsets[texts + 1])
+
+    def expanded(self, parts: "Bags") -> "Bags":
+        """Replace each id by all the ids of that bag of `parts`."""
+        ids, offsets = parts.take(self.ids)
+        return Bags(ids, offsets[self.offsets])
+
+    @classmethod
+    def cut_from(cls, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Bags":
+        offsets = running_total(ends - starts)
+        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)
+        return cls(ids[places], offsets)
+
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each text, the sum of its words' rows of `values`. Id -1 takes the last row."""
         return self.matrix(len(values)) @ values

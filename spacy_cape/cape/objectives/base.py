@@ -25,6 +25,7 @@ _SHARED_DEFAULTS: TrainingSettings = {
     "max_words": 100_000,
     "context": "auto",
     "anchor": 0.5,
+    "spans": None,  # It follows the corpus.
 }
 
 

@@ -23,7 +23,7 @@ def train(
     corpus: Input,
     out: Out,
     start: Annotated[
-        str | None, Option("--from", help="Adapt this model, such as default.")
+        str | None, Option("--from", help="Adapt this model, such as default or multilingual.")
     ] = None,
     teacher: Annotated[str | None, Option(help="Start from this sentence encoder.")] = None,
     more: Annotated[list[str] | None, Option("--set", help="A setting, as NAME=VALUE.")] = None,
@@ -39,6 +39,8 @@ def train(
     from ...store.pipelines import check_output
 
     check_output(out)
+    if start == "multilingual" and not teacher and not Path(start, "config.cfg").exists():
+        start, teacher = None, start
     if start and (teacher or lang != "en"):
         raise CapeError(
             "--from keeps its model's start and language. Leave out --teacher and --lang."
