@@ -4,6 +4,8 @@ To add a set, write a function that yields `(path, content)` for its files, and 
 `@stands_in_for`. Every text is about one of the TOPICS, so a sound suite finds them easy.
 """
 
+import csv
+import gzip
 import hashlib
 import io
 import json
@@ -149,9 +151,7 @@ def twitter(author, name):
 @stands_in_for("recipe")
 def recipe(author, name):
     rows = [{"id": n, "cuisine": c, "ingredients": t.split()} for n, c, t in author.labelled()]
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        archive.writestr("train.json", json.dumps(rows))
-    yield "train.json.zip", data.getvalue()
+    yield "train.json.zip", zipped("train.json", json.dumps(rows))
 
 
 def scored_pairs(author):
@@ -216,3 +216,98 @@ def wiki50(author, name):
 def concepts(author, name):
     for path in (SAMPLE / "concepts").iterdir():
         yield f"concept-project-mapping-dataset/{path.name}", path.read_bytes()
+
+
+def csv_text(rows, **dialect):
+    csv.writer(out := io.StringIO(), **dialect).writerows(rows)
+    return out.getvalue()
+
+
+def zipped(name, text):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+    return data.getvalue()
+
+
+@stands_in_for("banking77")
+def banking(author, name):
+    for part in ("train", "test"):
+        rows = [(text, topic) for _, topic, text in author.labelled()]
+        yield f"banking_data/{part}.csv", csv_text([("text", "category"), *rows])
+
+
+@stands_in_for("clinc150")
+def clinc(author, name):
+    parts = {part: [(t, c) for _, c, t in author.labelled()] for part in ("train", "test")}
+    yield "data/data_full.json", json.dumps({**parts, "oos_test": [("what now", "oos")]})
+
+
+@stands_in_for("sib200")
+def sib(author, name):
+    for language in ("deu_Latn", "spa_Latn", "rus_Cyrl", "zho_Hans"):
+        for part in ("train", "test"):
+            rows = [("index_id", "category", "text"), *author.labelled()]
+            yield f"data/annotated/{language}/{part}.tsv", csv_text(rows, delimiter="\t")
+
+
+@stands_in_for("10kgnad")
+def german_news(author, name):
+    rows = [(topic, f"{text} It's; so.") for _, topic, text in author.labelled()]
+    yield "test.csv", csv_text(rows, delimiter=";", quotechar="'")
+
+
+def smart(texts):
+    return "".join(f".I {n}\n.T\n{t}\n.A\nNobody\n.W\n{t}\n" for n, t in enumerate(texts, 1))
+
+
+def collection(author):
+    """Documents, a query for each class, and the pairs of their numbers that share it."""
+    rows, queries = author.labelled(), [author.sentence(topic) for topic in CLASSES]
+    pairs = [(CLASSES.index(topic) + 1, n + 1) for n, topic, _ in rows]
+    return [text for *_, text in rows], queries, pairs
+
+
+@stands_in_for("cranfield")
+def cranfield(author, name):
+    documents, queries, pairs = collection(author)
+    members = {"cran.all.1400": smart(documents), "cran.qry": smart(queries).replace(".I ", ".I 9")}
+    members["cranqrel"] = lines([*(f"{q} {d} 2 " for q, d in pairs), "1 2 -1"])
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as archive:
+        for path, text in members.items():
+            member = tarfile.TarInfo(path)
+            member.size = len(text)
+            archive.addfile(member, io.BytesIO(text.encode()))
+    yield "cran/cran.tar.gz", data.getvalue()
+
+
+@stands_in_for("c[ia][sc][im]")
+def smart_set(author, name):
+    documents, queries, pairs = collection(author)
+    paths = {"cisi": "CISI.ALL CISI.QRY CISI.REL", "cacm": "cacm.all query.text qrels.text"}
+    contents = smart(documents), smart(queries), lines(f"{q} {d} 0 0.0" for q, d in pairs)
+    yield from zip(paths[name].split(), contents, strict=True)
+
+
+@stands_in_for("[sx]quad")
+def questions(author, name):
+    asked = [
+        {"context": author.text(t, 4), "qas": [{"question": author.sentence(t)}]} for t in NAMES
+    ]
+    text = json.dumps({"data": [{"title": "A_page", "paragraphs": asked}]})
+    if name == "squad":
+        yield "data/dev-v1.1.json.zip", zipped("dev-v1.1.json", text)
+    else:
+        yield from ((f"xquad.{lang}.json", text) for lang in ("de", "es", "ru", "zh"))
+
+
+@stands_in_for("scifact-*")
+def scifact(author, name):
+    documents, queries, pairs = collection(author)
+    if name == "scifact-corpus":
+        rows = [(n, "A title", f"[{t!r}\n {t!r}]") for n, t in enumerate(documents, 1)]
+        table = csv_text([("doc_id", "title", "abstract"), *rows])
+        yield "data/scifact.zip", zipped("corpus_train.csv", table)
+    else:
+        topics = lines(f"{n}\t{query}" for n, query in enumerate(queries, 1))
+        yield "topics/topics.beir-v1.0.0-scifact.test.tsv.gz", gzip.compress(topics.encode())
+        yield "qrels/qrels.beir-v1.0.0-scifact.test.txt", lines(f"{q} 0 {d} 1" for q, d in pairs)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.stats import multivariate_normal
+from sklearn.metrics import ndcg_score
 from support import made_up_corpus
 
 from spacy_cape import Cape
@@ -18,6 +19,7 @@ from spacy_cape.cape.objectives import ObjectiveName
 from spacy_cape.cape.objectives.base import Objective
 from spacy_cape.cape.objectives.paper import run_length_posterior
 from spacy_cape.cape.thinc_model import ChangePointLoss, ThincLearner
+from spacy_cape.evaluate.data.judged import Judged
 from spacy_cape.evaluate.data.segmented import Segmented, window_errors
 from spacy_cape.evaluate.suites.geometry import modularity
 from spacy_cape.segment.evidence import Evidence
@@ -185,3 +187,10 @@ def test_pk_and_windowdiff_on_a_worked_example():
     assert window_errors(document, [4]) == (0, 0)
     assert window_errors(document, []) == pytest.approx((100 * 2 / 6, 100 * 2 / 6))
     assert window_errors(document, [3, 4]) == pytest.approx((100 / 6, 100 * 2 / 6))
+
+
+def test_ndcg_matches_scikit_learn():
+    random = np.random.default_rng(0)
+    grades, scores = random.integers(0, 4, (5, 30)), random.random((5, 30))
+    data = Judged([], [], [{row: g for row, g in enumerate(each) if g} for each in grades])
+    assert data.ndcg(np.argsort(-scores)) == pytest.approx(100 * ndcg_score(grades, scores, k=10))

@@ -19,7 +19,7 @@ from spacy_cape.evaluate.data.sources import sources
 ENCODER = str(ROOT / "tests/fixtures/encoder")
 SIZES = {
     "peers.MINILM": ENCODER,
-    "peers._MINILM_PIECES": 128,
+    "suites.objectives._PASSAGES": 20_000,
     "paper_models.PASSAGES": {10: 5000, 100: 5000},
     "suites.classification.DRAWS": 2,
     "suites.fine_tuning._STEPS": {"few": 2, "news": 2},
@@ -62,6 +62,7 @@ def tiny_world(tmp_path_factory):
         for name, source in sources().items():
             digest = write_archive(name, source, folder)
             patch.setitem(sources(), name, source._replace(digest=digest))
+        patch.setattr("spacy_cape.api.teachers.MULTILINGUAL_ENCODER", ENCODER)
         for name, value in SIZES.items():
             patch.setattr(f"spacy_cape.evaluate.{name}", value)
         yield
@@ -120,10 +121,27 @@ def test_retrieval(run):
 
 
 def test_five_shots(run):
+    tables = run("evaluate")
+    assert sum(len(table["CAPE"]) - 1 for table in tables) == 15
+    for table in tables:
+        assert min(*table["CAPE"].values(), *table["CAPE, adapted"].values()) > 95
+        *sets, mean = random_row(table).values()
+        assert mean == pytest.approx(sum(sets) / len(sets))
+
+
+def test_dense_search(run):
     (table,) = run("evaluate")
-    assert min(*table["CAPE"].values(), *table["CAPE, adapted"].values()) > 95
-    *sets, mean = random_row(table).values()
-    assert mean == pytest.approx(sum(sets[:5]) / 5)
+    assert min(*table["CAPE"].values(), *table["CAPE, adapted for search"].values()) > 90
+
+
+def test_objectives(run):
+    (table,) = run("evaluate")
+    assert len(table) == 3 and min(row["paragraph MRR"] for row in table.values()) > 0.4
+
+
+def test_languages(run):
+    (table,) = run("evaluate")
+    assert table["character TF-IDF"]["mean"] > 90 and table["CAPE, from multilingual"]["mean"] > 40
 
 
 def test_similarity(run):

@@ -1,14 +1,18 @@
 """What a run of the suites shares: the model, the peers, and the list of what was skipped."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from ..api.cape import Cape, table_of
 from ..cape.table import Table
+from ..errors import CapeWarning
 from ..store.tables import load_table
 from . import peers
+from .data.labelled import labelled
 from .data.sources import Unavailable
 from .peers import Encode
 
@@ -28,6 +32,10 @@ class Context:
     @cached_property
     def table(self) -> Table:
         return load_table(self.model)
+
+    def adapted(self, name: str) -> Table:
+        """The model, adapted to a labelled set's training texts. The last few are kept."""
+        return _adapted(self.table, name)
 
     def attempt(self, name: str, get: Callable[[], T]) -> T | None:
         try:
@@ -54,3 +62,9 @@ class Context:
         if self.full and transformers:
             getters["MiniLM"] = peers.minilm
         return {**self.available(getters), CAPE: self.table.encode}
+
+
+@lru_cache(maxsize=16)
+def _adapted(table: Table, name: str) -> Table:
+    with warnings.catch_warnings(action="ignore", category=CapeWarning):  # of other languages
+        return table_of(Cape(table).adapt(labelled(name).train, threads=1))

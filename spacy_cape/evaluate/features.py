@@ -10,9 +10,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from .._util.settings import settled
 from .._util.vectors import unit_rows
 from .._util.workers import Workers
-from ..api.cape import Cape, table_of
+from ..api.cape import Cape
 from ..api.scdv import Scdv
-from ..cape.table import Table
 from ..corpus.packing import packed
 from ..corpus.records import Reading
 from ..scdv.fitting import fit_scdv
@@ -31,10 +30,6 @@ TF_IDF, SCDV = "TF-IDF", "SCDV over CAPE"
 _WORD2VEC_CHARS = 30_000_000  # Small sets get more passes, up to this much text in all.
 
 
-def adapted(table: Table, texts: Sequence[str]) -> Table:
-    return table_of(Cape(table).adapt(texts, threads=1))
-
-
 def tf_idf(data: Labelled) -> tuple[Any, Any]:
     vectorizer = TfidfVectorizer(sublinear_tf=True)
     return vectorizer.fit_transform(data.train), vectorizer.transform(data.test)
@@ -44,7 +39,7 @@ def feature_rows(context: Context, data: Labelled) -> Iterator[Row]:
     words = tf_idf(data)
     yield TF_IDF, *words
     yield "mean of CAPE", *_dense(context.table.encode, data)
-    yield "mean of CAPE, adapted", *_dense(adapted(context.table, data.train).encode, data)
+    yield "mean of CAPE, adapted", *_dense(context.adapted(data.name).encode, data)
     fit = Scdv.fit(data.train, Cape(context.table), threads=1)
     scdv = fit.encode(data.train), fit.encode(data.test)
     yield SCDV, *scdv

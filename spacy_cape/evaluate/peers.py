@@ -2,9 +2,7 @@
 
 import hashlib
 import logging
-import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -12,17 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from .._util.files import cache_folder
 from .._util.vectors import rarity
 from ..errors import CapeError
 from ..senses.encoder import Encoder
+from ..senses.sentences import SentenceEncoder
 from ..text.vocabulary import Vocabulary, count_words
 from ..text.words import split_words
 from .data.sources import Unavailable
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
-_MINILM_PIECES = 256
 
 
 class MissingPeer(Unavailable):
@@ -98,37 +95,13 @@ def transformer(name: str) -> Encoder:
         raise MissingPeer(str(error)) from error
 
 
+def sentence_encoder(name: str) -> SentenceEncoder:
+    return SentenceEncoder(transformer(name))
+
+
 def minilm(cached: bool = True) -> Encode:
-    """As sentence-transformers runs it: the mean over a text's first 256 pieces."""
-    encoder = transformer(MINILM)
-
-    def encode(texts: Sequence[str]) -> np.ndarray:
-        pieces = encoder.tokenizer(list(texts), truncation=True, max_length=_MINILM_PIECES)
-        ids, out = pieces["input_ids"], np.empty((len(texts), encoder.width), dtype=np.float32)
-        order = np.argsort(list(map(len, ids)))
-        for batch in np.array_split(order, -(-len(order) // 16)):
-            for row, states in zip(batch, encoder.forward([ids[r] for r in batch]), strict=True):
-                out[row] = states[: len(ids[row])].mean(axis=0)
-        return out
-
-    return _remembered(encode, encoder.fingerprint) if cached else encode
-
-
-def _remembered(encode: Encode, name: str) -> Encode:
-    def remembering(texts: Sequence[str]) -> np.ndarray:
-        cache_folder("peers").mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(cache_folder("peers") / name, timeout=60)) as store:
-            store.execute("create table if not exists vectors (text primary key, vector)")
-            query = "select vector from vectors where text = ?"
-            new = [t for t in dict.fromkeys(texts) if not store.execute(query, [t]).fetchone()]
-            if new:
-                rows = list(zip(new, map(np.ndarray.tobytes, encode(new)), strict=True))
-                store.executemany("insert or ignore into vectors values (?, ?)", rows)
-                store.commit()
-            found = (store.execute(query, [text]).fetchone()[0] for text in texts)
-            return np.array([np.frombuffer(vector, dtype=np.float32) for vector in found])
-
-    return remembering
+    encoder = sentence_encoder(MINILM)
+    return encoder.encode_cached if cached else encoder.encode
 
 
 def word2vec(texts: Sequence[str], dim: int, epochs: int) -> tuple[Vocabulary, np.ndarray]:

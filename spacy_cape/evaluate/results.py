@@ -34,6 +34,15 @@ def with_mean(values: Sequence[float | None], over: slice = slice(None)) -> list
     return [*values, float(np.mean(part)) if whole else None]
 
 
+def by_set(
+    title: str, note: str, names: Sequence[str], scores: Mapping[str, Mapping[str, float]]
+) -> Sheet:
+    """From each set's score for each row: a column for each of `names`, and their mean."""
+    rows = dict.fromkeys(row for found in scores.values() for row in found)
+    cells = {row: with_mean([scores.get(name, {}).get(row) for name in names]) for row in rows}
+    return Sheet(title, note, [*names, "mean"], cells)
+
+
 def lines_plot(
     title: str,
     panels: Mapping[str, Mapping[str, Sequence[float]]],

@@ -13,10 +13,13 @@ from .peers import MissingPeer
 from .report import write_report
 from .results import Plot, Sheet
 from .suites.classification import classification
+from .suites.dense_search import dense_search
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
 from .suites.geometry import geometry
+from .suites.languages import languages
 from .suites.noise import noise
+from .suites.objectives import objectives
 from .suites.segmentation import segmentation
 from .suites.senses import senses
 from .suites.similarity import concepts, retrieval, similarity
@@ -24,10 +27,10 @@ from .suites.smoke import smoke
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, retrieval, five_shots, similarity),
+    *(smoke, retrieval, five_shots, similarity, dense_search),
     *(geometry, noise, classification, segmentation),
 )
-_SLOW: tuple[Suite, ...] = (concepts, senses, fine_tuning)
+_SLOW: tuple[Suite, ...] = (concepts, objectives, languages, senses, fine_tuning)
 _BENCHMARKS: tuple[Suite, ...] = (
     *(encoding.encoding, encoding.in_spacy, training.kernels, training.end_to_end),
     *(applying.segmenting, applying.tagging, applying.embedding),

@@ -2,13 +2,14 @@
 
 import csv
 import html
+import io
 import json
 import re
 import zipfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -17,6 +18,8 @@ from .sources import fetch
 
 SIX_SETS = ("amazon", "bbcsport", "twitter", "classic", "recipe", "20ng")
 TOPICAL_SETS = ("amazon", "bbcsport", "classic", "20ng")
+INTENT_SETS = ("banking77", "clinc150")
+SIB_SETS = {"sib-de": "deu_Latn", "sib-es": "spa_Latn", "sib-ru": "rus_Cyrl", "sib-zh": "zho_Hans"}
 Rows = list[tuple[str, str]]  # a text and its label
 
 
@@ -36,6 +39,10 @@ class Labelled(NamedTuple):
         texts = [[text for text, _ in rows] for rows in (train, test)]
         classes = [np.array([label for _, label in rows]) for rows in (train, test)]
         return cls(name, texts[0], classes[0], texts[1], classes[1])
+
+    def for_tuning(self) -> "Labelled":
+        """A split of the training texts alone."""
+        return self.of(self.name, list(zip(self.train, self.train_labels.tolist(), strict=True)))
 
     def with_texts(self, change: Callable[[list[str]], list[str]]) -> "Labelled":
         return self._replace(train=change(self.train), test=change(self.test))
@@ -111,6 +118,31 @@ def _news_titles() -> list[Rows]:
     return [[(title, label) for label, title, _ in _news_test_rows()]]
 
 
+def _table_rows(path: Path, **dialect: Any) -> list[list[str]]:
+    return list(csv.reader(io.StringIO(read_text(path)), **dialect))
+
+
+def _banking() -> list[Rows]:
+    paths = (files("banking77", f"**/{part}.csv")[0] for part in ("train", "test"))
+    return [[(text, label) for text, label in _table_rows(path)[1:]] for path in paths]
+
+
+def _clinc() -> list[Rows]:
+    """Without the out-of-scope rows, which it keeps apart."""
+    parts = json.loads(read_text(files("clinc150", "**/data_full.json")[0]))
+    return [[(text, label) for text, label in parts[part]] for part in ("train", "test")]
+
+
+def _sib(language: str) -> list[Rows]:
+    paths = (files("sib200", f"**/{language}/{part}.tsv")[0] for part in ("train", "test"))
+    return [[(text, label) for _, label, text in _table_rows(p, delimiter="\t")[1:]] for p in paths]
+
+
+def _german_news() -> list[Rows]:
+    rows = _table_rows(files("10kgnad", "**/test.csv")[0], delimiter=";", quotechar="'")
+    return [[(text, label) for label, text in rows]]
+
+
 _READERS: dict[str, Callable[[], list[Rows]]] = {
     "amazon": _amazon,
     "bbcsport": _bbcsport,
@@ -120,4 +152,8 @@ _READERS: dict[str, Callable[[], list[Rows]]] = {
     "20ng": _newsgroups,
     "agnews": _news,
     "agnews-titles": _news_titles,
+    "banking77": _banking,
+    "clinc150": _clinc,
+    "10kgnad": _german_news,
+    **{name: partial(_sib, language) for name, language in SIB_SETS.items()},
 }

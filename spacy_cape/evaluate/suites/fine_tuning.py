@@ -12,7 +12,6 @@ from .. import peers
 from ..classifiers import accuracy, draw_shots, some_test_rows
 from ..context import CAPE, Context
 from ..data.labelled import TOPICAL_SETS, labelled
-from ..features import adapted
 from ..results import Sheet, with_mean
 from .noise import DRAWN, noisy
 
@@ -33,9 +32,7 @@ def fine_tuning(context: Context) -> Iterator[Sheet]:
         test = [data.test[row] for row in some], data.test_labels[some]
         few[_ROW].append(_fine_tuned(*train, _STEPS["few"], _PIECES["few"])(*test))
         few[CAPE].append(_linear(context.table.encode, *train)(*test))
-        few[f"{CAPE}, adapted"].append(
-            _linear(adapted(context.table, data.train).encode, *train)(*test)
-        )
+        few[f"{CAPE}, adapted"].append(_linear(context.adapted(data.name).encode, *train)(*test))
     yield Sheet(
         "Against fine-tuning: five labels a class",
         f"One draw and up to {_TEST_TEXTS} test texts, of which MiniLM reads the first "

@@ -7,32 +7,31 @@ import numpy as np
 from ..._util.vectors import unit_rows
 from ..classifiers import DRAWS, accuracy, draw_shots, some_test_rows
 from ..context import CAPE, Context
-from ..data.labelled import TOPICAL_SETS, Labelled, labelled
-from ..features import adapted
+from ..data.labelled import INTENT_SETS, SIB_SETS, TOPICAL_SETS, Labelled, labelled
 from ..peers import Encode
-from ..results import Sheet, with_mean
+from ..results import Sheet, by_set
 
 FIVE_SETS = ("agnews", *TOPICAL_SETS)
-_SHORT_SETS = ("twitter", "agnews-titles")
+_TABLES = {
+    "topics": FIVE_SETS,
+    "intents": INTENT_SETS,
+    "short and loose texts": ("twitter", "agnews-titles", "recipe"),
+    "the English model on other languages": (*SIB_SETS, "10kgnad"),
+}
 
 
 def five_shots(context: Context) -> Iterator[Sheet]:
-    names = (*FIVE_SETS, *_SHORT_SETS)
-    scores = {}
-    for name, data in context.each(names, labelled).items():
-        rows = {**context.encoders(), f"{CAPE}, adapted": adapted(context.table, data.train).encode}
-        scores[name] = {row: five_shot_accuracy(encode, data) for row, encode in rows.items()}
-    if scores:
-        yield Sheet(
-            "Five labels a class",
-            f"Accuracy of a linear SVM, over {DRAWS} draws and up to 1,000 test texts. Adapting "
-            "sees the training texts, without labels.",
-            [*names, "mean of the first five"],
-            {
-                row: with_mean([scores[n][row] if n in scores else None for n in names], slice(5))
-                for row in rows
-            },
-        )
+    note = (
+        f"Accuracy of a linear SVM, over {DRAWS} draws and up to 1,000 test texts. Adapting sees "
+        "the training texts, without labels."
+    )
+    for title, names in _TABLES.items():
+        scores = {}
+        for name, data in context.each(names, labelled).items():
+            rows = {**context.encoders(), f"{CAPE}, adapted": context.adapted(name).encode}
+            scores[name] = {row: five_shot_accuracy(encode, data) for row, encode in rows.items()}
+        if scores:
+            yield by_set(f"Five labels a class: {title}", note, names, scores)
 
 
 def five_shot_accuracy(encode: Encode, data: Labelled, draws: int = DRAWS) -> float:

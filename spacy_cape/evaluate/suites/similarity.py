@@ -19,7 +19,7 @@ _WIDTHS = (256, 128, 64)
 
 def retrieval(context: Context) -> Iterator[Sheet]:
     pairs = retrieval_pairs(articles("wiki-test"))
-    rows = context.encoders()
+    rows = _with_adapted(context, context.encoders())
     for dim in (dim for dim in _WIDTHS if dim < context.table.dim):
         rows[f"CAPE, first {dim} dimensions"] = context.table.truncated(dim).encode
     yield Sheet(
@@ -42,7 +42,7 @@ def similarity(context: Context) -> Iterator[Sheet]:
         row: with_mean(
             [float(np.mean([_pearson(encode, p) for p in year])) for year in years.values()]
         )
-        for row, encode in with_scdv(context).items()
+        for row, encode in _with_adapted(context, with_scdv(context)).items()
     }
     yield Sheet(
         "Sentence similarity",
@@ -76,6 +76,12 @@ def concept_sheet(pairs: Pairs, encoders: dict[str, Encode]) -> Sheet:
 
 def with_scdv(context: Context) -> dict[str, Encode]:
     return {**context.encoders(), "SCDV, the bundled fit": fit_of(Scdv.load()).dense}
+
+
+def _with_adapted(context: Context, rows: dict[str, Encode]) -> dict[str, Encode]:
+    """What adapting to one corpus's topics costs on other text."""
+    adapted = context.attempt("20ng", lambda: context.adapted("20ng"))
+    return {**rows, "CAPE, adapted to 20 Newsgroups": adapted.encode} if adapted else rows
 
 
 def _cosines(encode: Encode, pairs: Pairs) -> np.ndarray:
