@@ -47,17 +47,41 @@ def test_a_seed_and_one_thread_give_one_model(small, corpus_file):
     assert Cape.train(corpus_file, dim=32, threads=1, seed=1).fingerprint != small.fingerprint
 
 
-@pytest.mark.parametrize("objective", ["rivals", "paper"])
+def from_config(corpus, folder, dim=None, **variables):
+    overrides = {f"vars.{name}": value for name, value in variables.items()}
+    overrides |= {"paths.train": str(corpus), "initialize.components.cape_vectors.model.dim": dim}
+    spacy_train(ROOT / "configs/cape.cfg", folder, overrides=overrides)
+    return Cape.load(folder / "model-last")
+
+
+def assert_alike(one, other):
+    assert one.words == other.words
+    vectors = [model.encode(one.words, normalize=True) for model in (one, other)]
+    np.testing.assert_allclose(*(x @ x.T for x in vectors), atol=0.03)
+
+
+@pytest.mark.parametrize("purpose", ["topics", "search"])
+def test_spacy_train_adapts_as_adapt_does(purpose, misinformed, corpus_file, tmp_path):
+    misinformed.save(start := tmp_path / "start")
+    run = {"purpose": purpose, "batch": 64}
+    model = from_config(corpus_file, tmp_path, adapt=str(start), steps=8, **run)
+    assert_alike(model, misinformed.adapt(corpus_file, passages=8 * 64, threads=1, **run))
+    with pytest.raises(AssertionError):
+        assert_alike(model, misinformed)
+
+
+def test_spacy_train_starts_from_a_teacher_as_train_does(tiny_encoder, corpus_file, tmp_path):
+    run = {"teacher": str(tiny_encoder), "dim": 8, "batch": 64}
+    model = from_config(corpus_file, tmp_path, steps=4, **run)
+    assert_alike(model, Cape.train(corpus_file, passages=4 * 64, threads=1, **run))
+    with pytest.raises(CapeError, match="adapt and teacher"):
+        from_config(corpus_file, tmp_path, adapt="default", teacher=str(tiny_encoder))
+
+
+@pytest.mark.parametrize("objective", ["bocd", "rivals", "paper"])
 def test_spacy_train_learns_and_its_pipeline_keeps_its_table(objective, corpus_file, tmp_path):
-    overrides = {
-        "paths.train": str(corpus_file),
-        "vars.steps": 60,
-        "vars.batch": 128,
-        "vars.objective": objective,
-        "initialize.components.cape_vectors.model.dim": 16,
-    }
-    spacy_train(ROOT / "configs/cape.cfg", tmp_path, overrides=overrides)
-    model, nlp = Cape.load(tmp_path / "model-last"), spacy.load(tmp_path / "model-last")
+    model = from_config(corpus_file, tmp_path, dim=16, steps=60, batch=128, objective=objective)
+    nlp = spacy.load(tmp_path / "model-last")
     assert topic_accuracy(model) > 0.9
     nlp.initialize()
     np.testing.assert_array_equal(nlp("zqax1").vector, model.encode(["zqax1"])[0])

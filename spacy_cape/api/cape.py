@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack, get_args
 
 import numpy as np
 
+from .._util.progress import log
 from .._util.resources import Running
 from .._util.settings import changed, part, settled, spelled_out
 from .._util.vectors import unit_rows
 from .._util.workers import Workers
-from ..cape.settings import TrainingSettings
+from ..cape.settings import Purpose, TrainingSettings
 from ..cape.table import Table
 from ..corpus.records import Corpus, Reading, checked_texts
 from ..corpus.texts import listed_texts
@@ -19,6 +20,7 @@ from ..errors import CapeError, check_choice
 from ..segment.results import Change, Segment
 from ..segment.settings import SegmentSettings
 from ..store.components import Archives
+from ..store.folders import bundled_names
 from ..store.pipelines import blank_pipeline
 from ..store.tables import TABLE_FILE, load_table
 from .base import Fitted
@@ -75,6 +77,7 @@ class Cape(Fitted):
         *,
         lang: str = "en",
         teacher: str | None = None,
+        purpose: Purpose | None = None,
         senses: bool = False,
         checkpoint: str | Path | None = None,
         **settings: Unpack[_TrainOptions],
@@ -87,6 +90,7 @@ class Cape(Fitted):
             teacher: A Hugging Face sentence encoder to start from. It needs the senses extra.
                 With "multilingual", a few hundred texts in any language are enough: the teacher's
                 model is adapted to them.
+            purpose: What the multilingual model is adapted for, as in `adapt`.
             senses: Read `bank$1`, as `Senses.tag` writes it, as one word.
             checkpoint: A file for the unfinished run. Delete it once the model is saved.
             **settings
@@ -103,14 +107,19 @@ class Cape(Fitted):
         from ..corpus.packing import packed
         from .teachers import MULTILINGUAL, load_teacher
 
-        machine = _machine(settings, checkpoint)
-        training = _training(settings, machine)
+        training, machine = _training(settings), _machine(settings, checkpoint)
+        if purpose and teacher != MULTILINGUAL:
+            raise CapeError(
+                "purpose (--for) says what a model is adapted for, and this run adapts none. "
+                "Leave it out, or start with --from default or --from multilingual."
+            )
         if lang != "en":
             blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
         taught_by = load_teacher(teacher, machine.gpu_id) if teacher else None
-        with packed(corpus, part(Reading, settings), senses, _workers(settings)) as words:
+        rule = machine.resumed().get("word_rule")
+        with packed(corpus, part(Reading, settings), senses, _workers(settings), rule) as words:
             if taught_by and teacher == MULTILINGUAL:
-                table = teach_and_adapt(words, training, machine, taught_by)
+                table = teach_and_adapt(words, training, machine, taught_by, purpose or "topics")
             else:
                 table = train(words, training, machine, taught_by)
         return cls(replace(table, card={**table.card, "lang": lang}))
@@ -120,6 +129,8 @@ class Cape(Fitted):
         self,
         corpus: Corpus,
         *,
+        purpose: Purpose = "topics",
+        lang: str | None = None,
         senses: bool = False,
         checkpoint: str | Path | None = None,
         **settings: Unpack[_TrainOptions],
@@ -128,6 +139,8 @@ class Cape(Fitted):
 
         Args:
             corpus: Texts, or the Path of a file, a folder or a packed corpus.
+            purpose: topics brings texts of one subject together, and search tells them apart.
+            lang: The language code of the pipeline that `save` writes. By default, this model's.
             senses: Read `bank$1`, as `Senses.tag` writes it, as one word.
             checkpoint: A file for the unfinished run. Delete it once the model is saved.
             **settings
@@ -142,12 +155,15 @@ class Cape(Fitted):
         from ..cape.adaptation import adapt
         from ..corpus.packing import packed
 
-        machine = _machine(settings, checkpoint)
-        training = _training(settings, machine)
-        senses = senses or self._table.vocabulary.senses
-        rule = self._table.vocabulary.rule
+        training, machine = _training(settings), _machine(settings, checkpoint)
+        check_choice("purpose", purpose, get_args(Purpose))
+        table = _resumed_start(self._table, machine.resumed().get("start"))
+        if lang not in (None, self.lang):
+            blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
+        senses, rule = senses or table.vocabulary.senses, table.vocabulary.rule
         with packed(corpus, part(Reading, settings), senses, _workers(settings), rule) as words:
-            return Cape(adapt(self._table, words, training, machine))
+            table = adapt(table, words, training, machine, purpose)
+        return Cape(replace(table, card={**table.card, "lang": lang or self.lang}))
 
     @property
     def dim(self) -> int:
@@ -311,10 +327,18 @@ def table_of(model: Model) -> Table:
     return model._table if isinstance(model, Cape) else load_table(model)
 
 
-def _training(settings: _TrainOptions, machine: "Machine") -> TrainingSettings:
+def _resumed_start(table: Table, start: str | None) -> Table:
+    """A run that began from the default model goes on from the one that was the default then."""
+    if start not in (None, table.fingerprint) and table is load_table("default"):
+        for name in bundled_names():
+            if (earlier := load_table(name)).fingerprint == start:
+                log.warning("The checkpoint's run began from %s, and goes on from that.", name)
+                return earlier
+    return table
+
+
+def _training(settings: _TrainOptions) -> TrainingSettings:
     training = part(TrainingSettings, settings)
-    if machine.checkpoint and not training.get("objective"):
-        training["objective"] = machine.checkpoint.saved_run().get("objective")
     settled(TrainingSettings, training)  # Fails now, and not after the corpus is read.
     return training
 

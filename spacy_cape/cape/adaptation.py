@@ -1,25 +1,33 @@
 """Adapting a model to a corpus: its new words first, and then its topics if it has enough text."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from .._util.progress import log
-from .._util.vectors import rarity, unit_rows
+from .._util.vectors import unit_rows
 from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages, TooFewContexts
-from ..errors import CapeError
+from ..errors import CapeError, check_choice
 from ..text.vocabulary import Vocabulary
 from .finishing import describe
-from .loop import run
 from .machine import Machine
 from .objectives.base import Objective
-from .settings import TrainingSettings
+from .settings import Purpose, TrainingSettings
+from .start import Start
 from .table import Table
 from .unused import warn_of_unused
-from .weights import rare_entry_size
+from .weights import Weights, rare_entry_size
 
-_MOST_NEW_WORDS = 50_000
+_DEFAULTS: TrainingSettings = {
+    "max_words": 50_000,
+    "context": "document",
+    "reach": 0.0,
+    "evenness": 1.0,
+    "variance_rate": 0.0,
+    "anchor": 0.0,
+}
 _PASSAGES_A_SENTENCE, _MOST_PASSAGES = 2, 400_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
 _OWN_SHARE, _CONTEXT_SHARE = 0.7, 0.75  # of a rare word's length, in a new word's first vector
@@ -28,15 +36,41 @@ _TOO_SHORT = "the texts are too short or too few to teach topics"
 
 
 def adapt(
-    table: Table, corpus: PackedCorpus, settings: TrainingSettings, machine: Machine
+    table: Table,
+    corpus: PackedCorpus,
+    settings: TrainingSettings,
+    machine: Machine,
+    purpose: Purpose = "topics",
 ) -> Table:
     """Words that the corpus does not use keep their vectors. `max_words` bounds the new ones."""
-    objective = _adapting(Objective.of(settings), table)
+    objective = adapting(Objective.of(settings, machine.resumed()), table, purpose)
+    begun = start(table, corpus, objective, purpose)
+    return begun if isinstance(begun, Table) else begun.trained(machine)
+
+
+def adapting(objective: Objective, table: Table, purpose: Purpose) -> Objective:
+    """The objective with the defaults of adapting this model."""
+    check_choice("purpose", purpose, get_args(Purpose))
+    if not objective.adapting or objective.given.get("dim", table.dim) != table.dim:
+        raise CapeError(
+            f"Adapting keeps the model's {table.dim} dimensions and uses the default objective. "
+            "Leave out dim and objective, or train a new model."
+        )
+    own = {"dim": table.dim, "s0": table.s0}
+    return objective.with_defaults(**{**_DEFAULTS, **own, **objective.adapting[purpose]})
+
+
+def start(
+    table: Table, corpus: PackedCorpus, objective: Objective, purpose: Purpose
+) -> Start | Table:
+    """The run that is left once the new words are in, or the finished model if none is."""
     recipe = objective.recipe
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
     table.language.see_corpus(corpus)
+    card = {**table.card, "adapted_from": table.fingerprint, "purpose": purpose}
     table = replace(table, vocabulary=replace(table.vocabulary, senses=corpus.vocabulary.senses))
+    origin = table.fingerprint if purpose == "topics" else f"{table.fingerprint} for {purpose}"
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
     new = np.flatnonzero((rows < 0) & (corpus.vocabulary.counts >= recipe.min_count))
     new = new[: recipe.max_words]
@@ -44,56 +78,31 @@ def adapt(
     added = corpus.vocabulary.select(new)
     log.info("Adding %d new words.", len(added))
     means = _with_new_words(table, added, corpus, rows, recipe.seed)
-    means[len(table.vocabulary) :] *= rarity(corpus.vocabulary.counts)[new, None]
     variances = table.variances[np.minimum(np.arange(len(means)), len(table.vocabulary))]
-    if passages := _passages(corpus, rows, objective):
-        wanted = min(_PASSAGES_A_SENTENCE * passages.sentences, _MOST_PASSAGES)
-        objective = objective.with_defaults(passages=wanted)
-        warn_of_unused(objective, passages, {"adapting has no teacher": ["spans"]})
-        means, variances = _trained(table, means, variances, passages, objective, machine)
-    else:
+
+    def finished(means: np.ndarray, variances: np.ndarray) -> Table:
+        made = card | describe(corpus, objective)
+        return table.with_words(added, means, variances, s0=float(recipe.s0), card=made)
+
+    passages = _passages(corpus, rows, objective)
+    if passages is None:
         log.info("%s, so known words stay as they are.", _TOO_SHORT.capitalize())
-        warn_of_unused(objective, None, {_TOO_SHORT: set(settings) - _READ_WITHOUT_TRAINING})
-    return table.with_words(
-        added,
-        means,
-        variances,
-        s0=float(recipe.s0),
-        card={**table.card, **describe(corpus, objective), "adapted_from": table.fingerprint},
-    )
-
-
-def _adapting(objective: Objective, table: Table) -> Objective:
-    """The objective with the defaults of adapting this model."""
-    if objective.adapting is None or objective.given.get("dim", table.dim) != table.dim:
-        raise CapeError(
-            f"Adapting keeps the model's {table.dim} dimensions and uses the default objective. "
-            "Leave out dim and objective, or train a new model."
-        )
-    shared = {"dim": table.dim, "s0": table.s0, "max_words": _MOST_NEW_WORDS, "anchor": 0.0}
-    return objective.with_defaults(**{**shared, **objective.adapting})
-
-
-def _trained(
-    table: Table,
-    means: np.ndarray,
-    variances: np.ndarray,
-    passages: Passages,
-    objective: Objective,
-    machine: Machine,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The means and variances after training from these."""
-    recipe, overall = objective.recipe, variances.mean(axis=1, keepdims=True)
+        warn_of_unused(objective, None, {_TOO_SHORT: set(objective.given) - _READ_WITHOUT_TRAINING})
+        return finished(means, variances)
+    wanted = min(_PASSAGES_A_SENTENCE * passages.sentences, _MOST_PASSAGES)
+    objective = objective.with_defaults(passages=recipe.passages or wanted)
+    warn_of_unused(objective, passages, {"adapting has no teacher": ["spans"]})
     # Rates are in units of a rare word's entries, whatever the model's own scale.
-    scale = rare_entry_size(table.means())
+    scale, overall = rare_entry_size(table.means()), variances.mean(axis=1, keepdims=True)
+
+    def finish(weights: Weights) -> Table:
+        # An average, so that a word that did not move keeps its length.
+        learnt = (weights.means * scale + recipe.anchor * means) / (1 + recipe.anchor)
+        # A factor, so that a variance for each dimension keeps its shape.
+        return finished(learnt, variances * (weights.variances / overall))
+
     first = objective.first_weights(means / scale, overall)
-    weights = run(first, passages, objective, machine, table.fingerprint)
-    learnt = weights.means * scale
-    if recipe.anchor:  # An average, so that a word that did not move keeps its length.
-        learnt = (learnt + recipe.anchor * means) / (1 + recipe.anchor)
-    if recipe.variance_rate:  # A factor, so that a variance for each dimension keeps its shape.
-        variances = variances * (weights.variances / overall)
-    return learnt, variances
+    return Start(table.vocabulary.joined(added), passages, objective, first, origin, finish)
 
 
 def _with_new_words(

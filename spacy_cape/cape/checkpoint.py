@@ -24,10 +24,10 @@ class Checkpoint:
         archive.Archive(KIND, {"run": run, "step": step}, arrays).write(self.path)
 
     def saved_run(self) -> dict[str, Any]:
-        """The settings of the run that will be resumed, and its `start`. Empty if there is none."""
+        """The settings of the run to resume, with its `start` and `word_rule`, if there is one."""
         if not (self.resume and self.path.exists()):
             return {}
-        return archive.load(self.path, KIND, lambda saved: dict(saved.meta["run"]))
+        return archive.load(self.path, KIND, _run_of)
 
     def restore(self, run: dict[str, Any], weights: Weights, defaults: Mapping[str, Any]) -> int:
         """Overwrite the first weights with the saved ones, and return the step to go on from.
@@ -45,7 +45,7 @@ class Checkpoint:
             )
 
         def build(saved: archive.Archive) -> tuple[dict[str, Any], int]:
-            saved_run = {**defaults, **saved.meta["run"]}
+            saved_run = {**defaults, **_run_of(saved)}
             changed = {n: saved_run.get(n) for n, now in run.items() if saved_run.get(n) != now}
             if not changed:
                 weights.rows[:], weights.history[:] = saved.arrays["rows"], saved.arrays["history"]
@@ -60,3 +60,8 @@ class Checkpoint:
             )
         log.info("Resuming from step %d.", step)
         return step
+
+
+def _run_of(saved: archive.Archive) -> dict[str, Any]:
+    """Release 0.1.0 left out its word rule, and wrote an anchor that no step reads."""
+    return {"word_rule": 1, **{n: v for n, v in saved.meta["run"].items() if n != "anchor"}}

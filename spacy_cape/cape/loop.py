@@ -63,6 +63,7 @@ def run(
     """Train the weights. `origin` names what they began as, for a checkpoint to match."""
     schedule, checkpoint = Schedule(objective), machine.checkpoint
     identity = {**vars(objective.recipe), "corpus": passages.corpus.digest, "start": origin}
+    identity["word_rule"] = passages.corpus.vocabulary.rule
     del identity["anchor"]  # It acts only after the last step.
     step = checkpoint.restore(identity, weights, objective.fallback) if checkpoint else 0
     learner = _learner(weights, objective, machine.gpu_id)

@@ -1,7 +1,7 @@
 """Where a run of training happens."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import check_count
 
@@ -20,3 +20,7 @@ class Machine:
     def __post_init__(self) -> None:
         if self.threads is not None:
             check_count("threads", self.threads)
+
+    def resumed(self) -> dict[str, Any]:
+        """What the checkpoint says of the run that goes on. Empty for a new run."""
+        return self.checkpoint.saved_run() if self.checkpoint else {}

@@ -10,7 +10,7 @@ from .adaptation import adapt
 from .finishing import hashed_entry_size
 from .machine import Machine
 from .objectives.base import Objective
-from .settings import TrainingSettings
+from .settings import Purpose, TrainingSettings
 from .table import Table
 from .teacher import Teacher, taught_by
 
@@ -18,7 +18,11 @@ _MOST_WORDS = 30_000  # The teacher takes about a minute for them. Adapting adds
 
 
 def teach_and_adapt(
-    corpus: PackedCorpus, settings: TrainingSettings, machine: Machine, teacher: Teacher
+    corpus: PackedCorpus,
+    settings: TrainingSettings,
+    machine: Machine,
+    teacher: Teacher,
+    purpose: Purpose = "topics",
 ) -> Table:
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
@@ -38,4 +42,4 @@ def teach_and_adapt(
         pieces=taught.pieces,
         piece_means=taught.piece_means if taught.pieces else None,
     )
-    return adapt(table, corpus, rest, machine)
+    return adapt(table, corpus, rest, machine, purpose)

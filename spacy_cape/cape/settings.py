@@ -5,6 +5,8 @@ from typing import Annotated, Literal, TypedDict
 from .._util.settings import Setting
 from .objectives import ObjectiveName
 
+Purpose = Literal["topics", "search"]  # what a model is adapted for
+
 
 class TrainingSettings(TypedDict, total=False):
     """None stands for a default that depends on the objective, or on whether a model is adapted."""
@@ -31,7 +33,7 @@ class TrainingSettings(TypedDict, total=False):
     s0: Annotated[float | None, Setting(None, "The prior variance of topics.", 1e-6, 1e6)]
     sharpness: Annotated[
         float | None,
-        Setting(None, "κ. Higher tells single texts apart; lower learns broad topics.", 0.1, 40),
+        Setting(None, "K. Higher tells single texts apart; lower learns broad topics.", 0.1, 40),
     ]
     reach: Annotated[
         float | None,

@@ -1,21 +1,18 @@
 """Training whose loop belongs to someone else, such as `spacy train`."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from thinc.api import Model
 from thinc.util import get_torch_default_device
 
 from ..corpus.packed import PackedCorpus
-from ..errors import require
-from ..text.vocabulary import Bags, Vocabulary
-from .finishing import finish
+from ..text.vocabulary import Bags
 from .loop import ROUND_STEPS, Schedule, pair_mrr
 from .objectives.base import Objective
+from .start import Start
 from .table import Table
-from .thinc_model import ChangePointLoss, ThincLearner, cape_layer
+from .thinc_model import ThincLearner
 from .training import plan
-from .unused import warn_of_unused
 
 
 def draw_batches(
@@ -32,33 +29,10 @@ def draw_batches(
 class StepwiseRun:
     """A run of the Thinc model, which takes a step whenever it is handed a batch."""
 
-    def __init__(
-        self,
-        corpus: PackedCorpus,
-        layer: Model | None,
-        loss: ChangePointLoss,
-        steps: int,
-        settings: Mapping[str, Any],
-    ) -> None:
-        require("torch", "torch")
-        layer = layer or cape_layer()
-        objective = Objective.of({**layer.attrs["settings"], **loss.settings, **settings})
-        length = {"passages": steps * objective.recipe.batch}
-        self._plan = plan(corpus, objective.with_defaults(**length))
-        vocabulary, passages, objective = self._plan
-        warn_of_unused(objective, passages, {})
-        weights = objective.random_weights(vocabulary)
-        self._learner = ThincLearner.of(weights, objective, get_torch_default_device(), layer)
-        self._schedule, self._step, self._recent = Schedule(objective), 0, 0.0
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        """The words whose rows a batch names."""
-        return self._plan.vocabulary
-
-    @property
-    def passage_rows(self) -> int:
-        return self._plan.objective.passage_rows
+    def __init__(self, start: Start, layer: Model) -> None:
+        self.start, device = start, get_torch_default_device()
+        self._learner = ThincLearner.of(start.weights, start.objective, device, layer)
+        self._schedule, self._step, self._recent = Schedule(start.objective), 0, 0.0
 
     def step(self, batch: Bags) -> float:
         """Learn from a batch, and return its loss a passage."""
@@ -73,4 +47,4 @@ class StepwiseRun:
         return pair_mrr(self._learner.snapshot(), pairs)
 
     def table(self) -> Table:
-        return finish(self._learner.snapshot(), *self._plan)
+        return self.start.finish(self._learner.snapshot())

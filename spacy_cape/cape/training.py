@@ -9,14 +9,13 @@ from ..corpus.passages import Passages
 from ..errors import CapeError
 from ..text.vocabulary import Vocabulary
 from .finishing import finish
-from .loop import run
 from .machine import Machine
 from .objectives.base import Objective
 from .settings import TrainingSettings
+from .start import Start
 from .table import Table
-from .teacher import Taught, Teacher, taught_by
+from .teacher import Teacher, taught_by
 from .unused import warn_of_unused
-from .weights import Weights
 
 _FEWEST_PASSAGES, _MOST_PASSAGES = 20_000, 50_000_000
 
@@ -52,20 +51,18 @@ def train(
     teacher: Teacher | None = None,
 ) -> Table:
     """A new model. `settings` holds only what the user gave."""
-    planned = plan(corpus, Objective.of(settings))
-    weights, taught = start(planned, teacher)
-    origin = teacher.name if teacher else "random"
-    weights = run(weights, planned.passages, planned.objective, machine, origin)
-    return finish(weights, *planned, taught)
+    return start(corpus, Objective.of(settings, machine.resumed()), teacher).trained(machine)
 
 
-def start(planned: Plan, teacher: Teacher | None) -> tuple[Weights, Taught | None]:
-    """The first weights, and what `finish` needs of the teacher."""
-    vocabulary, passages, objective = planned
+def start(corpus: PackedCorpus, objective: Objective, teacher: Teacher | None) -> Start:
+    """How a new model begins and ends, for `train` and for `spacy train` alike."""
+    planned = vocabulary, passages, objective = plan(corpus, objective)
     if teacher is None:
         warn_of_unused(objective, passages, {"there is no teacher": ["anchor", "spans"]})
-        return objective.random_weights(vocabulary), None
+        first = objective.random_weights(vocabulary)
+        return Start(*planned, first, "random", lambda weights: finish(weights, *planned))
     warn_of_unused(objective, passages, {})
     recipe = objective.recipe
-    taught = taught_by(teacher, passages.corpus, vocabulary, recipe.dim, recipe.spans, recipe.seed)
-    return objective.first_weights(taught.means), taught
+    taught = taught_by(teacher, corpus, vocabulary, recipe.dim, recipe.spans, recipe.seed)
+    first = objective.first_weights(taught.means)
+    return Start(*planned, first, teacher.name, lambda weights: finish(weights, *planned, taught))

@@ -11,6 +11,7 @@ from spacy.training import Example
 from thinc.api import Model
 
 from ..api.cape import Cape, table_of
+from ..cape.settings import Purpose
 from ..cape.table import Table
 from ..errors import warn_ignored
 from ..store.components import Archives, Files
@@ -101,18 +102,23 @@ class CapeVectors(Component):
         steps: int = 1000,
         batch: int | None = None,
         seed: int = 0,
+        adapt: str | None = None,
+        purpose: Purpose = "topics",
+        teacher: str | None = None,
     ) -> None:
-        """Start a new table only if a loss is given. A table that was loaded is always kept."""
+        """Start a run only if a loss is given. A table that was loaded is always kept."""
         if loss is None:
             given = {"corpus": corpus, "model": model, "batch": batch}
+            given |= {"adapt": adapt, "teacher": teacher}
             unused = [name for name, value in given.items() if value is not None]
             warn_ignored(unused, f"{self.name} learns only when [initialize] gives it a loss")
         elif self._saved is None:
-            from .passages import Learning
+            from .passages import Learning, Source
 
             if self._source != "default":
-                warn_ignored(["model"], f"with a loss, {self.name} trains a new model")
-            self._learning = Learning(corpus, model, loss, steps, batch=batch, seed=seed)
+                warn_ignored(["model"], f"with a loss, {self.name} starts as [initialize] says")
+            source = Source(corpus, adapt, purpose)
+            self._learning = Learning(source, teacher, model, loss, steps, batch=batch, seed=seed)
             self._handle = None
 
     def update(

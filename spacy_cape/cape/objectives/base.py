@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ..._util.settings import changed, settled
+from ..._util.settings import changed, part, settled
 from ..._util.vectors import rarity
 from ...corpus.passages import Passages
 from ...text.vocabulary import Bags, Vocabulary
-from ..settings import TrainingSettings
+from ..settings import Purpose, TrainingSettings
 from ..weights import Weights
 from . import objective_class
 
@@ -39,7 +39,7 @@ class Objective(ABC):
 
     # An objective reads exactly the settings that it has a default for.
     defaults: ClassVar[TrainingSettings]
-    adapting: ClassVar[TrainingSettings | None] = None  # what differs then; None if it cannot
+    adapting: ClassVar[Mapping[Purpose, TrainingSettings]] = {}  # what differs then, if it can
     passages_a_sentence: ClassVar[int]  # sets the default length of training
     first_range: ClassVar[float]  # A rare word's first entries lie within ± this.
     first_variance: ClassVar[float]
@@ -47,16 +47,18 @@ class Objective(ABC):
 
     given: Mapping[str, Any]
     fallback: Mapping[str, Any]  # each setting that this run reads, with its default
+    resumed: Mapping[str, Any]  # A run keeps the defaults that it began with.
 
     @staticmethod
-    def of(settings: Mapping[str, Any]) -> "Objective":
+    def of(settings: Mapping[str, Any], resumed: Mapping[str, Any] | None = None) -> "Objective":
         """The objective that the settings name. A setting that is None is not given."""
         checked: Mapping[str, Any] = settled(TrainingSettings, settings)
         given = {name: checked[name] for name in changed(TrainingSettings, checked)}
         fixed = {n: value for n, value in settled(TrainingSettings).items() if value is not None}
-        name = checked["objective"] or "bocd"
+        kept = {n: v for n, v in part(TrainingSettings, resumed or {}).items() if n not in fixed}
+        name: Any = checked["objective"] or kept.get("objective", "bocd")
         kind = objective_class(name)
-        return kind(given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults})
+        return kind(given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults}, kept)
 
     def with_defaults(self, **defaults: Any) -> "Objective":
         return replace(self, fallback={**self.fallback, **defaults})
@@ -64,7 +66,8 @@ class Objective(ABC):
     @cached_property
     def recipe(self) -> SimpleNamespace:
         """The value of each setting that this run reads."""
-        return SimpleNamespace(**{n: self.given.get(n, v) for n, v in self.fallback.items()})
+        chosen = {**self.resumed, **self.given}
+        return SimpleNamespace(**{n: chosen.get(n, v) for n, v in self.fallback.items()})
 
     @property
     @abstractmethod

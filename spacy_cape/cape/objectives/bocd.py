@@ -39,15 +39,10 @@ class Bocd(Directional):
         "variance_rate": 0.05,
         "damping": 1e-5,
     }
+    # Long runs and few effective dimensions teach a corpus's broad topics, not its single texts.
     adapting = {
-        "context": "document",
-        "m": 6,
-        "sharpness": 3.0,
-        "reach": 0.0,
-        "evenness": 1.0,
-        "batch": 256,
-        "rate": 0.1,
-        "variance_rate": 0.0,
+        "topics": {"m": 6, "sharpness": 3.0, "batch": 256, "rate": 0.1},
+        "search": {"m": 2, "sharpness": 20.0, "batch": 512, "rate": 0.15},
     }
 
     @property

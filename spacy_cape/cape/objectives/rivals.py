@@ -30,16 +30,9 @@ class Rivals(Directional):
         "variance_rate": 0.2,
         "damping": 1e-5,
     }
-    # Wide contexts and a blunt choice teach a corpus's broad topics, not its single texts.
     adapting = {
-        "context": "document",
-        "m": 6,
-        "sharpness": 3.0,
-        "reach": 0.0,
-        "evenness": 1.0,
-        "batch": 256,
-        "rate": 0.1,
-        "variance_rate": 0.0,
+        "topics": {"m": 6, "sharpness": 3.0, "batch": 256, "rate": 0.1},
+        "search": {"m": 2, "sharpness": 12.0, "batch": 512, "rate": 0.15},
     }
     passage_rows = 2
 

@@ -9,11 +9,11 @@ from ..._util.progress import log
 from ..._util.resources import Running, Sharding
 from ..._util.settings import changed, declared
 from ..._util.workers import Workers
-from ...cape.settings import TrainingSettings
+from ...cape.settings import Purpose, TrainingSettings
 from ...corpus.records import Reading
 from ...errors import CapeError, check_names, warn_ignored
 from ..application import command
-from ..options import Input, Lang, Out, parse_settings
+from ..options import Input, Out, parse_settings
 
 Senses = Annotated[bool, Option("--senses", help="Read bank$1, from `tag`, as one word.")]
 
@@ -25,9 +25,14 @@ def train(
     start: Annotated[
         str | None, Option("--from", help="Adapt this model, such as default or multilingual.")
     ] = None,
+    purpose: Annotated[
+        Purpose | None, Option("--for", help="What to adapt it for. By default, topics.")
+    ] = None,
     teacher: Annotated[str | None, Option(help="Start from this sentence encoder.")] = None,
     more: Annotated[list[str] | None, Option("--set", help="A setting, as NAME=VALUE.")] = None,
-    lang: Lang = "en",
+    lang: Annotated[
+        str | None, Option(help="The pipeline's language: en, or that of --from. xx serves any.")
+    ] = None,
     senses: Senses = False,
     *,
     training: TrainingSettings,
@@ -41,18 +46,20 @@ def train(
     check_output(out)
     if start == "multilingual" and not teacher and not Path(start, "config.cfg").exists():
         start, teacher = None, start
-    if start and (teacher or lang != "en"):
-        raise CapeError(
-            "--from keeps its model's start and language. Leave out --teacher and --lang."
-        )
+    if start and teacher:
+        raise CapeError("--from and --teacher each give a start. Leave out one of them.")
     checkpoint = Path(f"{out.resolve()}.checkpoint")
     settings = {**_with_pairs(training, more), **running, **reading}
     settings |= {"senses": senses, "checkpoint": checkpoint}
     try:
         if start:
-            cape = Cape.load(start).adapt(corpus, **settings)
+            cape = Cape.load(start).adapt(
+                corpus, purpose=purpose or "topics", lang=lang, **settings
+            )
         else:
-            cape = Cape.train(corpus, lang=lang, teacher=teacher, **settings)
+            cape = Cape.train(
+                corpus, lang=lang or "en", teacher=teacher, purpose=purpose, **settings
+            )
         cape.save(out)
     except KeyboardInterrupt:
         if checkpoint.exists():

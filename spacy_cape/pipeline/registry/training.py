@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from spacy.language import Language
 from spacy.training import Example
@@ -42,6 +42,18 @@ def build_change_point_loss_v1(
     )
 
 
+@registry.losses("spacy-cape.ChangePointLoss.v2")
+def build_change_point_loss_v2(
+    objective: str = "bocd",
+    m: int | None = None,
+    run_length: float | None = None,
+    s0: float | None = None,
+    sharpness: float | None = None,
+) -> Any:
+    """By default, the log loss of BOCD's posterior. v1's default is contrastive."""
+    return build_change_point_loss_v1(objective, m, run_length, s0, sharpness)
+
+
 @registry.architectures("spacy-cape.CapeFeatures.v1")
 def build_cape_features_v1(model: str = "default") -> Model:
     """One row for each Doc, its CAPE vector, in the place of a text classifier's tok2vec."""
@@ -60,9 +72,26 @@ def read_passages_v1(
     steps: int = 1000,
     held_out: bool = False,
 ) -> Callable[[Language], Iterator[Example]]:
-    from ..passages import PassageReader
+    return read_passages_v2(path, objective, m, seed, batch, steps, held_out)
 
-    return PassageReader(path, steps, held_out, objective=objective, m=m, seed=seed, batch=batch)
+
+@registry.readers("spacy-cape.Passages.v2")
+def read_passages_v2(
+    path: Path | None,
+    objective: str = "bocd",
+    m: int | None = None,
+    seed: int = 0,
+    batch: int | None = None,
+    steps: int = 1000,
+    held_out: bool = False,
+    adapt: str | None = None,
+    purpose: Literal["topics", "search"] = "topics",
+) -> Callable[[Language], Iterator[Example]]:
+    """The passages of ChangePointLoss.v2, for a new model or for adapting the one named."""
+    from ..passages import PassageReader, Source
+
+    source = Source(path, adapt, purpose)
+    return PassageReader(source, steps, held_out, objective=objective, m=m, seed=seed, batch=batch)
 
 
 @registry.readers("spacy-cape.Documents.v1")
