@@ -38,8 +38,8 @@ def test_the_bundled_model_is_under_30_mb():
     assert sum(file.stat().st_size for file in files if file.is_file()) < 30e6
 
 
-@pytest.mark.parametrize("text", ["", " \n", "?!", "xqzjvkw qqzzxv"])
-def test_empty_or_wholly_unknown_text_gives_zeros(cape, text):
+@pytest.mark.parametrize("text", ["", " \n", "?!"])
+def test_a_text_with_no_words_gives_zeros(cape, text):
     np.testing.assert_array_equal(cape.encode([text], normalize=True), np.zeros((1, cape.dim)))
 
 
@@ -61,7 +61,8 @@ def test_any_text_gets_a_finite_vector_whatever_its_batch(cape, texts):
         ("bananaberry", "banana"),
     ],
 )
-def test_unknown_words_resemble_their_pieces(cape, unknown, known):
+def test_rule_1_reads_unknown_words_as_those_they_resemble(unknown, known):
+    cape = Cape.load("en_cape_wiki_1")
     assert unknown not in cape.words
     assert cosine(*cape.encode([unknown, known])) > 0.5
 
@@ -113,7 +114,7 @@ def test_first_dimensions_are_a_model_of_their_own(cape):
     [
         (lambda cape: cape.encode("one text"), r"\[text\]"),
         (lambda cape: cape.encode(["fine", None]), "Text 1"),
-        (lambda cape: cape.most_similar("xqzjvkw"), "knows no word"),
+        (lambda cape: cape.most_similar("?!"), "knows no word"),
         (lambda cape: Cape.load("no/such/folder"), "no/such/folder does not exist"),
         (lambda cape: Cape.load(dim=5000), "dim is 5000"),
     ],

@@ -7,15 +7,16 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from .._util.kernels import kernel, leaf
+from .._util.kernels import inlined, kernel, leaf
 from ..text.characters import code_point
-from ..text.index import doubled, empty_index, find, insert, scramble
+from ..text.index import doubled, empty_index, find, insert, prefetch_slot, scramble
 from ..text.reading import MAX_WORD_BYTES
 from ..text.vocabulary import Bags, Vocabulary
 
 CONTINUES = "##"
 _STARTING, _CONTINUING = np.int64(1), np.int64(3)  # the keys of the two tries' roots
 _PREFIX = -2  # in place of a row, for what only leads to longer pieces
+_PREFETCHED = 6  # characters of a walk down the trie
 _ACCENTED = 0x3100  # No later letter has an accent to lose.
 
 
@@ -128,12 +129,15 @@ def _trie(spelling: np.ndarray, rows: np.ndarray, letters: np.ndarray) -> np.nda
     return index
 
 
-@leaf
+@inlined
 def _longest(
     points: np.ndarray, at: int, end: int, key: np.int64, trie: np.ndarray
 ) -> tuple[int, int]:
     """The row of the longest piece at points[at], or -1, and where that piece ends."""
-    best, after = -1, at + 1
+    best, after, ahead = -1, at + 1, key
+    for last in range(at, min(at + _PREFETCHED, end)):
+        ahead = _child(ahead, points[last])
+        prefetch_slot(trie, ahead)
     for last in range(at, end):
         key = _child(key, points[last])
         row = find(trie, key)

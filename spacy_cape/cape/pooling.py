@@ -6,9 +6,10 @@ falling into many short pieces, and two limits keep it from swamping a text.
 
 import numpy as np
 
-from .._util.kernels import kernel, leaf, prefetch_row
+from .._util.kernels import inlined, kernel, leaf
+from .._util.simd import AHEAD, LANES, entry_at, prefetch, sum_columns, write_signs
 from ..text.index import find, scramble
-from ..text.reading import END, KEY, MAX_WORD_BYTES, ROW, START, folded_key, read_words, word_buffer
+from ..text.reading import END, MAX_WORD_BYTES, ROW, START, folded_key, read_words, word_buffer
 from .pieces import split_word
 
 MOST_PIECES = 6  # The pieces of a word with more fade, by the square of the excess.
@@ -16,57 +17,91 @@ SOUND_PIECE = 2.25  # A word whose pieces are shorter than this on average is do
 # Doubtful words together weigh as this many words, or as this share of the rest if that is more.
 FREE_WORDS, DOUBTFUL_SHARE = 3, 0.6
 _BLOCK = 256  # rows that are summed in single precision
-_SIGNS = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.float64) * 2 - 1
+_SIGNED_WORDS = 32  # hashed vectors that wait to be summed
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
 def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndarray) -> None:
-    # A plain tuple, since Numba takes longer to recognise a named one than to pool a sentence.
+    # Plain tuples, since Numba takes longer to recognise a named one than to pool a sentence.
+    dim, room = out.shape[1], _BLOCK + MAX_WORD_BYTES + 1
+    # Terms are rows that wait to be summed: the address and the weight of each.
+    sound = np.empty(room, np.int64), np.empty(room, np.float32)
+    doubtful = np.empty(room, np.int64), np.empty(room, np.float32)
+    signs = np.empty((_SIGNED_WORDS, -(-dim // LANES) * LANES), np.int8)
+    scratch = word_buffer(offsets), np.empty(MAX_WORD_BYTES, np.int32), signs, np.zeros((2, dim))
+    _pool(data, offsets, table, out, sound, doubtful, scratch)
+
+
+@leaf
+def _pool(
+    data: np.ndarray,
+    offsets: np.ndarray,
+    table: tuple,
+    out: np.ndarray,
+    sound: tuple,
+    doubtful: tuple,
+    scratch: tuple,
+) -> None:
     kinds, senses, index, trie, letters, codes, scales, own_codes, own_scales, signature = table
-    dim = out.shape[1]
-    words = word_buffer(offsets)
-    rows, pieces = np.empty(len(words), np.int32), np.empty(MAX_WORD_BYTES, np.int32)
-    sums = np.zeros((2, -(-dim // 64) * 64))
-    sound, doubtful, block = sums[0], sums[1], np.empty(dim, np.float32)
+    words, pieces, signs, sums = scratch
     for text in range(len(out)):
         count = read_words(data, offsets[text], offsets[text + 1], kinds, senses, index, words)
-        known = doubts = 0
+        vector, share = out[text], np.float32(1 / max(count, 1))
+        sure = unsure = signed = doubts = 0  # terms of each kind; rows of signs; doubtful words
+        spilled = False
         for word in range(count):
-            start, end, key, row = (
-                words[word, START],
-                words[word, END],
-                words[word, KEY],
-                words[word, ROW],
-            )
+            start, end, row = words[word, START], words[word, END], words[word, ROW]
             if row < 0 and end - start > 2 and data[end - 2] == ord("$"):  # A sense that it lacks.
                 end -= 2
-                key = folded_key(data, start, end)
-                row = find(index, key)
+                row = find(index, folded_key(data, start, end))
             if row >= 0:
-                rows[known] = row
-                known += 1
-                prefetch_row(codes, row)
-                continue
-            size = split_word(data, start, end, trie, letters, pieces, True)
-            in_doubt = size == 0 or _length(data, start, end) < SOUND_PIECE * size
-            doubts += in_doubt
-            total, weight = sums[int(in_doubt)], min(1.0, MOST_PIECES / max(size, 1)) ** 2
-            _add_signature(total, key, signature)
-            for piece in pieces[:size]:
-                if piece < len(codes):
-                    _add_row(total, codes[piece], weight * scales[piece])
-                else:
-                    piece -= len(codes)
-                    _add_row(total, own_codes[piece], weight * own_scales[piece])
-        for first in range(0, known, _BLOCK):
-            _add_rows(sound, block, codes, scales, rows[first : min(first + _BLOCK, known)])
-        if doubts:
-            _add_doubtful(sound[:dim], doubtful[:dim], doubts)
-            doubtful[:] = 0
-        share = 1 / max(count, 1)
-        for i in range(dim):
-            out[text, i] = sound[i] * share
-        sound[:] = 0
+                sure = _put_row(sound, sure, codes, scales, row, share)
+            else:
+                size = split_word(data, start, end, trie, letters, pieces, True)
+                doubt = size == 0 or _length(data, start, end) < SOUND_PIECE * size
+                terms, at = (doubtful, unsure) if doubt else (sound, sure)
+                weight = np.float32(share * min(1.0, MOST_PIECES / max(size, 1)) ** 2)
+                for piece in range(size):
+                    row = np.int64(pieces[piece])
+                    if row < len(codes):
+                        at = _put_row(terms, at, codes, scales, row, weight)
+                    else:
+                        at = _put_row(terms, at, own_codes, own_scales, row - len(codes), weight)
+                _sign(signs[signed], folded_key(data, start, end))
+                terms[0][at], terms[1][at] = signs[signed].ctypes.data, share * signature
+                sure, unsure = (sure, at + 1) if doubt else (at + 1, unsure)
+                signed, doubts = signed + 1, doubts + doubt
+            if sure + unsure >= _BLOCK or signed == len(signs):
+                _spill(sums[0], sound, sure, vector)
+                _spill(sums[1], doubtful, unsure, vector)
+                sure, unsure, signed, spilled = 0, 0, 0, True
+        if spilled or doubts > FREE_WORDS:
+            _spill(sums[0], sound, sure, vector)
+            _spill(sums[1], doubtful, unsure, vector)
+            _combine(vector, sums[0], sums[1], doubts)
+        else:
+            for at in range(unsure):
+                sound[0][sure + at], sound[1][sure + at] = doubtful[0][at], doubtful[1][at]
+            _sum_terms(vector, sound, sure + unsure)
+
+
+@inlined
+def _put_row(
+    terms: tuple, at: int, codes: np.ndarray, scales: np.ndarray, row: int, weight: float
+) -> int:
+    address = np.int64(codes.ctypes.data) + row * codes.shape[1]
+    for offset in range(0, AHEAD, LANES):
+        prefetch(address + offset)
+    terms[0][np.uint64(at)], terms[1][np.uint64(at)] = address, scales[np.uint64(row)] * weight
+    return at + 1
+
+
+@leaf
+def _sign(signs: np.ndarray, key: np.int64) -> None:
+    """Write ±1 in each dimension, by the word's hash."""
+    for block in range(len(signs) // LANES):
+        write_signs(signs, block * LANES, scramble(np.uint64(key) + np.uint64(block) * _GOLDEN))
 
 
 @leaf
@@ -78,43 +113,37 @@ def _length(data: np.ndarray, start: int, end: int) -> int:
     return length
 
 
-@leaf
-def _add_row(total: np.ndarray, codes: np.ndarray, scale: float) -> None:
-    for i in range(len(codes)):
-        total[i] += scale * codes[i]
+@inlined
+def _sum_terms(out: np.ndarray, terms: tuple, count: int) -> None:
+    rows, weights = terms
+    dim = len(out)
+    if dim >= LANES:
+        for column in range(0, dim, LANES):  # The last columns may overlap those before.
+            sum_columns(out, min(column, dim - LANES), rows, weights, count)
+        return
+    out[:] = 0
+    for at in range(count):
+        for i in range(dim):
+            out[i] += weights[at] * np.float32(entry_at(rows[at] + i))
 
 
 @leaf
-def _add_rows(
-    total: np.ndarray, block: np.ndarray, codes: np.ndarray, scales: np.ndarray, rows: np.ndarray
-) -> None:
-    block[:] = 0
-    for row in rows:
-        for i in range(len(block)):
-            block[i] += scales[row] * np.float32(codes[row, i])
-    for i in range(len(block)):
-        total[i] += block[i]
+def _spill(total: np.ndarray, terms: tuple, count: int, scratch: np.ndarray) -> None:
+    """Add the terms to a total of double precision, which does not drift over a giant text."""
+    _sum_terms(scratch, terms, count)
+    for i in range(len(total)):
+        total[i] += scratch[i]
 
 
 @leaf
-def _add_signature(total: np.ndarray, key: np.int64, size: float) -> None:
-    """Add ±size in each dimension, by the word's hash. `total` is a multiple of 64 wide."""
-    for block in range(len(total) // 64):
-        bits = scramble(np.uint64(key) + np.uint64(block) * np.uint64(0x9E3779B97F4A7C15))
-        for byte in range(8):
-            value, at = bits >> np.uint64(8 * byte) & np.uint64(255), 64 * block + 8 * byte
-            for bit in range(8):
-                total[np.uint64(at + bit)] += size * _SIGNS[value, bit]
-
-
-@leaf
-def _add_doubtful(sound: np.ndarray, doubtful: np.ndarray, count: int) -> None:
-    sound_squares = doubtful_squares = 0.0
-    for i in range(len(sound)):
+def _combine(out: np.ndarray, sound: np.ndarray, doubtful: np.ndarray, doubts: int) -> None:
+    """Write the sum of both totals, with the doubtful one held to its limit, and clear them."""
+    sound_squares, doubtful_squares = 0.0, 1e-100
+    for i in range(len(out)):
         sound_squares += sound[i] * sound[i]
         doubtful_squares += doubtful[i] * doubtful[i]
-    if doubtful_squares > 0:
-        share = DOUBTFUL_SHARE * np.sqrt(sound_squares / doubtful_squares)
-        weight = min(1.0, max(FREE_WORDS / count, share))
-        for i in range(len(sound)):
-            sound[i] += weight * doubtful[i]
+    allowed = DOUBTFUL_SHARE * np.sqrt(sound_squares / doubtful_squares)
+    weight = min(1.0, max(FREE_WORDS / max(doubts, 1), allowed))
+    for i in range(len(out)):
+        out[i] = sound[i] + weight * doubtful[i]
+    sound[:], doubtful[:] = 0, 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._util.kernels import kernel, leaf, prefetch_row
 from ..text.index import find, prefetch_slot, word_key
-from ..text.words import find_words, span_buffer
+from ..text.spans import find_words, span_buffer
 from .respelling import add_signature, resemblance
 
 # Signatures together never outweigh this share of the rest, so that junk cannot swamp a text.

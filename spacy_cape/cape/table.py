@@ -61,6 +61,7 @@ class Table:
             words == 0
             or shapes != ((words, self.dim), (words,), (words,))
             or self.log_variances.shape not in ((words, 1), (words, self.dim))
+            or not self.codes.flags.c_contiguous
             or (self.codes.dtype, self.scales.dtype) != (np.int8, np.float32)
         ):
             raise ValueError("its arrays do not fit together")
@@ -69,6 +70,7 @@ class Table:
             (self.pieces is not None and self.vocabulary.rule == 1)
             or pieces.words != words
             or (codes.shape, scales.shape) != ((pieces.own_count, self.dim), (pieces.own_count,))
+            or not codes.flags.c_contiguous
             or (codes.dtype, scales.dtype) != (np.int8, np.float32)
         ):
             raise ValueError("its pieces do not fit its words")

@@ -17,7 +17,7 @@ from .._util.files import atomic_folder, cache_folder
 from .._util.progress import log, progress
 from .._util.settings import changed, settled
 from .._util.workers import Workers, shards
-from ..errors import CapeError, warn_ignored
+from ..errors import CapeError, warn, warn_ignored
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
 from ..text.words import WORD_RULE
@@ -48,10 +48,9 @@ def packed(
         other = [name for name in given if asked[name] != used.get(name)]
         warn_ignored(other, f"{corpus} is already packed, and keeps the options that `pack` had")
         if rule not in (None, words.vocabulary.rule):
-            log.warning(
-                "%s was packed under word rule %d, and the model has rule %d, so a few words "
-                "will not match. Give the texts themselves to avoid this.",
-                *(corpus, words.vocabulary.rule, rule),
+            warn(
+                f"{corpus} was packed under word rule {words.vocabulary.rule}, and the model has "
+                f"rule {rule}, so a few words will not match. Give the texts themselves instead."
             )
         yield words
         return

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .._util.kernels import kernel, leaf, prefetch_row
+from .._util.kernels import kernel, leaf
+from .._util.simd import prefetch
 
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -46,7 +47,7 @@ def _slot(index: np.ndarray, key: np.int64) -> int:
 
 @leaf
 def prefetch_slot(index: np.ndarray, key: np.int64) -> None:
-    prefetch_row(index, int(key >> 1 & len(index) - 1))
+    prefetch(np.int64(index.ctypes.data) + (key >> 1 & len(index) - 1) * index.strides[0])
 
 
 @leaf

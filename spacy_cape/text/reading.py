@@ -6,13 +6,16 @@ Only the words that a model knows can tell them apart.
 
 import numpy as np
 
-from .._util.kernels import eight_bytes, kernel, leaf
+from .._util.kernels import inlined, kernel, leaf
+from .._util.simd import eight_bytes
 from .characters import LETTER, code_point
 from .index import find, prefetch_slot
-from .words import find_words
+from .scanning import scan_words
+from .spans import find_words
 
 MAX_WORD_BYTES = 100  # Anything longer is never learned, and stays an unknown word.
 START, END, KEY, ROW = range(4)  # the columns of a `word_buffer`
+_LONG_NAME = 3  # parts
 _SHORTEST_PART = 3  # Shorter words turn up in any junk.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _CASE_BITS = np.uint64(0x2020202020202020)
@@ -34,18 +37,21 @@ def _mixed(state: np.uint64, block: np.uint64) -> np.uint64:
     return state ^ state >> np.uint64(32)
 
 
-@leaf
+@inlined
 def folded_key(data: np.ndarray, start: int, end: int) -> np.int64:
     """A hash of a word in padded data, eight bytes at a time. Never 0, the empty slot."""
     state = np.uint64(0)
-    while end - start > 8:
+    while end - start > 16:
         state = _mixed(state, eight_bytes(data, start)) * _MULTIPLIER
         start += 8
-    mask = ~np.uint64(0) >> np.uint64(64 - 8 * (end - start))
-    return np.int64(_mixed(state, eight_bytes(data, start) & mask) | np.uint64(1))
+    # Both endings are worked out, since a branch on a word's length is often mispredicted.
+    long = end - start > 8
+    first = _mixed(state, eight_bytes(data, start)) * _MULTIPLIER
+    last = eight_bytes(data, start + 8 * long) & ~np.uint64(0) >> np.uint64(8 * (start - end & 7))
+    return np.int64(_mixed(first if long else state, last) | np.uint64(1))
 
 
-@leaf
+@inlined
 def read_words(
     data: np.ndarray,
     at: int,
@@ -56,8 +62,8 @@ def read_words(
     words: np.ndarray,
 ) -> int:
     """Write each word of data[at:end] into `words`, with row -1 if unknown, and count them."""
-    count = find_words(data, at, end, kinds, senses, 2, words)
-    count = mend_breaks(data, kinds, index, words, count)
+    count = scan_words(data, at, end, kinds, senses, words)
+    count = _mend_breaks(data, kinds, index, words, count)
     for word in range(count):
         words[word, KEY] = folded_key(data, words[word, START], words[word, END])
         prefetch_slot(index, words[word, KEY])
@@ -69,12 +75,44 @@ def read_words(
             extra += -row - 1
         words[word, ROW] = row
     if extra:
-        _split_names(data, index, words, count, extra)
+        _split_names(data, words, count, extra)
+        for word in range(count + extra):
+            words[word, ROW] = _row(data, words[word, START], words[word, END], index)
     return count + extra
 
 
 @leaf
-def mend_breaks(
+def written_words(
+    data: np.ndarray,
+    at: int,
+    end: int,
+    kinds: np.ndarray,
+    senses: bool,
+    rule: int,
+    known: np.ndarray | None,
+    words: np.ndarray,
+) -> int:
+    """The spans of the words, where there is no model yet. Broken words need `known`, an index.
+
+    Only long names are split. A model thus never learns them, and so splits them too.
+    """
+    if rule == 1:
+        return find_words(data, at, end, kinds, senses, rule, words)
+    count = scan_words(data, at, end, kinds, senses, words)
+    if known is not None:
+        count = _mend_breaks(data, kinds, known, words, count)
+    extra = 0
+    for word in range(count):
+        parts = _long_name_parts(data, words[word, START], words[word, END])
+        words[word, ROW] = -parts
+        extra += parts - 1
+    if extra:
+        _split_names(data, words, count, extra)
+    return count + extra
+
+
+@inlined
+def _mend_breaks(
     data: np.ndarray, kinds: np.ndarray, index: np.ndarray, words: np.ndarray, count: int
 ) -> int:
     """Join words across a hyphen at a line's end, moving their bytes, and count what is left."""
@@ -143,7 +181,7 @@ def _is_small(data: np.ndarray, at: int, end: int) -> bool:
     return at < end and 97 <= data[at] <= 122
 
 
-@leaf
+@inlined
 def _part_end(data: np.ndarray, start: int, end: int) -> int:
     """Where the next part of a name starts: `get|URLs|For|HTTP|Server`."""
     for at in range(start + 1, end):
@@ -154,7 +192,7 @@ def _part_end(data: np.ndarray, start: int, end: int) -> int:
     return end
 
 
-@leaf
+@inlined
 def _name_parts(data: np.ndarray, start: int, end: int, index: np.ndarray) -> int:
     """How many words an unknown word is: its parts, if known ones make up a third of it."""
     if end - start > MAX_WORD_BYTES or _part_end(data, start, end) == end:
@@ -168,18 +206,25 @@ def _name_parts(data: np.ndarray, start: int, end: int, index: np.ndarray) -> in
     return parts if 3 * known >= end - start else 1
 
 
+@inlined
+def _long_name_parts(data: np.ndarray, start: int, end: int) -> int:
+    """The parts of `sendResetEmail`, and 1 for `JavaScript` or `LaTeX`."""
+    at, parts = start, 0
+    while at < end:
+        after = _part_end(data, at, end)
+        if after - at == 1:
+            return 1
+        at, parts = after, parts + 1
+    return parts if parts >= _LONG_NAME and end - start <= MAX_WORD_BYTES else 1
+
+
 @leaf
-def _split_names(
-    data: np.ndarray, index: np.ndarray, words: np.ndarray, count: int, extra: int
-) -> None:
+def _split_names(data: np.ndarray, words: np.ndarray, count: int, extra: int) -> None:
     """Replace each word whose row is -n by its n parts, from the back to make room."""
     for word in range(count - 1, -1, -1):
-        start, end, row = words[word, START], words[word, END], words[word, ROW]
-        parts = max(-row, 1)
+        start, end, parts = words[word, START], words[word, END], max(-words[word, ROW], 1)
         extra -= parts - 1
         for place in range(word + extra, word + extra + parts):
             after = _part_end(data, start, end) if parts > 1 else end
-            key = folded_key(data, start, after)
             words[place, START], words[place, END] = start, after
-            words[place, KEY], words[place, ROW] = key, find(index, key)
             start = after

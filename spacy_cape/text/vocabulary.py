@@ -1,5 +1,6 @@
 """Words with their counts, and texts as rows of those words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +12,14 @@ from .._util.kernels import kernel, leaf
 from .characters import character_kinds
 from .folding import PADDING, folded_bytes
 from .index import doubled, empty_index, find, insert, word_key
-from .reading import MAX_WORD_BYTES, ROW, folded_key, read_words, word_buffer
-from .words import WORD_RULE, find_words
+from .reading import MAX_WORD_BYTES, ROW, folded_key, read_words, word_buffer, written_words
+from .spans import find_words
+from .words import WORD_RULE
 
 if TYPE_CHECKING:
     import scipy.sparse
+
+_BREAK = re.compile(rb"-[ \t]*[\r\n]")
 
 
 class Bags(NamedTuple):
@@ -163,10 +167,15 @@ def count_words(
     texts: Sequence[str], senses: bool = False, rule: int = WORD_RULE
 ) -> tuple[Vocabulary, Bags]:
     """The vocabulary of the texts, in order of first use, and the texts as its ids."""
-    ids, offsets, spelling = _intern(
-        *folded_bytes(texts, rule), character_kinds(rule), senses, rule
-    )
-    return Vocabulary(spelling, np.bincount(ids), senses, rule), Bags(ids, offsets)
+    data, ends = folded_bytes(texts, rule)
+
+    def count(known: np.ndarray | None) -> tuple[Vocabulary, Bags]:
+        ids, offsets, spelling = _intern(data, ends, character_kinds(rule), senses, rule, known)
+        return Vocabulary(spelling, np.bincount(ids), senses, rule), Bags(ids, offsets)
+
+    counted = count(None)
+    # A word that is broken at a line's end is mended if the texts also have it whole.
+    return count(counted[0].index) if rule > 1 and _BREAK.search(data.data) else counted
 
 
 @leaf
@@ -227,7 +236,12 @@ def _look_up(
 
 @kernel
 def _intern(
-    data: np.ndarray, texts: np.ndarray, kinds: np.ndarray, senses: bool, rule: int
+    data: np.ndarray,
+    texts: np.ndarray,
+    kinds: np.ndarray,
+    senses: bool,
+    rule: int,
+    known: np.ndarray | None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     spans = word_buffer(texts)
     ids = np.empty(len(data), dtype=np.int32)
@@ -237,7 +251,7 @@ def _intern(
     total = distinct = written = 0
     for text in range(len(texts) - 1):
         for word in range(
-            find_words(data, texts[text], texts[text + 1], kinds, senses, rule, spans)
+            written_words(data, texts[text], texts[text + 1], kinds, senses, rule, known, spans)
         ):
             start, end = spans[word, 0], spans[word, 1]
             if end - start > MAX_WORD_BYTES:

@@ -68,7 +68,7 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
     yield Sheet(
         "Speed and quality",
         "Speeds are millions of words a second on one core, on new text and on the same again. "
-        "model2vec's engine runs a random table "
+        "model2vec's engine runs a random int8 table "
         f"of our width with BERT's vocabulary, so it has a speed and no quality. {training}",
         ["paragraphs", "again", "short sentences", "again", "paragraph MRR", "5-shot accuracy"],
         table,
@@ -97,17 +97,16 @@ def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> list[dic
 
 
 def _model2vec_engine(dim: int) -> peers.Encode:
+    """At its fastest: the Rust engine over an int8 table, with no normalising."""
     module, wrapped = peers.peer_module("model2vec"), peers.transformer(peers.MINILM).tokenizer
     tokenizer = peers.peer_module("tokenizers").Tokenizer.from_str(
         wrapped.backend_tokenizer.to_str()
     )
     tokenizer.no_padding()
     tokenizer.no_truncation()
-    vectors = np.random.default_rng(0).standard_normal(
-        (tokenizer.get_vocab_size(), dim), np.float32
-    )
-    model = module.StaticModel(vectors, tokenizer)
-    return lambda texts: model.encode(texts, max_length=None, use_multiprocessing=False)
+    shape = tokenizer.get_vocab_size(), dim
+    vectors = np.random.default_rng(0).integers(-127, 128, shape, np.int8)
+    return module.StaticModel(vectors, tokenizer, normalize=False, max_length=None).encode
 
 
 def _equal_time() -> tuple[dict[str, peers.Encode], str]:
