@@ -9,14 +9,13 @@ import numpy as np
 
 from .._util.kernels import inlined, kernel, leaf
 from ..text.characters import code_point
-from ..text.index import doubled, empty_index, find, insert, prefetch_slot, scramble
+from ..text.index import GOLDEN, doubled, empty_index, find, insert
 from ..text.reading import MAX_WORD_BYTES
 from ..text.vocabulary import Bags, Vocabulary
 
 CONTINUES = "##"
 _STARTING, _CONTINUING = np.int64(1), np.int64(3)  # the keys of the two tries' roots
 _PREFIX = -2  # in place of a row, for what only leads to longer pieces
-_PREFETCHED = 6  # characters of a walk down the trie
 _ACCENTED = 0x3100  # No later letter has an accent to lose.
 
 
@@ -102,7 +101,8 @@ def _bare_letters() -> np.ndarray:
 
 @leaf
 def _child(key: np.int64, point: int) -> np.int64:
-    return np.int64(scramble(np.uint64(key) + np.uint64(4 * point)) | np.uint64(1))
+    state = (np.uint64(key) + np.uint64(4 * point)) * GOLDEN
+    return np.int64(state ^ state >> np.uint64(32) | np.uint64(1))
 
 
 @kernel
@@ -121,7 +121,7 @@ def _trie(spelling: np.ndarray, rows: np.ndarray, letters: np.ndarray) -> np.nda
                 if point < len(letters):
                     letters[point, 1] = True
                 if (prefixes or spelling[at] == ord("\n")) and find(index, key) == -1:
-                    insert(index, key, _PREFIX if prefixes else np.int64(row))
+                    insert(index, key, _PREFIX if prefixes else int(row))
                     entries += 1
                     if 2 * entries > len(index):
                         index = doubled(index)
@@ -134,10 +134,7 @@ def _longest(
     points: np.ndarray, at: int, end: int, key: np.int64, trie: np.ndarray
 ) -> tuple[int, int]:
     """The row of the longest piece at points[at], or -1, and where that piece ends."""
-    best, after, ahead = -1, at + 1, key
-    for last in range(at, min(at + _PREFETCHED, end)):
-        ahead = _child(ahead, points[last])
-        prefetch_slot(trie, ahead)
+    best, after = -1, at + 1
     for last in range(at, end):
         key = _child(key, points[last])
         row = find(trie, key)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._util.kernels import inlined, kernel, leaf
 from .._util.simd import AHEAD, LANES, entry_at, prefetch, sum_columns, write_signs
-from ..text.index import find, scramble
+from ..text.index import GOLDEN, find, scramble
 from ..text.reading import END, MAX_WORD_BYTES, ROW, START, folded_key, read_words, word_buffer
 from .pieces import split_word
 
@@ -18,7 +18,7 @@ SOUND_PIECE = 2.25  # A word whose pieces are shorter than this on average is do
 FREE_WORDS, DOUBTFUL_SHARE = 3, 0.6
 _BLOCK = 256  # rows that are summed in single precision
 _SIGNED_WORDS = 32  # hashed vectors that wait to be summed
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_TERMS = 16
 
 
 @kernel
@@ -63,7 +63,7 @@ def _pool(
                 terms, at = (doubtful, unsure) if doubt else (sound, sure)
                 weight = np.float32(share * min(1.0, MOST_PIECES / max(size, 1)) ** 2)
                 for piece in range(size):
-                    row = np.int64(pieces[piece])
+                    row = pieces[piece]
                     if row < len(codes):
                         at = _put_row(terms, at, codes, scales, row, weight)
                     else:
@@ -88,11 +88,14 @@ def _pool(
 
 @inlined
 def _put_row(
-    terms: tuple, at: int, codes: np.ndarray, scales: np.ndarray, row: int, weight: float
+    terms: tuple, at: int, codes: np.ndarray, scales: np.ndarray, row: int, weight: np.float32
 ) -> int:
     address = np.int64(codes.ctypes.data) + row * codes.shape[1]
     for offset in range(0, AHEAD, LANES):
         prefetch(address + offset)
+    if at < _FIRST_TERMS:  # A short sum is over before its own prefetching can help.
+        for offset in range(AHEAD, codes.shape[1] + 1, LANES):
+            prefetch(address + offset)
     terms[0][np.uint64(at)], terms[1][np.uint64(at)] = address, scales[np.uint64(row)] * weight
     return at + 1
 
@@ -101,7 +104,7 @@ def _put_row(
 def _sign(signs: np.ndarray, key: np.int64) -> None:
     """Write ±1 in each dimension, by the word's hash."""
     for block in range(len(signs) // LANES):
-        write_signs(signs, block * LANES, scramble(np.uint64(key) + np.uint64(block) * _GOLDEN))
+        write_signs(signs, block * LANES, scramble(np.uint64(key) + np.uint64(block) * GOLDEN))
 
 
 @leaf

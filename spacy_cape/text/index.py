@@ -5,6 +5,7 @@ import numpy as np
 from .._util.kernels import kernel, leaf
 from .._util.simd import prefetch
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ / φ, the usual multiplier of a hash
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._util.kernels import inlined, kernel, leaf
 from .._util.simd import eight_bytes
 from .characters import LETTER, code_point
-from .index import find, prefetch_slot
+from .index import GOLDEN, find, prefetch_slot
 from .scanning import scan_words
 from .spans import find_words
 
@@ -17,7 +17,6 @@ MAX_WORD_BYTES = 100  # Anything longer is never learned, and stays an unknown w
 START, END, KEY, ROW = range(4)  # the columns of a `word_buffer`
 _LONG_NAME = 3  # parts
 _SHORTEST_PART = 3  # Shorter words turn up in any junk.
-_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _CASE_BITS = np.uint64(0x2020202020202020)
 
 
@@ -33,7 +32,7 @@ def word_buffer(offsets: np.ndarray) -> np.ndarray:
 @leaf
 def _mixed(state: np.uint64, block: np.uint64) -> np.uint64:
     block |= block >> np.uint64(1) & ~block >> np.uint64(2) & _CASE_BITS  # A to Z become small.
-    state = (state ^ block) * _MULTIPLIER
+    state = (state ^ block) * GOLDEN
     return state ^ state >> np.uint64(32)
 
 
@@ -42,11 +41,11 @@ def folded_key(data: np.ndarray, start: int, end: int) -> np.int64:
     """A hash of a word in padded data, eight bytes at a time. Never 0, the empty slot."""
     state = np.uint64(0)
     while end - start > 16:
-        state = _mixed(state, eight_bytes(data, start)) * _MULTIPLIER
+        state = _mixed(state, eight_bytes(data, start)) * GOLDEN
         start += 8
     # Both endings are worked out, since a branch on a word's length is often mispredicted.
     long = end - start > 8
-    first = _mixed(state, eight_bytes(data, start)) * _MULTIPLIER
+    first = _mixed(state, eight_bytes(data, start)) * GOLDEN
     last = eight_bytes(data, start + 8 * long) & ~np.uint64(0) >> np.uint64(8 * (start - end & 7))
     return np.int64(_mixed(first if long else state, last) | np.uint64(1))
 

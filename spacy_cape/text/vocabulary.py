@@ -145,7 +145,8 @@ class Vocabulary:
 
     def bags(self, texts: Sequence[str]) -> Bags:
         """Each text's words in order, with -1 for unknown ones."""
-        return Bags(*_look_up(*folded_bytes(texts, self.rule), *self._reader))
+        data, offsets = folded_bytes(texts, self.rule)
+        return Bags(*_look_up(data, offsets, *self._reader))
 
     def split(self, text: str) -> list[str]:
         """The words that `bags` looks up, known or not."""
