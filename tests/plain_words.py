@@ -99,20 +99,16 @@ def encode(table, text):
     known = dict(zip(table.vocabulary.words, table.means().astype(float), strict=True))
     own = dict(zip(table.pieces.own, table.piece_means().astype(float), strict=True))
     rows, spellings = known | own, set(table.pieces.spellings)
-    found, sound, doubtful = words(text, set(known)), np.zeros(table.dim), []
+    found, total, unknown, sound = words(text, set(known)), np.zeros(table.dim), [], 0
     for word in found:
         if word in known:
-            sound += known[word]
+            total += known[word]
             continue
         split = pieces(word, spellings)
         vector = min(1, 6 / max(len(split), 1)) ** 2 * sum(rows[piece] for piece in split)
-        vector = vector + table.signature * signs(word, table.dim)
-        if split and sum(1 if c < "\u0800" else len(c.encode()) for c in word) >= 2.25 * len(split):
-            sound += vector
-        else:
-            doubtful.append(vector)
-    if doubtful:
-        total = sum(doubtful)
-        allowed = 0.6 * np.linalg.norm(sound) / np.linalg.norm(total)
-        sound += min(1, max(3 / len(doubtful), allowed)) * total
-    return sound / max(len(found), 1)
+        unknown.append(vector + table.signature * signs(word, table.dim))
+        sound += 0 < 2.25 * len(split) <= sum(1 if c < "\u0800" else len(c.encode()) for c in word)
+    if unknown:
+        allowed = 0.6 * np.linalg.norm(total) / np.linalg.norm(sum(unknown))
+        total += min(1, max(3 / len(unknown), 3 * sound / len(unknown) - 1, allowed)) * sum(unknown)
+    return total / max(len(found), 1)

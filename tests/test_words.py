@@ -20,6 +20,8 @@ from spacy_cape.cape.table import Table
 from spacy_cape.text.vocabulary import Vocabulary, count_words
 from spacy_cape.text.words import split_words
 
+pytestmark = pytest.mark.filterwarnings("ignore:This model.s language")
+
 WORDS = [
     "the",
     "a",
@@ -233,8 +235,16 @@ def test_only_a_text_with_no_words_gives_zeros(spellings):
     assert not table.encode(["", " ?!\n"]).any()
 
 
-@pytest.mark.parametrize("text", ["the kubernetes", "How to install zorvex", "a E4021 x9 q7"])
-def test_a_few_unknown_words_keep_their_full_weight(table, text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the kubernetes",
+        "How to install zorvex",
+        "a E4021 x9 q7",
+        "docker netes kubernetes dockes x9",
+    ],
+)
+def test_few_or_sound_unknown_words_keep_their_full_weight(table, text):
     np.testing.assert_allclose(
         table.encode([text])[0], table.encode(text.split()).mean(0), atol=1e-6
     )
@@ -246,6 +256,7 @@ def test_junk_does_not_swamp_a_text(table):
         " ".join("".join(draw.choices(string.ascii_lowercase, k=8)) for _ in range(200)),
         " ".join(draw.randbytes(20).hex() for _ in range(50)),
         base64.b64encode(draw.randbytes(6000)).decode(),
+        " ".join(draw.choice(["docker", "xq7", "z9k", "j2w", "v5v"]) for _ in range(200)),
         "z" * 99,
         "z" * 1_000_000,
     ]

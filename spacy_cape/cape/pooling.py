@@ -13,9 +13,10 @@ from ..text.reading import END, MAX_WORD_BYTES, ROW, START, folded_key, read_wor
 from .pieces import split_word
 
 MOST_PIECES = 6  # The pieces of a word with more fade, by the square of the excess.
-SOUND_PIECE = 2.25  # A word whose pieces are shorter than this on average is doubtful.
-# Doubtful words together weigh as this many words, or as this share of the rest if that is more.
-FREE_WORDS, DOUBTFUL_SHARE = 3, 0.6
+SOUND_PIECE = 2.25  # A word is sound if its pieces average this many letters.
+# Unless most are sound, a text's unknown words together weigh as this many words, or as this share
+# of the known ones if that is more.
+FREE_WORDS, UNKNOWN_SHARE = 3, 0.6
 _BLOCK = 256  # rows that are summed in single precision
 _SIGNED_WORDS = 32  # hashed vectors that wait to be summed
 _FIRST_TERMS = 16
@@ -26,11 +27,11 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndar
     # Plain tuples, since Numba takes longer to recognise a named one than to pool a sentence.
     dim, room = out.shape[1], _BLOCK + MAX_WORD_BYTES + 1
     # Terms are rows that wait to be summed: the address and the weight of each.
-    sound = np.empty(room, np.int64), np.empty(room, np.float32)
-    doubtful = np.empty(room, np.int64), np.empty(room, np.float32)
+    known = np.empty(room, np.int64), np.empty(room, np.float32)
+    unknown = np.empty(room, np.int64), np.empty(room, np.float32)
     signs = np.empty((_SIGNED_WORDS, -(-dim // LANES) * LANES), np.int8)
     scratch = word_buffer(offsets), np.empty(MAX_WORD_BYTES, np.int32), signs, np.zeros((2, dim))
-    _pool(data, offsets, table, out, sound, doubtful, scratch)
+    _pool(data, offsets, table, out, known, unknown, scratch)
 
 
 @leaf
@@ -39,8 +40,8 @@ def _pool(
     offsets: np.ndarray,
     table: tuple,
     out: np.ndarray,
-    sound: tuple,
-    doubtful: tuple,
+    known: tuple,
+    unknown: tuple,
     scratch: tuple,
 ) -> None:
     kinds, senses, index, trie, letters, codes, scales, own_codes, own_scales, signature = table
@@ -48,7 +49,7 @@ def _pool(
     for text in range(len(out)):
         count = read_words(data, offsets[text], offsets[text + 1], kinds, senses, index, words)
         vector, share = out[text], np.float32(1 / max(count, 1))
-        sure = unsure = signed = doubts = 0  # terms of each kind; rows of signs; doubtful words
+        known_terms = unknown_terms = signed = unknown_words = sound_words = 0
         spilled = False
         for word in range(count):
             start, end, row = words[word, START], words[word, END], words[word, ROW]
@@ -56,40 +57,50 @@ def _pool(
                 end -= 2
                 row = find(index, folded_key(data, start, end))
             if row >= 0:
-                sure = _put_row(sound, sure, codes, scales, row, share)
+                _put_row(known, known_terms, codes, scales, row, share)
+                known_terms += 1
             else:
                 size = split_word(data, start, end, trie, letters, pieces, True)
-                doubt = size == 0 or _length(data, start, end) < SOUND_PIECE * size
-                terms, at = (doubtful, unsure) if doubt else (sound, sure)
                 weight = np.float32(share * min(1.0, MOST_PIECES / max(size, 1)) ** 2)
                 for piece in range(size):
-                    row = pieces[piece]
+                    row, at = pieces[piece], unknown_terms + piece
                     if row < len(codes):
-                        at = _put_row(terms, at, codes, scales, row, weight)
+                        _put_row(unknown, at, codes, scales, row, weight)
                     else:
-                        at = _put_row(terms, at, own_codes, own_scales, row - len(codes), weight)
+                        _put_row(unknown, at, own_codes, own_scales, row - len(codes), weight)
                 _sign(signs[signed], folded_key(data, start, end))
-                terms[0][at], terms[1][at] = signs[signed].ctypes.data, share * signature
-                sure, unsure = (sure, at + 1) if doubt else (at + 1, unsure)
-                signed, doubts = signed + 1, doubts + doubt
-            if sure + unsure >= _BLOCK or signed == len(signs):
-                _spill(sums[0], sound, sure, vector)
-                _spill(sums[1], doubtful, unsure, vector)
-                sure, unsure, signed, spilled = 0, 0, 0, True
-        if spilled or doubts > FREE_WORDS:
-            _spill(sums[0], sound, sure, vector)
-            _spill(sums[1], doubtful, unsure, vector)
-            _combine(vector, sums[0], sums[1], doubts)
+                at = unknown_terms + size
+                unknown[0][at], unknown[1][at] = signs[signed].ctypes.data, share * signature
+                unknown_terms, signed, unknown_words = at + 1, signed + 1, unknown_words + 1
+                sound_words += 0 < SOUND_PIECE * size <= _length(data, start, end)
+            if known_terms + unknown_terms >= _BLOCK or signed == len(signs):
+                _spill(sums[0], known, known_terms, vector)
+                _spill(sums[1], unknown, unknown_terms, vector)
+                known_terms, unknown_terms, signed, spilled = 0, 0, 0, True
+        trust = _trust(unknown_words, sound_words)
+        if spilled or trust < 1:
+            _spill(sums[0], known, known_terms, vector)
+            _spill(sums[1], unknown, unknown_terms, vector)
+            _combine(vector, sums[0], sums[1], trust)
         else:
-            for at in range(unsure):
-                sound[0][sure + at], sound[1][sure + at] = doubtful[0][at], doubtful[1][at]
-            _sum_terms(vector, sound, sure + unsure)
+            for at in range(unknown_terms):
+                known[0][known_terms + at], known[1][known_terms + at] = (
+                    unknown[0][at],
+                    unknown[1][at],
+                )
+            _sum_terms(vector, known, known_terms + unknown_terms)
+
+
+@leaf
+def _trust(unknown: int, sound: int) -> float:
+    """The least weight of the unknown words. It is full once two in three are sound."""
+    return 1.0 if unknown <= FREE_WORDS else max(FREE_WORDS, 3 * sound - unknown) / unknown
 
 
 @inlined
 def _put_row(
     terms: tuple, at: int, codes: np.ndarray, scales: np.ndarray, row: int, weight: np.float32
-) -> int:
+) -> None:
     address = np.int64(codes.ctypes.data) + row * codes.shape[1]
     for offset in range(0, AHEAD, LANES):
         prefetch(address + offset)
@@ -97,7 +108,6 @@ def _put_row(
         for offset in range(AHEAD, codes.shape[1] + 1, LANES):
             prefetch(address + offset)
     terms[0][np.uint64(at)], terms[1][np.uint64(at)] = address, scales[np.uint64(row)] * weight
-    return at + 1
 
 
 @leaf
@@ -139,14 +149,13 @@ def _spill(total: np.ndarray, terms: tuple, count: int, scratch: np.ndarray) -> 
 
 
 @leaf
-def _combine(out: np.ndarray, sound: np.ndarray, doubtful: np.ndarray, doubts: int) -> None:
-    """Write the sum of both totals, with the doubtful one held to its limit, and clear them."""
-    sound_squares, doubtful_squares = 0.0, 1e-100
+def _combine(out: np.ndarray, known: np.ndarray, unknown: np.ndarray, trust: float) -> None:
+    """Write the sum of both totals, with the unknown one held to its limit, and clear them."""
+    known_squares, unknown_squares = 0.0, 1e-100
     for i in range(len(out)):
-        sound_squares += sound[i] * sound[i]
-        doubtful_squares += doubtful[i] * doubtful[i]
-    allowed = DOUBTFUL_SHARE * np.sqrt(sound_squares / doubtful_squares)
-    weight = min(1.0, max(FREE_WORDS / max(doubts, 1), allowed))
+        known_squares += known[i] * known[i]
+        unknown_squares += unknown[i] * unknown[i]
+    weight = min(1.0, max(trust, UNKNOWN_SHARE * np.sqrt(known_squares / unknown_squares)))
     for i in range(len(out)):
-        out[i] = sound[i] + weight * doubtful[i]
-    sound[:], doubtful[:] = 0, 0
+        out[i] = known[i] + weight * unknown[i]
+    known[:], unknown[:] = 0, 0
