@@ -42,20 +42,26 @@ def small(word):
 
 
 def words(text, known):
+    """Each word, and whether it is glued to what comes before."""
     text, mended, last = fold_but_capitals(text), [], 0
     for start, end in spans(text):
-        word, gap, last = text[start:end], text[last:start], end
+        word, gap = text[start:end], text[last:start]
+        glued, last = start == last or text[start - 1] in "+/", end
         if mended and re.fullmatch(r"-[ \t]*(\r\n?|\n)[ \t]*", gap):
-            first = mended[-1]
+            first = mended[-1][0]
             letters = {code(first[0]), code(word[0])} <= {"a", "l"} and min(
                 first[-1], word[0]
             ) > "9"
             apart = {small(first), small(word)} <= known and small(first + word) not in known
             if letters and not apart and len((first + word).encode()) <= 100:
-                mended[-1] += word
+                mended[-1][0] += word
                 continue
-        mended.append(word)
-    return [small(part) for word in mended for part in parts(word, known)]
+        mended.append([word, glued])
+    return [
+        (small(part), glued or number > 0)
+        for word, glued in mended
+        for number, part in enumerate(parts(word, known))
+    ]
 
 
 def parts(word, known):
@@ -100,7 +106,10 @@ def encode(table, text):
     own = dict(zip(table.pieces.own, table.piece_means().astype(float), strict=True))
     rows, spellings = known | own, set(table.pieces.spellings)
     found, total, unknown, sound = words(text, set(known)), np.zeros(table.dim), [], 0
-    for word in found:
+    for word, glued in found:
+        if word in known and glued and len(unknown) > 3:
+            unknown[-1] += known[word]
+            continue
         if word in known:
             total += known[word]
             continue

@@ -91,6 +91,7 @@ FRAGMENTS = [
         "#",
         "+",
         "++",
+        "/",
         "$",
         "1",
         "-",
@@ -192,7 +193,7 @@ def test_a_model_reads_its_corpus_as_it_was_counted():
 @settings(max_examples=500)
 @given(texts | st.text())
 def test_the_reading_kernels_match_their_plain_form(table, text):
-    assert table.vocabulary.split(text) == plain_words.words(text, set(WORDS))
+    assert table.vocabulary.split(text) == [word for word, _ in plain_words.words(text, set(WORDS))]
 
 
 @pytest.mark.parametrize("dim", [5, 64, 200])
@@ -257,6 +258,7 @@ def test_junk_does_not_swamp_a_text(table):
         " ".join(draw.randbytes(20).hex() for _ in range(50)),
         base64.b64encode(draw.randbytes(6000)).decode(),
         " ".join(draw.choice(["docker", "xq7", "z9k", "j2w", "v5v"]) for _ in range(200)),
+        "xq7Zk2/" * 4 + "j2wv5/c+xq7Zk2+net/" * 40,
         "z" * 99,
         "z" * 1_000_000,
     ]

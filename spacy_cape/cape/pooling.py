@@ -56,7 +56,10 @@ def _pool(
             if row < 0 and end - start > 2 and data[end - 2] == ord("$"):  # A sense that it lacks.
                 end -= 2
                 row = find(index, folded_key(data, start, end))
-            if row >= 0:
+            if row >= 0 and unknown_words > FREE_WORDS and _is_glued(data, words, word):
+                _put_row(unknown, unknown_terms, codes, scales, row, share)
+                unknown_terms += 1
+            elif row >= 0:
                 _put_row(known, known_terms, codes, scales, row, share)
                 known_terms += 1
             else:
@@ -89,6 +92,13 @@ def _pool(
                     unknown[1][at],
                 )
             _sum_terms(vector, known, known_terms + unknown_terms)
+
+
+@inlined
+def _is_glued(data: np.ndarray, words: np.ndarray, word: int) -> bool:
+    """Whether a known word may be a chance part of base64, and so shares the unknown ones' fate."""
+    start = words[word, START]
+    return start == words[word - 1, END] or data[start - 1] in (ord("+"), ord("/"))
 
 
 @leaf

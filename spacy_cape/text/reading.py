@@ -167,6 +167,7 @@ def _joins(
         return True
     for at in range(size - 1, -1, -1):
         data[start + at] = data[hyphen + at]
+    data[start - 1] = ord(" ")
     return False
 
 
