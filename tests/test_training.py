@@ -201,7 +201,13 @@ def misinformed():
 
 
 def test_adapting_teaches_topics_to_words_that_are_known(misinformed):
-    adapted = misinformed.adapt(made_up_corpus(), passages=30_000, threads=1)
+    adapted, untrained = (
+        misinformed.adapt(made_up_corpus(), threads=1, **settings)
+        for settings in ({"passages": 30_000}, {"rate": 0})
+    )
+    pairs = [(topic_word(topic, 0), topic_word(topic, 1)) for topic in range(8)]
+    alike = [np.mean([cosine(*m.encode(pair)) for pair in pairs]) for m in (adapted, untrained)]
+    assert alike[0] > alike[1] + 0.1
     assert adapted.words == misinformed.words
     assert topic_accuracy(adapted) > 0.9 > 0.3 > topic_accuracy(misinformed)
 
@@ -225,13 +231,12 @@ def test_adapting_learns_variances_only_if_asked(misinformed):
     assert np.abs(np.log(learnt / kept)).mean() > 0.1
 
 
-def test_short_texts_add_words_and_change_no_others(cape):
+def test_short_texts_place_a_new_word_by_its_company(cape):
     titles = [f"Xqzjvk {sentence}" for text in about("football") for sentence in text.split(". ")]
     others = [sentence for text, _ in sample_rows() for sentence in text.split(". ")]
     adapted = cape.adapt((titles + others) * 5)
     new, sport, food = adapted.encode(["xqzjvk", "football match", "bread soup"])
     assert cosine(new, sport) > cosine(new, food) + 0.2
-    np.testing.assert_allclose(adapted.encode(["the goal"]), cape.encode(["the goal"]), atol=1e-4)
 
 
 def test_a_packed_corpus_is_reused_until_its_source_changes(tmp_path):

@@ -29,6 +29,7 @@ UNUSUAL = {
     "rate": 0.3,
     "variance_rate": 0.1,
     "damping": 1.0,
+    "spans": 7,
     "anchor": 2,
     "seed": 1,
 }
@@ -63,12 +64,14 @@ def test_each_setting_changes_a_new_model_or_warns(objective, taught, tiny_encod
 def test_each_setting_changes_an_adapted_model_or_warns(small):
     texts = [text.replace("x1", "y1").replace("x2", "y2") for text in TEXTS]
     warned = sweep(lambda **given: small.adapt(texts, **{**QUICK, **given}), "paragraph", ["dim"])
-    assert warned == {"reach"}
+    assert warned == {"reach", "spans"}
 
 
 def test_on_short_texts_each_setting_changes_the_new_words_or_warns(small):
     titles = [title for text in TEXTS for title in text.replace("x", "y").split(".")]
-    warned = sweep(lambda **given: small.adapt(titles, threads=1, **given), "paragraph", ["dim"])
+    warned = sweep(
+        lambda **given: small.adapt(titles, threads=1, **given), "paragraph", ["dim", "seed"]
+    )
     assert UNUSUAL.keys() - warned == {"dim", "max_words", "min_count", "s0", "seed"}
 
 

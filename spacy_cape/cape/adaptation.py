@@ -1,4 +1,4 @@
-"""Adapting a model to a corpus: its new words first, and then its topics if it has enough text."""
+"""Adapting a model to a corpus: its words first, and then training if it has enough text."""
 
 from dataclasses import replace
 from typing import get_args
@@ -18,6 +18,7 @@ from .settings import Purpose, TrainingSettings
 from .start import Start
 from .table import Table
 from .unused import warn_of_unused
+from .usage import Usage
 from .weights import Weights, rare_entry_size
 
 _DEFAULTS: TrainingSettings = {
@@ -28,11 +29,11 @@ _DEFAULTS: TrainingSettings = {
     "variance_rate": 0.0,
     "anchor": 0.0,
 }
-_PASSAGES_A_SENTENCE, _MOST_PASSAGES = 2, 400_000
+_PASSAGES_A_SENTENCE, _MOST_PASSAGES = {"topics": 2, "search": 5}, 400_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
 _OWN_SHARE, _CONTEXT_SHARE = 0.7, 0.75  # of a rare word's length, in a new word's first vector
 _READ_WITHOUT_TRAINING = {"objective", "dim", "max_words", "min_count", "s0", "seed"}
-_TOO_SHORT = "the texts are too short or too few to teach topics"
+_TOO_SHORT = "the texts are too short or too few to give passages"
 
 
 def adapt(
@@ -42,7 +43,7 @@ def adapt(
     machine: Machine,
     purpose: Purpose = "topics",
 ) -> Table:
-    """Words that the corpus does not use keep their vectors. `max_words` bounds the new ones."""
+    """`max_words` bounds the new words. For topics, words that the corpus lacks do not change."""
     objective = adapting(Objective.of(settings, machine.resumed()), table, purpose)
     begun = start(table, corpus, objective, purpose)
     return begun if isinstance(begun, Table) else begun.trained(machine)
@@ -57,6 +58,8 @@ def adapting(objective: Objective, table: Table, purpose: Purpose) -> Objective:
             "Leave out dim and objective, or train a new model."
         )
     own = {"dim": table.dim, "s0": table.s0}
+    if purpose == "search":  # A word that one document uses is the surest way to find it.
+        own["min_count"] = 1
     return objective.with_defaults(**{**_DEFAULTS, **own, **objective.adapting[purpose]})
 
 
@@ -77,52 +80,58 @@ def start(
     rows[new] = len(table.vocabulary) + np.arange(len(new))
     added = corpus.vocabulary.select(new)
     log.info("Adding %d new words.", len(added))
-    means = _with_new_words(table, added, corpus, rows, recipe.seed)
+    # Rates and lengths are in units of a rare word's entries, whatever the model's own scale.
+    usage, scale = Usage(corpus, rows), rare_entry_size(table.means())
+    means = _first_means(table, added, usage, purpose, scale, recipe.seed)
     variances = table.variances[np.minimum(np.arange(len(means)), len(table.vocabulary))]
 
     def finished(means: np.ndarray, variances: np.ndarray) -> Table:
-        made = card | describe(corpus, objective)
-        return table.with_words(added, means, variances, s0=float(recipe.s0), card=made)
+        pieces, made = None, card | describe(corpus, objective)
+        if purpose == "search":
+            whitening = usage.whitening(means)
+            means, pieces = means @ whitening, table.pieces and table.piece_means() @ whitening
+        return table.with_words(added, means, variances, pieces, s0=float(recipe.s0), card=made)
 
     passages = _passages(corpus, rows, objective)
     if passages is None:
-        log.info("%s, so known words stay as they are.", _TOO_SHORT.capitalize())
+        log.info("%s, so no training follows.", _TOO_SHORT.capitalize())
         warn_of_unused(objective, None, {_TOO_SHORT: set(objective.given) - _READ_WITHOUT_TRAINING})
         return finished(means, variances)
-    wanted = min(_PASSAGES_A_SENTENCE * passages.sentences, _MOST_PASSAGES)
+    wanted = min(_PASSAGES_A_SENTENCE[purpose] * passages.sentences, _MOST_PASSAGES)
     objective = objective.with_defaults(passages=recipe.passages or wanted)
     warn_of_unused(objective, passages, {"adapting has no teacher": ["spans"]})
-    # Rates are in units of a rare word's entries, whatever the model's own scale.
-    scale, overall = rare_entry_size(table.means()), variances.mean(axis=1, keepdims=True)
+    overall = variances.mean(axis=1, keepdims=True)
 
     def finish(weights: Weights) -> Table:
-        # An average, so that a word that did not move keeps its length.
-        learnt = (weights.means * scale + recipe.anchor * means) / (1 + recipe.anchor)
+        learnt = weights.means * np.float32(scale)
+        if recipe.anchor:  # An average, so that a word that did not move keeps its length.
+            before = np.vstack([table.means(), table.encode(added.words)])
+            learnt = (learnt + recipe.anchor * before) / (1 + recipe.anchor)
         # A factor, so that a variance for each dimension keeps its shape.
         return finished(learnt, variances * (weights.variances / overall))
 
-    first = objective.first_weights(means / scale, overall)
+    means /= scale
+    first = objective.first_weights(means, overall)
     return Start(table.vocabulary.joined(added), passages, objective, first, origin, finish)
 
 
-def _with_new_words(
-    table: Table, added: Vocabulary, corpus: PackedCorpus, rows: np.ndarray, seed: int
+def _first_means(
+    table: Table, added: Vocabulary, usage: Usage, purpose: Purpose, scale: float, seed: int
 ) -> np.ndarray:
-    """A new word starts from its pieces, a direction of its own, and the documents that use it."""
-    known, means = len(table.vocabulary), table.means()
-    size = rare_entry_size(means)
-    own = np.random.default_rng(seed).standard_normal((len(added), table.dim), dtype=np.float32)
-    means = np.vstack([means, table.encode(added.words) + _OWN_SHARE * size * own])
-    contexts, uses, total = np.zeros_like(own), np.zeros(len(added)), np.zeros(table.dim)
-    for bags in corpus.document_blocks(rows):
-        counts = bags.matrix(len(means))
-        documents = unit_rows(counts @ means)
-        of_new = counts[:, known:].T
-        contexts += of_new @ documents
-        uses += of_new.sum(axis=1)
-        total += documents.sum(axis=0)
-    contexts -= np.outer(uses, total / len(corpus.documents))
-    means[known:] += _CONTEXT_SHARE * size * np.sqrt(table.dim) * unit_rows(contexts)
+    """All words as `encode` has them, and then moved by how the corpus uses them."""
+    known, means = len(table.vocabulary), np.vstack([table.means(), table.encode(added.words)])
+    if table.vocabulary.rule == 1:  # It can read an unknown word as another, or as nothing.
+        own = np.random.default_rng(seed).standard_normal((len(added), table.dim), dtype=np.float32)
+        means[known:] += _OWN_SHARE * scale * own
+    if purpose == "search":
+        means[usage.used] *= usage.rarities()[:, None]
+        return means
+    used, contexts = usage.used, usage.contexts(means)
+    means[known:] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[used >= known])
+    if usage.documents >= _FEWEST_CONTEXTS:
+        # However common a word is, it moves far only if its documents have something in common.
+        contexts *= np.linalg.norm(means[used], axis=1, keepdims=True)
+        means[used] += contexts
     return means
 
 

@@ -21,7 +21,7 @@ class TrainingSettings(TypedDict, total=False):
     max_words: Annotated[
         int | None, Setting(None, "How many of the commonest words are kept, or added.", 1)
     ]
-    min_count: Annotated[int, Setting(2, "Rarer words stay unknown.", 1)]
+    min_count: Annotated[int | None, Setting(None, "Rarer words stay unknown.", 1)]
     context: Annotated[
         Literal["auto", "paragraph", "document"] | None,
         Setting(None, "The unit of text whose sentences share a topic."),

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _SHARED_DEFAULTS: TrainingSettings = {
     "passages": None,  # It follows the corpus.
     "max_words": 100_000,
+    "min_count": 2,
     "context": "auto",
     "anchor": 0.5,
     "spans": None,  # It follows the corpus.

@@ -42,7 +42,7 @@ class Bocd(Directional):
     # Long runs and few effective dimensions teach a corpus's broad topics, not its single texts.
     adapting = {
         "topics": {"m": 6, "sharpness": 3.0, "batch": 256, "rate": 0.1},
-        "search": {"m": 2, "sharpness": 20.0, "batch": 512, "rate": 0.15},
+        "search": {"m": 2, "sharpness": 20.0, "batch": 512, "rate": 0.25},
     }
 
     @property
