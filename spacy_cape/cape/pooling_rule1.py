@@ -4,7 +4,8 @@ import numpy as np
 
 from .._util.kernels import kernel, leaf, prefetch_row
 from ..text.index import find, prefetch_slot, word_key
-from ..text.spans import find_words, span_buffer
+from ..text.reading import word_buffer
+from ..text.spans import find_words
 from .respelling import add_signature, resemblance
 
 # Signatures together never outweigh this share of the rest, so that junk cannot swamp a text.
@@ -16,7 +17,7 @@ def pool_texts(data: np.ndarray, offsets: np.ndarray, table: tuple, out: np.ndar
     # A plain tuple, since Numba takes longer to recognise a named one than to pool a sentence.
     kinds, senses, index, typos, codes, scales, signature = table
     dim = out.shape[1]
-    spans = span_buffer(offsets)
+    spans = word_buffer(offsets)
     keys, rows = np.empty(len(spans), dtype=np.int64), np.empty(len(spans), dtype=np.int64)
     total = np.empty(dim, dtype=np.float32)
     unknown = np.empty(-(-dim // 64) * 64, dtype=np.float32)

@@ -2,21 +2,12 @@
 
 import numpy as np
 
-from .._util.kernels import kernel, leaf
+from .._util.kernels import leaf
 from .characters import EMOJI, FLAG, IDEOGRAPH, JOINER, LETTER, MARK, UNSPACED, code_point
 
 _CURRENCIES = ("arg", "aud", "cad", "can", "col", "hkd", "mex", "mop", "mxn", "nzd", "sgd", "usd")
 _SMALL_LETTERS = 0x202020
 _CURRENCY_CODES = tuple(int.from_bytes(name.encode()) for name in _CURRENCIES)
-
-
-@kernel
-def span_buffer(offsets: np.ndarray) -> np.ndarray:
-    """Room for the words of any one text. No text has more words than bytes."""
-    longest = 0
-    for text in range(len(offsets) - 1):
-        longest = max(longest, offsets[text + 1] - offsets[text])
-    return np.empty((longest + 1, 2), dtype=np.int64)
 
 
 @leaf
