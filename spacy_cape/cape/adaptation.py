@@ -89,7 +89,8 @@ def start(
         pieces, made = None, card | describe(corpus, objective)
         if purpose == "search":
             whitening = usage.whitening(means)
-            means, pieces = means @ whitening, table.pieces and table.piece_means() @ whitening
+            means = means @ whitening
+            pieces = table.piece_means() @ whitening if table.pieces else None
         return table.with_words(added, means, variances, pieces, s0=float(recipe.s0), card=made)
 
     passages = _passages(corpus, rows, objective)
