@@ -108,7 +108,13 @@ class CapeVectors(Component):
     ) -> None:
         """Start a run only if a loss is given. A table that was loaded is always kept."""
         if loss is None:
-            given = dict(corpus=corpus, model=model, batch=batch, adapt=adapt, teacher=teacher)
+            given = {
+                "corpus": corpus,
+                "model": model,
+                "batch": batch,
+                "adapt": adapt,
+                "teacher": teacher,
+            }
             unused = [name for name, value in given.items() if value is not None]
             warn_ignored(unused, f"{self.name} learns only when [initialize] gives it a loss")
         elif self._saved is None:
