@@ -5,11 +5,11 @@ description: >-
 
 vars:
   model: default
+  corpus: training/wikipedia
   trained: training/en_cape_wiki
-  teacher: sentence-transformers/all-MiniLM-L6-v2
-  recipe: >-
-    --dim 384 --passages 8000000 --set max_words=68000 --set rate=0.3 --set sharpness=17
-    --set evenness=0.6
+  teaching: --teacher sentence-transformers/all-MiniLM-L6-v2 --spans 300000 --anchor 1
+  shape: --dim 384 --max-words 84000 --threads 1
+  recipe: --objective bocd --passages 10000000 --rate 0.3 --sharpness 30 --evenness 0.6 --resume
 
 directories: [training, metrics, packages]
 
@@ -25,25 +25,31 @@ commands:
   - name: fetch-wikipedia
     help: Get 510 MB of Wikipedia, and verify it.
     script:
-      - python -m spacy_cape fetch wiki-train training/wikipedia
+      - python -m spacy_cape fetch wiki-train ${vars.corpus}
     no_skip: true
 
   - name: train-cape
     help: Train with the bundled model's recipe. The teacher needs the senses extra.
     script:
-      - python -m spacy_cape train training/wikipedia ${vars.trained} --teacher ${vars.teacher} ${vars.recipe} --threads 1 --resume
+      - python -m spacy_cape train ${vars.corpus} ${vars.trained} ${vars.shape} ${vars.teaching} ${vars.recipe}
     no_skip: true
 
   - name: fit-scdv
     help: Fit SCDV over the trained model.
     script:
-      - python -m spacy_cape fit-scdv training/wikipedia ${vars.trained}_scdv --model ${vars.trained} --no-adapt
+      - python -m spacy_cape fit-scdv ${vars.corpus} ${vars.trained}_scdv --model ${vars.trained} --no-adapt
     no_skip: true
 
   - name: train-without-teacher
     help: Train with the same recipe from random vectors.
     script:
-      - python -m spacy_cape train training/wikipedia ${vars.trained}_untaught ${vars.recipe} --threads 1 --resume
+      - python -m spacy_cape train ${vars.corpus} ${vars.trained}_untaught ${vars.shape} ${vars.recipe}
+    no_skip: true
+
+  - name: distil-only
+    help: Distil the teacher, with no change-point training after it.
+    script:
+      - python -m spacy_cape train ${vars.corpus} ${vars.trained}_distilled ${vars.shape} ${vars.teaching} --rate 0 --variance-rate 0 --passages 1
     no_skip: true
 
   - name: bundle
