@@ -15,6 +15,7 @@ from .table import Table
 from .teacher import Teacher, taught_by
 
 _MOST_WORDS = 30_000  # The teacher takes about a minute for them. Adapting adds the rest.
+_WHITENING = 0.0  # A few hundred texts give the small axes more noise than meaning.
 
 
 def teach_and_adapt(
@@ -30,7 +31,7 @@ def teach_and_adapt(
     dim, spans = rest.pop("dim", None), rest.pop("spans", None)
     objective = Objective.of(rest)
     vocabulary = corpus.vocabulary.select(np.arange(min(len(corpus.vocabulary), _MOST_WORDS)))
-    taught = taught_by(teacher, corpus, vocabulary, dim, spans, objective.recipe.seed)
+    taught = taught_by(teacher, corpus, vocabulary, dim, spans, objective.recipe.seed, _WHITENING)
     table = Table.of(
         vocabulary,
         taught.means,

@@ -43,6 +43,7 @@ def taught_by(
     dim: int | None,
     spans: int | None,
     seed: int,
+    whitening: float = _WHITENING,
 ) -> Taught:
     """Each word and piece starts as the teacher has it alone, and is then distilled on spans.
 
@@ -60,7 +61,7 @@ def taught_by(
     targets = alone[:0]
     if spans:
         targets = _centred(teacher.encode(span_texts(drawn, corpus.vocabulary.words)))
-    projection = _projection((targets if len(targets) > alone.shape[1] * 4 else alone), dim)
+    projection = _projection((targets if len(targets) > alone.shape[1] * 4 else alone), dim, whitening)
     alone, targets = unit_rows(alone @ projection), unit_rows(targets @ projection)
 
     lengths = _first_lengths(corpus.vocabulary, pieces, rows_of_words)
@@ -104,9 +105,9 @@ def _centred(vectors: np.ndarray) -> np.ndarray:
     return vectors
 
 
-def _projection(vectors: np.ndarray, dim: int | None) -> np.ndarray:
+def _projection(vectors: np.ndarray, dim: int | None, whitening: float) -> np.ndarray:
     """To the first principal axes, partly whitened."""
     sizes, axes = principal_axes(vectors[:_AXIS_TEXTS])
     # Layer normalisation leaves an axis with no variance, which must not be blown up.
     floor = max(sizes[len(sizes) * 4 // 5], 1e-4 * sizes[0], np.float32(1e-12))
-    return axes[:, :dim] * sizes[:dim].clip(floor) ** np.float32(-_WHITENING)
+    return axes[:, :dim] * sizes[:dim].clip(floor) ** np.float32(-whitening)
