@@ -3,8 +3,6 @@
 import pytest
 from support import cosine
 
-pytestmark = pytest.mark.xfail(strict=False, reason="needs a bundled model of word rule 2")
-
 
 @pytest.mark.parametrize(
     ("first", "second"),

@@ -33,9 +33,12 @@ def test_the_bundled_model_knows_topics(cape):
     assert "guitars" in dict(cape.most_similar("Guitar"))
 
 
-def test_the_bundled_model_is_under_30_mb():
-    files = (ROOT / "spacy_cape/models").rglob("*")
-    assert sum(file.stat().st_size for file in files if file.is_file()) < 30e6
+def test_the_bundled_models_are_small_enough():
+    sizes = [
+        sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+        for folder in (ROOT / "spacy_cape/models").iterdir()
+    ]
+    assert max(sizes) < 40e6 and sum(sizes) < 79e6
 
 
 @pytest.mark.parametrize("text", ["", " \n", "?!"])

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import CapeError
 
-DEFAULT = "en_cape_wiki_1"
+DEFAULT = "en_cape_wiki_2"
 BUNDLED = Path(__file__).parents[1] / "models"
 
 
