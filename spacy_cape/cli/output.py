@@ -1,13 +1,12 @@
 """Results that appear whole or not at all."""
 
-import json
 import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from .._util.files import atomic_file
 from ..errors import CapeError
@@ -25,14 +24,6 @@ def result_file(path: Path | None) -> Iterator[IO[bytes]]:
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout.buffer)
         sys.stdout.buffer.flush()
-
-
-def json_line(value: Any) -> bytes:
-    line = json.dumps(value, ensure_ascii=False, default=str)
-    # Readers that split lines the Unicode way would break at these.
-    for separator in "\x85\u2028\u2029":
-        line = line.replace(separator, f"\\u{ord(separator):04x}")
-    return f"{line}\n".encode(errors="backslashreplace")
 
 
 def check_apart(source: Path, *outputs: Path | None) -> None:

@@ -5,6 +5,7 @@ from typing import IO
 
 from ..errors import require
 from .columns import Row
+from .fields import Column, Fields
 from .records import Problems, Reading
 from .streams import unreadable
 
@@ -16,9 +17,10 @@ def parquet_rows(file: IO[bytes], name: str, reading: Reading, problems: Problem
     number = 1
     try:
         table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        columns = {field.name: Column(field.name, field.type) for field in table.schema_arrow}
         for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
             for fields in batch.to_pylist():
-                yield f"{name}, row {number}", fields
+                yield f"{name}, row {number}", Fields(fields.items(), columns=columns)
                 number += 1
     except Exception as error:  # Arrow reports damage through many unrelated classes.
         raise unreadable(f"{name}, row {number}", error) from error

@@ -57,7 +57,15 @@ def read_rows(
                 place,
                 _field(fields, identity),
                 None if key in (None, "") else str(key),
+                fields=fields,
             )
+
+
+def column_values(records: Sequence[Record], wanted: str, option: str, name: str) -> list[Any]:
+    """Each record's cell in a column that the user names by `option`."""
+    columns = list(dict.fromkeys(column for record in records for column in record.fields or ()))
+    column = _named(wanted, option, columns, name)
+    return [_field(record.fields or {}, column) for record in records]
 
 
 def _field(fields: Mapping[str, Any], column: str | None, default: Any = None) -> Any:

@@ -4,18 +4,32 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import IO, Any
 
 from .._util.progress import log
 from ..errors import require
 from .columns import SAMPLE_ROWS, Row, names_text, word_count
+from .fields import Column, Fields, Formatted
 from .records import MAX_RECORD_CHARS, Problems, Reading
 from .streams import unreadable
 
 Cells = tuple[str, Sequence[Any]]  # a place, and the cells there
 _TITLE_ROWS = 20
 _LONGEST_NAME = 5  # words
+
+
+class _SheetRow(list[Any]):
+    """A sheet's values, which remember their number formats."""
+
+    def __init__(self, cells: Sequence[Any]) -> None:
+        super().__init__(cell.value for cell in cells)
+        self.formatted = [
+            cell.value
+            if cell.value is None or isinstance(cell.value, str) or cell.number_format == "General"
+            else Formatted(cell.value, cell.number_format)
+            for cell in cells
+        ]
 
 
 def csv_rows(
@@ -45,8 +59,8 @@ def xlsx_rows(file: IO[bytes], name: str, reading: Reading, problems: Problems) 
     def cells(sheet: Any) -> Iterator[Cells]:
         sheet.reset_dimensions()  # Some programs declare a size that is too small.
         try:
-            for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-                yield f"{name}, sheet {sheet.title}, row {number}", row
+            for number, row in enumerate(sheet.iter_rows(), 1):
+                yield f"{name}, sheet {sheet.title}, row {number}", _SheetRow(row)
         except Exception as error:  # openpyxl lets its XML and zip parsers' errors through.
             raise unreadable(f"{name}, sheet {sheet.title}", error) from error
 
@@ -110,7 +124,7 @@ def _under_header(
     grid: Iterable[Cells], reading: Reading, problems: Problems, ragged: bool = False
 ) -> Iterator[Row]:
     # A lone "" is how a table of one column writes an empty text. Other empty rows are spacing.
-    rows = ((place, row) for place, row in grid if _width(row) or row == [""])
+    rows = ((place, row) for place, row in grid if _width(row) or (row == [""] and not ragged))
     head = list(islice(rows, SAMPLE_ROWS))
     if not head:
         return
@@ -118,24 +132,37 @@ def _under_header(
     place, header = head[at]
     if at:
         log.warning("%s: the header; the %d row(s) above it are taken as a title.", place, at)
-    if any(names_text(cell, reading) for cell in header) or _could_be_names(header):
+    if headed := any(names_text(cell, reading) for cell in header) or _could_be_names(header):
         at += 1
     else:
         log.warning("%s: no header, so the columns are numbered from 1.", place)
         header = [None] * len(header)
-    names: list[str] = []
-    for number, cell in enumerate(header, 1):
-        title = str(cell or "").strip() or str(number)
-        names.append(f"{title} ({number})" if title in names else title)
+    columns: dict[str, Column] = {}
+    _add_columns(columns, header, len(header), headed)
     for place, row in chain(head[at:], rows):
+        if ragged and _width(row[len(columns) :]):  # A sheet may have cells beyond its header.
+            _add_columns(columns, header, len(row), headed)
         if list(row) == list(header):  # Pasted-together exports repeat it.
             continue
         if ragged:
-            yield place, dict(zip(names, chain(row, [None] * len(names)), strict=False))
-        elif _width(row[len(names) :]):
-            problems.report(place, f"{len(row)} cells for {len(names)} columns; quote the text")
-        elif _width(row) or len(names) == 1:
-            yield place, dict(zip(names, row, strict=False))
+            values = zip(columns, chain(row, repeat(None)), strict=False)
+            cells = dict(zip(columns, getattr(row, "formatted", row), strict=False))
+            yield place, Fields(values, cells, columns)
+        elif _width(row[len(columns) :]):
+            problems.report(place, f"{len(row)} cells for {len(columns)} columns; quote the text")
+        elif _width(row) or len(columns) == 1:
+            yield place, Fields(zip(columns, row, strict=False), columns=columns)
+
+
+def _add_columns(
+    columns: dict[str, Column], header: Sequence[Any], width: int, headed: bool
+) -> None:
+    """Up to `width`. A column with no title, or an earlier one's, is named by its number."""
+    for at in range(len(columns), width):
+        title = "" if at >= len(header) or header[at] is None else str(header[at])
+        name = title.strip() or str(at + 1)
+        name = f"{name} ({at + 1})" if name in columns else name
+        columns[name] = Column(title if headed else name)
 
 
 def _header_row(rows: list[Sequence[Any]], reading: Reading) -> int:

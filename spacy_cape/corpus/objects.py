@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import CapeError
 from .columns import Row, word_count
+from .fields import Fields
 from .records import MAX_NESTING, MAX_RECORD_CHARS, Problems, Reading
 
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
@@ -74,7 +75,7 @@ def _row(value: Any, place: str, problems: Problems) -> Iterator[Row]:
     elif _depth(value) > MAX_NESTING:
         problems.report(place, _TOO_DEEP)
     else:
-        yield place, dict(_flattened(value))
+        yield place, Fields(_flattened(value), cells=value)
 
 
 def _depth(value: Any) -> int:

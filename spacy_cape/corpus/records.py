@@ -28,6 +28,7 @@ class Record(NamedTuple):
     id: Any = None
     group: str | None = None
     ending: str | None = None  # what follows it, if it is a line or a paragraph of plain text
+    fields: Mapping[str, Any] | None = None  # its whole row, if it is a table's
 
 
 class Reading(TypedDict, total=False):

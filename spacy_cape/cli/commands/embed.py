@@ -10,10 +10,11 @@ from ..._util.progress import log
 from ..._util.resources import Sharding
 from ..._util.workers import Workers
 from ...corpus.records import Reading
+from ...corpus.writers.text import json_line
 from ...errors import CapeError, warn_ignored
 from ..application import command
 from ..options import Dim, Input, Model
-from ..output import check_apart, json_line
+from ..output import check_apart
 from ..records import SHARD_CHARS, each_shard
 
 _SHARD_NUMBERS = 4_000_000  # in a shard's vectors

@@ -11,11 +11,12 @@ from ..._util.files import atomic_file
 from ..._util.resources import Sharding
 from ..._util.workers import Workers
 from ...corpus.records import Reading
+from ...corpus.writers.text import json_line
 from ...errors import CapeError
 from ...segment.settings import SegmentSettings, Sizes
 from ..application import command
 from ..options import Input, Model, Output
-from ..output import check_apart, json_line, result_file
+from ..output import check_apart, result_file
 from ..records import each_shard, identity
 
 

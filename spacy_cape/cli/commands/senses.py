@@ -7,10 +7,11 @@ from typer import Option
 from ..._util.progress import log
 from ..._util.workers import Workers
 from ...corpus.records import Reading
+from ...corpus.writers.text import json_line
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
 from ..application import command
 from ..options import Input, Lang, Out, Output
-from ..output import check_apart, json_line, result_file
+from ..output import check_apart, result_file
 from ..records import each_shard, identity
 
 Model = Annotated[str, Option(help="A pipeline from fit-senses.")]

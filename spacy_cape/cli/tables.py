@@ -1,0 +1,61 @@
+"""What the commands share that give a table back with columns added."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .._util.progress import log
+from .._util.workers import Workers
+from ..corpus.records import Reading, Record
+from ..corpus.writers import Writing, check_writable, write_rows
+from .output import check_apart
+from .records import each_shard
+
+TableOut = Annotated[
+    Path, typer.Argument(help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
+]
+Save = Annotated[Path | None, typer.Option(help="Keep what was fitted, as this pipeline folder.")]
+Job = Callable[[list[str]], Sequence[Sequence[Any]]]  # from texts to each one's added values
+
+
+def read_table(source: Path, out: Path, reading: Reading, writing: Writing) -> list[Record]:
+    """Every record, for a command that fits on them, once it is sure that `out` can hold them."""
+    from ..corpus.reader import read_records
+
+    check_apart(source, out)
+    check_writable(out, writing)
+    records = list(read_records(source, reading))
+    check_writable(out, {}, records)
+    return records
+
+
+def write_table(
+    out: Path, records: Sequence[Record], columns: dict[str, Sequence[Any]], writing: Writing
+) -> None:
+    """The records, each with its value of each added column."""
+    values = zip(*columns.values(), strict=True)
+    _write(out, zip(records, values, strict=True), list(columns), writing)
+
+
+def stream_table(
+    source: Path,
+    out: Path,
+    job: Job,
+    added: Sequence[str],
+    reading: Reading,
+    writing: Writing,
+    workers: Workers,
+) -> None:
+    """Apply a job that is already fitted, in bounded memory. For Dask, the job must pickle."""
+    check_apart(source, out)
+    check_writable(out, writing)
+    done = each_shard("Applying", job, source, reading, workers)
+    _write(out, (row for shard in done for row in zip(*shard, strict=True)), added, writing)
+
+
+def _write(
+    out: Path, rows: Iterator[tuple[Record, Sequence[Any]]], added: Sequence[str], writing: Writing
+) -> None:
+    log.info("Wrote %d rows to %s.", write_rows(out, rows, added, writing), out)
