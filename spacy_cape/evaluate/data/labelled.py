@@ -99,6 +99,11 @@ def _newsgroups() -> list[Rows]:
     ]
 
 
+def _newsgroup_bodies() -> list[Rows]:
+    """Without the headers, whose names and addresses give the group away."""
+    return [[(text.partition("\n\n")[2], label) for text, label in part] for part in _newsgroups()]
+
+
 def _news_test_rows() -> list[list[str]]:
     lines = read_text(files("agnews-test", "**/test.csv")[0]).splitlines()
     return [[_news_text(cell) for cell in row] for row in csv.reader(lines)]
@@ -150,6 +155,7 @@ _READERS: dict[str, Callable[[], list[Rows]]] = {
     "classic": _classic,
     "recipe": _recipe,
     "20ng": _newsgroups,
+    "20ng-body": _newsgroup_bodies,
     "agnews": _news,
     "agnews-titles": _news_titles,
     "banking77": _banking,
