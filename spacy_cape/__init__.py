@@ -9,16 +9,20 @@ if TYPE_CHECKING:
     from .api.cape import Cape as Cape
     from .api.scdv import Scdv as Scdv
     from .api.senses import Senses as Senses
+    from .api.themes import Themes as Themes
     from .segment.results import Change as Change
     from .segment.results import Segment as Segment
+    from .themes.results import Theme as Theme
 
 # spaCy imports this package whenever it builds any pipeline, so these wait until they are used.
 _MODULES = {
     "Cape": "api.cape",
     "Scdv": "api.scdv",
     "Senses": "api.senses",
+    "Themes": "api.themes",
     "Change": "segment.results",
     "Segment": "segment.results",
+    "Theme": "themes.results",
 }
 __all__ = ["CapeError", "CapeWarning", *_MODULES]
 

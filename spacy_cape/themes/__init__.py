@@ -1,0 +1,1 @@
+"""Themes: groups of texts, their names, and a map of them."""

@@ -1,0 +1,73 @@
+"""Clustering vectors along their graph of nearest neighbours, and choosing how many clusters."""
+
+from math import isqrt
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+from sklearn.cluster import KMeans
+from sklearn.neighbors import kneighbors_graph
+
+from .._util.vectors import principal_axes, unit_rows
+
+_NEIGHBOURS, _STEPS, _AXES = 15, 4, 64
+_OWN_SHARE = 0.05  # of a smoothed point, so that points with the same neighbours stay distinct
+_STARTS, _TRIAL_STARTS = 8, 2  # of k-means: for the result, and for each number that is tried
+_NUMBERS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
+_NEARLY = 0.015  # Modularity has a broad top, and fewer themes are easier to read.
+
+
+class Clusters(NamedTuple):
+    labels: np.ndarray
+    neighbours: np.ndarray  # for each point, the share of its neighbours in each cluster
+
+
+def cluster(points: np.ndarray, count: int | None, corpus_size: int, seed: int) -> Clusters:
+    """`points` are distinct unit vectors, drawn from `corpus_size` texts."""
+    numbers = [count] if count else _likely_numbers(len(points), corpus_size)
+    if numbers == [1]:
+        return Clusters(np.zeros(len(points), np.intp), np.ones((len(points), 1)))
+    # A point cannot have more true neighbours than its cluster has members.
+    nearest = min(_NEIGHBOURS, isqrt(len(points)), len(points) // numbers[0] - 1)
+    graph = scipy.sparse.csr_array(kneighbors_graph(points, max(nearest, 1)), dtype=np.float32)
+    graph += graph.T
+    smoothed = _smoothed(points, graph)
+
+    def best(count: int, starts: int) -> tuple[float, np.ndarray]:
+        random = np.random.RandomState(seed)
+        runs = (KMeans(count, random_state=random).fit_predict(smoothed) for _ in range(starts))
+        return max(((modularity(graph, labels), labels) for labels in runs), key=lambda r: r[0])
+
+    if count is None:
+        scores = {number: best(number, _TRIAL_STARTS)[0] for number in numbers}
+        count = min(n for n, score in scores.items() if score >= max(scores.values()) - _NEARLY)
+    labels = best(count, _STARTS)[1]
+    return Clusters(labels, _walk(graph) @ np.eye(count)[labels])
+
+
+def modularity(graph: scipy.sparse.csr_array, labels: np.ndarray) -> float:
+    """The share of links that stay within a cluster, less the share that would by chance."""
+    links, total = graph.tocoo(), graph.sum()
+    within = links.data[labels[links.row] == labels[links.col]].sum() / total
+    return float(within - np.square(np.bincount(labels, graph.sum(axis=1)) / total).sum())
+
+
+def _likely_numbers(points: int, corpus_size: int) -> list[int]:
+    """From the fifth root of the corpus's size to twice the square root of the sample's."""
+    most = min(2 * isqrt(points), points // 2)
+    fewest = min(max(int(corpus_size**0.2), 2), most)
+    return [number for number in _NUMBERS if fewest <= number <= most] or [1]
+
+
+def _smoothed(points: np.ndarray, graph: scipy.sparse.csr_array) -> np.ndarray:
+    """Each point moves to the mean of its neighbourhood, which keeps its subject and not its
+    wording. Clusters of any shape become round, as k-means needs them."""
+    smoothed = own = points @ principal_axes(points)[1][:, :_AXES]
+    walk = _walk(graph + scipy.sparse.eye_array(len(points), dtype=np.float32))
+    for _ in range(_STEPS):
+        smoothed = unit_rows(walk @ smoothed)
+    return smoothed + _OWN_SHARE * own
+
+
+def _walk(graph: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+    return scipy.sparse.diags_array(1 / graph.sum(axis=1)) @ graph
