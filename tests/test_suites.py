@@ -120,6 +120,14 @@ def test_retrieval(run):
     assert 0.45 < table["CAPE"]["mean reciprocal rank"] <= 1
 
 
+def test_themes(run):
+    nmi, number, seconds, npmi, diversity = run("evaluate")
+    given, chosen = "CAPE themes, number given", "CAPE themes, number chosen"
+    assert nmi[given]["mean"] > 90 and nmi[chosen]["mean"] > 70
+    assert number[given]["20ng-body"] == number["TF-IDF + k-means"]["mean"] == len(CLASSES)
+    assert set(seconds) == set(nmi) and set(npmi) == set(diversity) == {given, chosen}
+
+
 def test_five_shots(run):
     tables = run("evaluate")
     assert sum(len(table["CAPE"]) - 1 for table in tables) == 15

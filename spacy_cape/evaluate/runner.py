@@ -24,11 +24,12 @@ from .suites.segmentation import segmentation
 from .suites.senses import senses
 from .suites.similarity import concepts, retrieval, similarity
 from .suites.smoke import smoke
+from .suites.themes import themes
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, retrieval, five_shots, similarity, dense_search),
-    *(geometry, noise, classification, segmentation),
+    *(geometry, noise, classification, segmentation, themes),
 )
 _SLOW: tuple[Suite, ...] = (concepts, objectives, languages, senses, fine_tuning)
 _BENCHMARKS: tuple[Suite, ...] = (

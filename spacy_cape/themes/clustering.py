@@ -11,6 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 from .._util.vectors import principal_axes, unit_rows
 
 _NEIGHBOURS, _STEPS, _AXES = 15, 4, 64
+_FEWEST_NEIGHBOURS = 3  # With fewer, most links are forced, and plain k-means does better.
 _OWN_SHARE = 0.05  # of a smoothed point, so that points with the same neighbours stay distinct
 _STARTS, _TRIAL_STARTS = 8, 2  # of k-means: for the result, and for each number that is tried
 _NUMBERS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
@@ -35,6 +36,9 @@ def cluster(points: np.ndarray, count: int | None, corpus_size: int, seed: int) 
 
     def best(count: int, starts: int) -> tuple[float, np.ndarray]:
         random = np.random.RandomState(seed)
+        if nearest < _FEWEST_NEIGHBOURS:
+            labels = KMeans(count, n_init=_STARTS, random_state=random).fit_predict(points)
+            return modularity(graph, labels), labels
         runs = (KMeans(count, random_state=random).fit_predict(smoothed) for _ in range(starts))
         return max(((modularity(graph, labels), labels) for labels in runs), key=lambda r: r[0])
 
