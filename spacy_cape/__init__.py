@@ -7,6 +7,7 @@ from .errors import CapeError, CapeWarning
 
 if TYPE_CHECKING:
     from .api.cape import Cape as Cape
+    from .api.classifier import Classifier as Classifier
     from .api.scdv import Scdv as Scdv
     from .api.senses import Senses as Senses
     from .api.themes import Themes as Themes
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # spaCy imports this package whenever it builds any pipeline, so these wait until they are used.
 _MODULES = {
     "Cape": "api.cape",
+    "Classifier": "api.classifier",
     "Scdv": "api.scdv",
     "Senses": "api.senses",
     "Themes": "api.themes",

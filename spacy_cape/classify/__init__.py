@@ -1,0 +1,1 @@
+"""Classifying texts from many labels, few labels or names."""

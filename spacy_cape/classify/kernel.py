@@ -1,0 +1,49 @@
+"""Dense features: a text's likeness to each of some landmark texts, and ridge regression on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+
+from .._util.vectors import unit_rows
+
+_SHARPNESS = 2.0  # part of the saved format
+_JITTER = 1e-4  # Landmarks may be copies of each other.
+_CHUNK_ROWS = 2000
+
+
+def directions(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Unit vectors, as seen from the centre. Rows of zeros stay zeros."""
+    return unit_rows(unit_rows(vectors) - centre) * vectors.any(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    points: np.ndarray
+
+    def scores(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.vstack([self._likeness(points[rows]) @ weights for rows in _chunks(len(points))])
+
+    def ridge(self, points: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
+        """Kernel ridge regression, which is exact if every point is a landmark."""
+        size = len(self.points)
+        system, moments = penalty * self._among_themselves, np.zeros((size, targets.shape[1]))
+        for rows in _chunks(len(points)):
+            likeness = self._likeness(points[rows]).astype(np.float64)
+            system += likeness.T @ likeness
+            moments += likeness.T @ targets[rows]
+        factor = scipy.linalg.cho_factor(system, overwrite_a=True, check_finite=False)
+        return scipy.linalg.cho_solve(factor, moments, check_finite=False).astype(np.float32)
+
+    @cached_property
+    def _among_themselves(self) -> np.ndarray:
+        return self._likeness(self.points) + _JITTER * np.eye(len(self.points))
+
+    def _likeness(self, points: np.ndarray) -> np.ndarray:
+        return np.exp(_SHARPNESS * (points @ self.points.T - 1))
+
+
+def _chunks(count: int) -> Iterator[slice]:
+    return (slice(start, start + _CHUNK_ROWS) for start in range(0, count, _CHUNK_ROWS))
