@@ -8,9 +8,12 @@ from .errors import CapeError, CapeWarning
 if TYPE_CHECKING:
     from .api.cape import Cape as Cape
     from .api.classifier import Classifier as Classifier
+    from .api.index import Index as Index
     from .api.scdv import Scdv as Scdv
     from .api.senses import Senses as Senses
     from .api.themes import Themes as Themes
+    from .search.results import Hit as Hit
+    from .search.results import Passage as Passage
     from .segment.results import Change as Change
     from .segment.results import Segment as Segment
     from .themes.results import Theme as Theme
@@ -19,10 +22,13 @@ if TYPE_CHECKING:
 _MODULES = {
     "Cape": "api.cape",
     "Classifier": "api.classifier",
+    "Index": "api.index",
     "Scdv": "api.scdv",
     "Senses": "api.senses",
     "Themes": "api.themes",
     "Change": "segment.results",
+    "Hit": "search.results",
+    "Passage": "search.results",
     "Segment": "segment.results",
     "Theme": "themes.results",
 }

@@ -137,9 +137,13 @@ def test_five_shots(run):
         assert mean == pytest.approx(sum(sets) / len(sets))
 
 
-def test_dense_search(run):
-    (table,) = run("evaluate")
-    assert min(*table["CAPE"].values(), *table["CAPE, adapted for search"].values()) > 90
+def test_search(run):
+    english, others = run("evaluate", "--full")
+    for row in ("BM25", "BM25, tuned", "CAPE", "CAPE, adapted for search", "Index"):
+        assert min(english[row].values()) > 90
+    ours = ["Index, the English model", "Index, from multilingual"]
+    assert list(others) == ["BM25", "BM25, tuned", *ours]
+    assert min(row["mean"] for row in others.values()) > 80
 
 
 def test_objectives(run):

@@ -13,13 +13,13 @@ from .peers import MissingPeer
 from .report import write_report
 from .results import Plot, Sheet
 from .suites.classification import classification
-from .suites.dense_search import dense_search
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
 from .suites.geometry import geometry
 from .suites.languages import languages
 from .suites.noise import noise
 from .suites.objectives import objectives
+from .suites.search import search
 from .suites.segmentation import segmentation
 from .suites.senses import senses
 from .suites.similarity import concepts, retrieval, similarity
@@ -28,7 +28,7 @@ from .suites.themes import themes
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, retrieval, five_shots, similarity, dense_search),
+    *(smoke, retrieval, five_shots, similarity, search),
     *(geometry, noise, classification, segmentation, themes),
 )
 _SLOW: tuple[Suite, ...] = (concepts, objectives, languages, senses, fine_tuning)

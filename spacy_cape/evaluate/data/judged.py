@@ -41,7 +41,7 @@ class Judged(NamedTuple):
                 grades[query][rows[document]] = grade
         return cls(list(documents.values()), [queries[q] for q in grades], list(grades.values()))
 
-    def ndcg(self, rankings: Iterable[Sequence[int]]) -> float:
+    def ndcg(self, rankings: Iterable[Sequence[int] | np.ndarray]) -> float:
         """nDCG@10 × 100, from each query's documents, best first."""
         discounts, scores = 1 / np.log2(np.arange(RANKS) + 2), []
         for ranking, grades in zip(rankings, self.grades, strict=True):
@@ -90,7 +90,8 @@ def _smart_set(name: str, *file_names: str) -> Judged:
 
 def _questions(data: bytes) -> Judged:
     """SQuAD's layout: each paragraph after its article's title, and a sample of the questions."""
-    documents, asked = {}, []
+    documents: dict[int, str] = {}
+    asked = []
     for article in json.loads(data)["data"]:
         for paragraph in article["paragraphs"]:
             row = len(documents)

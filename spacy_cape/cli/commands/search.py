@@ -1,0 +1,146 @@
+"""`index` and `search`."""
+
+import re
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from ..._util.progress import log
+from ..._util.resources import Threads
+from ..._util.settings import changed
+from ...corpus.records import Reading, Record
+from ...corpus.writers.text import json_line
+from ...errors import CapeError
+from ...search.results import Hit
+from ...search.settings import IndexSettings
+from ..application import command
+from ..options import Count, Input, Model, Output
+from ..output import check_apart, result_file
+
+# Control codes, and the marks that turn a line's direction round.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST = 100
+
+
+@command("Learn")
+def index(
+    source: Input,
+    out: Annotated[Path, Argument(help="The index's folder, to write.")],
+    model: Model = "default",
+    lang: Annotated[
+        str | None, Option(help="The texts' language. By default, the model's.")
+    ] = None,
+    *,
+    indexing: IndexSettings,
+    running: Threads,
+    reading: Reading,
+) -> None:
+    """Make records searchable, by their meaning and their words."""
+    from ...api.index import Index
+    from ...corpus.reader import read_records
+    from ...search.passages import checked_ids
+    from ...store.indexes import check_index_output
+
+    check_apart(source, out)
+    check_index_output(out)
+    _refuse_groups(reading)
+    texts, places, cells = [], [], []
+    for record in read_records(source, reading):
+        texts.append(record.text)
+        places.append(record.place)
+        cells.append(_plain_id(record.id))
+    if reading["id_column"]:
+        ids = checked_ids(cells, len(texts), places)
+    else:  # A record's number would not say which of a folder's files it is.
+        ids = checked_ids(places, len(texts)) if source.is_dir() else None
+    Index.build(texts, ids, model, lang=lang, **indexing, **running).save(out)
+    log.info("Saved an index of %d records to %s.", len(texts), out)
+
+
+@command("Explore")
+def search(
+    index: Annotated[Path, Argument(help="The folder that index wrote.")],
+    query: Annotated[str | None, Argument(help="A question, keywords or an identifier.")] = None,
+    queries: Annotated[
+        Path | None, Option(help="A file of queries, one a line or row; - for standard input.")
+    ] = None,
+    n: Count = 10,
+    json: Annotated[
+        bool | None,
+        Option("--json/--no-json", help="JSON Lines. By default, unless a terminal shows it."),
+    ] = None,
+    output: Output = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Find the records that answer a query, or each query in a file."""
+    from ...api.index import Index
+
+    check_apart(index, output)
+    asked = _queries(query, queries, output, reading)
+    opened = Index.load(index)
+    as_json = bool(output or not sys.stdout.isatty()) if json is None else json
+    with result_file(output) as file:
+        for number, record in enumerate(asked):
+            if not (hits := opened.search(record.text, n)):
+                log.warning("%s has no words, so it finds nothing.", record.place)
+            if as_json:
+                file.writelines(_json_lines(number, record, hits))
+            else:
+                page = _readable(hits, record.text if queries else None)
+                encoding = "utf8" if output else sys.stdout.encoding
+                file.write(page.encode(encoding, "backslashreplace"))
+
+
+def _queries(
+    query: str | None, file: Path | None, output: Path | None, reading: Reading
+) -> list[Record]:
+    from ...corpus.reader import read_records
+
+    if file is not None and query is None:
+        check_apart(file, output)
+        _refuse_groups(reading)
+        return list(read_records(file, reading))
+    if query is None or file is not None:
+        raise CapeError("Give either a query, or --queries with a file of them.")
+    if idle := changed(Reading, reading):
+        raise CapeError(f"--{idle[0].replace('_', '-')} is for reading --queries. Leave it out.")
+    return [Record(query, "The query")]
+
+
+def _refuse_groups(reading: Reading) -> None:
+    if reading["group_by"]:
+        raise CapeError("--group-by has no effect, since each record stands alone. Leave it out.")
+
+
+def _plain_id(cell: Any) -> Any:
+    """A spreadsheet's dates and decimals become text."""
+    return cell if cell is None or type(cell) is int else str(cell)
+
+
+def _json_lines(number: int, query: Record, hits: list[Hit]) -> list[bytes]:
+    asked = {"query": number} if query.id is None else {"query": number, "query_id": query.id}
+    return [
+        json_line({**asked, "rank": rank, **hit._replace(score=round(hit.score, 4))._asdict()})
+        for rank, hit in enumerate(hits, 1)
+    ]
+
+
+def _readable(hits: list[Hit], heading: str | None) -> str:
+    width = min(shutil.get_terminal_size().columns, _WIDEST)
+    blocks = [] if heading is None else [f"Query: {_printable(heading)}"]
+    for rank, hit in enumerate(hits, 1):
+        name = f"record {hit.record}" if hit.id is None else _printable(str(hit.id))
+        lines = textwrap.wrap(_printable(hit.text), max(width - 4, 20), break_on_hyphens=False)
+        title = f"{rank}. {name}  [{hit.start}:{hit.end}]  score {hit.score:.2f}"
+        blocks.append("\n    ".join([title, *lines]))
+    return "".join(f"{block}\n\n" for block in blocks)
+
+
+def _printable(text: str) -> str:
+    """On one line, with nothing that a terminal would act on."""
+    return _UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], " ".join(text.split()))

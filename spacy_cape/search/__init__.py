@@ -1,0 +1,1 @@
+"""Exact search over passages, by their vectors and their words together."""

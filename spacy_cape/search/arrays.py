@@ -1,0 +1,28 @@
+"""Checks for an index's arrays, which may come from a file, and which kernels read unchecked."""
+
+import numpy as np
+
+
+def check_array(name: str, array: np.ndarray, dtype: type, *shape: int) -> None:
+    """A size of -1 stands for any. The array becomes read-only, as it is when memory-mapped."""
+    if (
+        array.dtype != dtype
+        or array.ndim != len(shape)
+        or any(wanted not in (-1, size) for wanted, size in zip(shape, array.shape, strict=True))
+    ):
+        raise ValueError(f"its {name} do not fit its other arrays")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError(f"its {name} are not all numbers")
+    array.flags.writeable = False
+
+
+def check_below(name: str, array: np.ndarray, limit: int) -> None:
+    if array.size and not 0 <= array.min() <= array.max() < limit:
+        raise ValueError(f"its {name} are out of range")
+
+
+def check_offsets(name: str, offsets: np.ndarray, parts: int, total: int) -> None:
+    """That they divide `total` entries into so many parts."""
+    check_array(name, offsets, np.int64, parts + 1)
+    if offsets[0] != 0 or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
+        raise ValueError(f"its {name} are out of order")

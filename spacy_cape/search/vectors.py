@@ -1,0 +1,64 @@
+"""The passages' vectors, at a byte an entry, and their cosines with a query."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._util.kernels import kernel
+from .._util.vectors import quantised
+from ..text.vectors import TextVectors
+from .arrays import check_array
+
+_BLOCK = 4096  # passages that are held as floats at once
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    codes: np.ndarray
+    scales: np.ndarray  # times its scale, a row has unit length
+    shares: np.ndarray  # summed with these weights, a record's rows give its own unit vector
+
+    @classmethod
+    def of(
+        cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, bounds: np.ndarray
+    ) -> "Vectors":
+        """`lengths` are the texts' in words, and `bounds` divide them into records."""
+        codes = np.empty((len(texts), model.dim), dtype=np.int8)
+        steps, norms = np.empty((2, len(texts)), dtype=np.float32)
+        for start in range(0, len(texts), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            codes[block], steps[block] = quantised(model.encode(texts[block]))
+            norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
+        shares = np.ones(len(texts), dtype=np.float32)
+        for record in np.flatnonzero(np.diff(bounds) > 1):
+            rows = slice(bounds[record], bounds[record + 1])
+            weights = (steps[rows] * lengths[rows]).astype(np.float32)
+            shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
+        return cls(codes, 1 / np.maximum(norms, 1), shares)
+
+    def __post_init__(self) -> None:
+        check_array("vectors", self.codes, np.int8, -1, -1)
+        check_array("scales", self.scales, np.float32, len(self.codes))
+        check_array("shares", self.shares, np.float32, len(self.codes))
+
+    def rows(self, rows: np.ndarray | slice) -> np.ndarray:
+        return self.codes[rows] * self.scales[rows, None]
+
+    def products(self, query: np.ndarray) -> np.ndarray:
+        """Every row's dot product with the query."""
+        # In whole numbers, which are several times as fast, and as fine as a sum can hold.
+        finest = min(np.iinfo(np.int16).max, np.iinfo(np.int32).max // (128 * len(query)))
+        step = np.abs(query).max() / finest or np.float32(1)
+        return _products(self.codes, np.rint(query / step).astype(np.int16)) * self.scales * step
+
+
+@kernel
+def _products(codes: np.ndarray, query: np.ndarray) -> np.ndarray:
+    out = np.empty(len(codes), np.float32)
+    for row in range(len(codes)):
+        total = np.int32(0)
+        for column in range(len(query)):
+            total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
+        out[row] = total
+    return out
