@@ -13,8 +13,9 @@ from spacy_cape import Cape, CapeError, CapeWarning
 from spacy_cape._util.workers import Workers
 from spacy_cape.cape import teacher_pieces
 from spacy_cape.cape.distilling import cosine_gradient
+from spacy_cape.cape.finishing import _with_teacher
 from spacy_cape.cape.machine import Machine
-from spacy_cape.cape.teacher import Teacher
+from spacy_cape.cape.teacher import Taught, Teacher
 from spacy_cape.cape.training import train
 from spacy_cape.corpus.packing import packed
 from spacy_cape.corpus.spans import draw_spans, span_texts
@@ -123,3 +124,9 @@ def test_a_pipeline_of_another_language_warns_once():
     script = "import spacy; nlp = spacy.blank('de'); nlp.add_pipe('cape_vectors'); "
     script += "nlp.add_pipe('cape_segmenter'); nlp('Hallo.'); nlp('Hallo.')"
     assert python("-c", script).stderr.count("--from multilingual --lang de") == 1
+
+
+def test_a_start_on_other_axes_is_turned_before_it_is_added_back():
+    start = np.random.default_rng(0).standard_normal((50, 4)).astype("f4")
+    taught = Taught("ours", start, None, start[:0])
+    np.testing.assert_allclose(_with_teacher(-start, taught, 1), -2 * start, atol=1e-4)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+from scipy.linalg import orthogonal_procrustes
 
 from ..corpus.packed import PackedCorpus
 from ..corpus.passages import Passages
@@ -62,7 +63,10 @@ def hashed_entry_size(means: np.ndarray) -> float:
 
 def _with_teacher(trained: np.ndarray, taught: Taught, anchor: float) -> np.ndarray:
     """The words with some of their start added back, and then the pieces at the same scale."""
-    means = trained + np.float32(anchor) * taught.means
+    start = taught.means
+    if taught.pieces is None:  # A run of format 1 may have begun from the teacher on other axes.
+        start = start @ orthogonal_procrustes(start, trained)[0]
+    means = trained + np.float32(anchor) * start
     return np.vstack([means, taught.piece_means * np.float32(rare_entry_size(means))])
 
 

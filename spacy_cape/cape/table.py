@@ -172,7 +172,7 @@ class Table:
         query = unit_rows(self.encode([text]))[0]
         if not query.any():
             raise CapeError(
-                f"The model knows no word of {text!r}. Try another, or adapt the model to texts "
+                f"The model knows no word of {text!r}. Give a word, or adapt the model to texts "
                 "that use it."
             )
         cosines = np.einsum("wd,d->w", self.codes, query) / self._code_norms

@@ -61,9 +61,8 @@ def taught_by(
     targets = alone[:0]
     if spans:
         targets = _centred(teacher.encode(span_texts(drawn, corpus.vocabulary.words)))
-    projection = _projection(
-        (targets if len(targets) > alone.shape[1] * 4 else alone), dim, whitening
-    )
+    sample = targets if len(targets) > 4 * alone.shape[1] else alone
+    projection = _projection(sample, dim, whitening)
     alone, targets = unit_rows(alone @ projection), unit_rows(targets @ projection)
 
     lengths = _first_lengths(corpus.vocabulary, pieces, rows_of_words)
