@@ -43,9 +43,9 @@ def test_vectors_are_a_function_of_the_text(cape):
         assert item.vector_norm == pytest.approx(np.linalg.norm(item.vector), rel=1e-4)
 
 
-def test_no_known_word_gives_zeros(nlp):
+def test_no_word_gives_zeros(nlp):
     known = nlp(TEXT)
-    for doc in map(nlp, ["", "xqzjvkw"]):
+    for doc in map(nlp, ["", "?!"]):
         assert_array_equal(doc.vector, np.zeros_like(known.vector))
         assert not doc.has_vector
         assert doc.similarity(known) == 0

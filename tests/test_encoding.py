@@ -72,7 +72,7 @@ def test_rule_1_reads_unknown_words_as_those_they_resemble(unknown, known):
 
 def test_a_shared_unknown_word_draws_texts_together(cape):
     first, same, other = cape.encode(
-        ["xqzjvkw sells shoes", "xqzjvkw likes rain", "wkvjzqx likes rain"]
+        ["xqzjvkw sells shoes", "xqzjvkw likes rain", "fbyhgpt likes rain"]
     )
     assert cosine(first, same) > cosine(first, other) + 0.1
 

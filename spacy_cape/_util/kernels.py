@@ -15,8 +15,12 @@ _FASTMATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, cache on disk, and run without the GIL."""
-    return _compiled(function)
+    """Compile on first use, cache on disk, and run without the GIL.
+
+    A kernel is copied into its callers. A call would reach one copy just after compiling and
+    another from the cache, and the two can round differently.
+    """
+    return _compiled(function, forceinline=True)
 
 
 def leaf(function: F) -> F:
