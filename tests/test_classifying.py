@@ -18,6 +18,7 @@ from support import ROOT, SAMPLE, TOPICS, cli, made_up_corpus, python, sample_ro
 from spacy_cape import Cape, CapeError, CapeWarning, Classifier
 from spacy_cape._util.vectors import unit_rows
 from spacy_cape.classify.kernel import Landmarks
+from spacy_cape.evaluate.suites.classifying import calibration_error
 
 TEXTS, LABELS = map(list, zip(*sample_rows(), strict=True))
 NAMES = sorted(set(LABELS))
@@ -168,6 +169,11 @@ def test_the_ridge_regression_is_scikit_learns():
     found = landmarks.scores(points[40:], landmarks.ridge(points[:40], targets, 0.3))
     plain = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points[:40], targets)
     assert found == pytest.approx(plain.predict(points[40:]), abs=2e-3)
+
+
+def test_calibration_error_weighs_each_bin_by_its_texts():
+    confidence, right = np.array([0.95, 0.95, 1.0, 0.55]), np.array([True, False, True, True])
+    assert calibration_error(confidence, right) == pytest.approx((0.9 + 0.45) / 4)
 
 
 def test_names_alone_and_descriptions():

@@ -10,6 +10,8 @@ import pytest
 from distributed import Client
 from support import cli, made_up_corpus, python, sample_rows, write_jsonl
 
+from spacy_cape import Classifier
+
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
@@ -49,6 +51,14 @@ def test_packing_and_embedding(cluster, many_shards, small_folder, tmp_path):
         assert (tmp_path / file.format("dask")).read_bytes() == (
             tmp_path / file.format("local")
         ).read_bytes()
+
+
+def test_classifying(cluster, small_folder, tmp_path):
+    source, saved = write_jsonl(tmp_path / "t.jsonl", made_up_corpus(3000)), tmp_path / "saved"
+    Classifier.fit(made_up_corpus(16), list("abcdefgh") * 2, model=small_folder).save(saved)
+    for name, where in {"local": (), "dask": ("--scheduler", cluster[0])}.items():
+        cli("classify", source, tmp_path / f"{name}.csv", "--model", saved, *where)
+    assert (tmp_path / "dask.csv").read_bytes() == (tmp_path / "local.csv").read_bytes()
 
 
 def test_tagging(cluster, senses_folder, tmp_path, monkeypatch):

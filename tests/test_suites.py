@@ -128,6 +128,17 @@ def test_themes(run):
     assert set(seconds) == set(nmi) and set(npmi) == set(diversity) == {given, chosen}
 
 
+def test_classifying(run):
+    few, few_trust, named, _, every, every_trust = run("evaluate", "--full")
+    assert [len(table["Classifier"]) - 1 for table in (few, named, every)] == [8, 4, 10]
+    assert {"majority class", "TF-IDF", "MiniLM"} <= set(few) & set(named)
+    for table in (few, every):
+        assert table["Classifier"]["mean"] > 95 > 50 > table["majority class"]["mean"]
+    assert named["Classifier"]["bbcsport"] > 80
+    for table in (few_trust, every_trust):
+        assert 0 < table["calibration error"]["mean"] < 0.08
+
+
 def test_five_shots(run):
     tables = run("evaluate")
     assert sum(len(table["CAPE"]) - 1 for table in tables) == 15

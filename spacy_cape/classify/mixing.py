@@ -5,6 +5,16 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 _TOGETHER, _APART = 0.35, 0.5  # prior deviations of the log weights: all as one, and each alone
+_EVENING = 0.75  # part of the saved format
+
+
+def log_probabilities(scores: np.ndarray) -> np.ndarray:
+    """A softmax, once the texts' scores are partly evened out in scale.
+
+    A text that is far from every example scores faintly. Among many classes, its best class then
+    stands out more than a plain softmax would say.
+    """
+    return log_softmax(scores / _spreads(scores) ** _evening(scores), axis=1)
 
 
 def mix(scores: np.ndarray, targets: np.ndarray, usual: np.ndarray) -> np.ndarray:
@@ -13,15 +23,25 @@ def mix(scores: np.ndarray, targets: np.ndarray, usual: np.ndarray) -> np.ndarra
     The prior keeps them near the `usual` ones while there are only a few texts to go by.
     """
     precision = np.linalg.inv(_TOGETHER**2 + _APART**2 * np.eye(len(usual)))
-    right = np.arange(len(targets)), targets
+    scores, evening = scores.astype(np.float64), _evening(scores)
 
-    def loss(shifts: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = usual * np.exp(shifts)
-        logs = log_softmax(np.tensordot(weights, scores, 1), axis=1)
-        errors = np.exp(logs)
-        errors[right] -= 1
-        pull = precision @ shifts
-        return shifts @ pull / 2 - logs[right].sum(), pull + weights * np.tensordot(scores, errors)
+    def weights(shifts: np.ndarray) -> np.ndarray:
+        """Scaled so that evening out leaves a typical text as it was."""
+        plain = usual * np.exp(shifts)
+        return plain * _spreads(np.tensordot(plain, scores, 1)).mean() ** (evening / (1 - evening))
 
-    start, bounds = np.zeros(len(usual)), [(-5, 3)] * len(usual)
-    return usual * np.exp(minimize(loss, start, jac=True, bounds=bounds).x)
+    def loss(shifts: np.ndarray) -> float:
+        logs = log_probabilities(np.tensordot(weights(shifts), scores, 1))
+        return shifts @ precision @ shifts / 2 - logs[np.arange(len(targets)), targets].sum()
+
+    start, bounds = np.zeros(len(usual)), [(-4, 3)] * len(usual)
+    return weights(minimize(loss, start, bounds=bounds, tol=1e-6).x)
+
+
+def _spreads(scores: np.ndarray) -> np.ndarray:
+    return scores.std(axis=1, keepdims=True).clip(1e-12)
+
+
+def _evening(scores: np.ndarray) -> float:
+    """None for two classes, where the spread is all the evidence that there is."""
+    return _EVENING * (1 - 2 / scores.shape[-1])

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from .._util import archive
 from .._util.workers import shards
 from ..errors import CapeError
 from ..text.vectors import TextVectors
 from .kernel import Landmarks, directions
+from .mixing import log_probabilities
 from .ngrams import Ngrams, find_ngrams, side_by_side
 
 KIND = "classifier"
@@ -37,7 +37,7 @@ class Fit:
         found, blank = np.empty((len(texts), len(self.labels))), np.empty(len(texts), dtype=bool)
         for rows in shards(range(len(texts)), lambda n: len(texts[n]) + _LEAST_CHARS, _SHARD_CHARS):
             scores, blank[rows] = self._scores([texts[row] for row in rows])
-            found[rows] = softmax(scores.astype(np.float64), axis=1)
+            found[rows] = np.exp(log_probabilities(scores.astype(np.float64)))
         found[blank] = self.shares
         return found, blank
 

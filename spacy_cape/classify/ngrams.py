@@ -61,6 +61,15 @@ def find_ngrams(texts: Sequence[str], kinds: Sequence[str]) -> dict[str, Bags]:
     return {kind: found[kind] for kind in kinds}
 
 
+def fit_ngrams(
+    texts: Sequence[str], kinds: Sequence[str], most: int
+) -> tuple[tuple[Ngrams, ...], Sparse]:
+    """Up to `most` n-grams of each kind, and the texts' own features."""
+    found = find_ngrams(texts, kinds)
+    kept = tuple(Ngrams.fit(k, bags, 1 if k == "words" else 2, most) for k, bags in found.items())
+    return kept, side_by_side(kept, found)
+
+
 def have_words(texts: Sequence[str]) -> np.ndarray:
     parts = shards(texts, len, _SHARD_CHARS)
     lengths = [count_words(part, rule=_WORD_RULE)[1].lengths for part in parts]
@@ -68,7 +77,9 @@ def have_words(texts: Sequence[str]) -> np.ndarray:
 
 
 def side_by_side(kinds: Sequence[Ngrams], found: dict[str, Bags]) -> Sparse:
-    parts = [ngrams.weigh(found[ngrams.kind]) * _WEIGHTS[ngrams.kind] for ngrams in kinds]
+    weights = np.array([_WEIGHTS[ngrams.kind] for ngrams in kinds], dtype=np.float32)
+    weights /= np.linalg.norm(weights)
+    parts = [n.weigh(found[n.kind]) * weight for n, weight in zip(kinds, weights, strict=True)]
     return scipy.sparse.hstack(parts, "csr", np.float32)
 
 

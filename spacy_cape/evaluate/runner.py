@@ -13,6 +13,7 @@ from .peers import MissingPeer
 from .report import write_report
 from .results import Plot, Sheet
 from .suites.classification import classification
+from .suites.classifying import classifying
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
 from .suites.geometry import geometry
@@ -29,7 +30,7 @@ from .suites.themes import themes
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, retrieval, five_shots, similarity, search),
-    *(geometry, noise, classification, segmentation, themes),
+    *(geometry, noise, classification, segmentation, themes, classifying),
 )
 _SLOW: tuple[Suite, ...] = (concepts, objectives, languages, senses, fine_tuning)
 _BENCHMARKS: tuple[Suite, ...] = (
