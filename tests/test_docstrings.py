@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,11 @@ def test_the_manual_names_every_keyword():
                     or name in ("y", "input_features")
                     or name in manual
                 )
+
+
+@pytest.mark.parametrize("name", ["langchain", "llama_index"])
+def test_the_adapters_examples_run(name, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    module = import_module(f"spacy_cape.integrations.{name}")
+    results = doctest.testmod(module, extraglobs={"Path": Path})
+    assert results.attempted >= len(module.__all__) and not results.failed

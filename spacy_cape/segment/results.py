@@ -22,6 +22,19 @@ class Segment(NamedTuple):
     text: str
     probability: float
 
+    def stripped(self) -> "Segment":
+        """Take the white space off its ends.
+
+        Returns:
+            The shorter segment, with its own offsets. Its text may be empty.
+
+        Example:
+            >>> Segment(0, 7, " Hello\\n", 1.0).stripped()
+            Segment(start=1, end=6, text='Hello', probability=1.0)
+        """
+        start, text = self.end - len(self.text.lstrip()), self.text.strip()
+        return self._replace(start=start, end=start + len(text), text=text)
+
 
 class Change(NamedTuple):
     """A change of topic in a stream of sentences.
