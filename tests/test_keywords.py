@@ -15,6 +15,7 @@ def keywords_of(*texts):
 def test_stop_words_numbers_addresses_and_markup_are_left_out():
     noise = (
         "The 2024 3rd x200 https://www.example.org/news/today?page=two ann.lee@mail.example.net "
+        "jürgen@example.de https://example.org/wiki/Köln "
         "www.shop.example/cart example.com <br/> &nbsp; doesn't they've"
     )
     assert set(keywords_of(f"{noise} mp3", f"{noise} guitar")) == {"mp3", "guitar"}
@@ -65,6 +66,12 @@ def test_chinese_gives_whole_words():
         "风险很大，医院担心。",
     )
     assert set(found[:3]) == {"人工智能", "医院", "风险"}
+
+
+def test_chinese_stop_words_and_addresses_go_and_the_words_beside_them_stay():
+    assert keywords_of(
+        "如果你，邮箱ann@example.org医院", "因为，所以，但是，医院，如果你，邮箱"
+    ) == ("邮箱", "医院")
 
 
 def test_marks_and_hyphens_stay_in_their_words():

@@ -12,11 +12,12 @@ import pytest
 import scipy.sparse
 import spacy
 from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize
 from support import SAMPLE, TOPICS, cli, made_up_corpus, sample_rows, topic_word
 
 from spacy_cape import Cape, CapeError, Themes
 from spacy_cape.evaluate.suites.themes import npmi
-from spacy_cape.themes.clustering import modularity
+from spacy_cape.themes.clustering import cluster, modularity
 
 TEXTS, LABELS = map(list, zip(*sample_rows(), strict=True))
 CSV = SAMPLE / "texts.csv"
@@ -103,6 +104,13 @@ def test_copies_count_in_sizes_alone(themes):
     found = Themes.fit([*TEXTS, "", "?!", *[TEXTS[0]] * 500])
     assert {theme.name for theme in found} == {theme.name for theme in themes}
     assert found[0].size == themes[themes.assignments[0]].size + 500
+
+
+def test_a_large_corpus_gets_more_than_its_broadest_themes():
+    noise = np.random.default_rng(0).normal(0, 0.05, (200, 16))
+    points = normalize(np.eye(16)[np.arange(200) % 4] + noise).astype(np.float32)
+    counts = [len(set(cluster(points, None, size, 0).labels)) for size in (200, 100_000)]
+    assert counts == [4, 20]
 
 
 def test_texts_beyond_the_sample_get_their_themes(monkeypatch):

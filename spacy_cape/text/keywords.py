@@ -13,7 +13,8 @@ from .folding import fold, mark_pattern
 
 Term = tuple[str, ...]  # words in a row, or Chinese characters in a row
 
-_CHARS_IN_ALL, _CHARS_A_GROUP, _CHARS_A_TEXT = 2_000_000, 30_000, 3000  # how much is read
+_CHARS_IN_ALL, _CHARS_A_TEXT = 2_000_000, 3000  # how much is read
+_FEWEST_CHARS, _MOST_CHARS = 10_000, 150_000  # of one group
 _MOST_WORDS, _MOST_CHARACTERS = 3, 7  # in a term
 _LONGEST_WORD = 30
 _BOUND = 0.6  # A term that is inside a longer one this often is only a piece of that.
@@ -26,12 +27,15 @@ _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _KATAKANA = "\u30a1-\u30fa\u30fc"
 # Hiragana and these Chinese particles are grammar, and part the words around them.
 _PARTICLES = re.compile("[\u3041-\u309f的了是在和与與及也都就而或被把这這那很吗嗎呢们們]")
+_SPACED = "a-z0-9\u00c0-\u052f"  # Latin, Greek and Cyrillic. Chinese may touch an address.
+_REST = r"[^\s\u3000-\u9fff]"
+_DOMAINS = "com|org|net|edu|gov|info|(?-i:[a-z]{2})"
 _NOT_PROSE = re.compile(
-    r"(?<![\w.+-])[a-z0-9][a-z0-9.+_-]*(?:://[!-~]*|@[!-~]+|\.[a-z]{2,}/[!-~]*)"  # addresses
-    r"|\bwww\.[!-~]+|(?<![\w.-])[a-z0-9.-]+\.(?:com|org|net|edu|gov|info|io|(?-i:[a-z]{2}))\b"
+    rf"(?<![{_SPACED}])(?:[{_SPACED}.+_-]{{1,64}}(?:://|@|\.[a-z]{{2,}}/)|www\.){_REST}*"
+    rf"|(?<![{_SPACED}.-])[{_SPACED}.-]+\.(?:{_DOMAINS})(?![{_SPACED}])"
     r"|&\w+;|\bquot;|</?[a-z][^<>\n]*>"  # markup
     r"|\b[a-z]+n['’]t\b",
-    re.IGNORECASE | re.ASCII,
+    re.IGNORECASE,
 )
 
 
@@ -39,7 +43,7 @@ def keywords(
     groups: Sequence[Sequence[str]], stop_words: Collection[str], count: int
 ) -> list[list[str]]:
     """Up to `count` for each group, the best first. Of a large group, the first texts are read."""
-    budget = max(_CHARS_IN_ALL // max(len(groups), 1), _CHARS_A_GROUP)
+    budget = min(max(_CHARS_IN_ALL // max(len(groups), 1), _FEWEST_CHARS), _MOST_CHARS)
     stops = {fold(word).strip("'’‘") for word in stop_words}
 
     @cache
@@ -50,7 +54,7 @@ def keywords(
     units = [[tuple(map(unit, text)) for text in group] for group in written]
     counts = _count_terms(units)
     overall = sum(counts, Counter[Term]())
-    whole = {term for term in _whole_terms(overall) if "".join(term) not in stops}
+    whole = {term for term in _whole_terms(overall) if not _is_stop_phrase(term, stops)}
     texts = sum(map(len, units))
     found = []
     for own, group, originals in zip(counts, units, written, strict=True):
@@ -100,7 +104,7 @@ def _tokens(text: str) -> list[str]:
 
 
 def _is_han(unit: str) -> bool:
-    return "\u3400" <= unit <= "\u9fff" or "\U00020000" <= unit <= "\U0003134f"
+    return "\u3400" <= unit[0] <= "\u9fff" or "\U00020000" <= unit[0] <= "\U0003134f"
 
 
 def _is_telling(word: str, stops: Collection[str]) -> bool:
@@ -111,6 +115,13 @@ def _is_telling(word: str, stops: Collection[str]) -> bool:
         and 2 * sum(map(str.isdigit, word)) < len(word)
         and fold(word) not in stops
     )
+
+
+def _is_stop_phrase(term: Term, stops: Collection[str]) -> bool:
+    """Chinese stop words show only once characters are joined. One may follow another."""
+    text = "".join(term)
+    pairs = ((text[:at], text[at:]) for at in range(1, len(text)) if len(text) > 2)
+    return _is_han(text) and (text in stops or any(a in stops and b in stops for a, b in pairs))
 
 
 def _count_terms(groups: list[list[Term]]) -> list[Counter[Term]]:

@@ -57,10 +57,10 @@ def modularity(graph: scipy.sparse.csr_array, labels: np.ndarray) -> float:
 
 
 def _likely_numbers(points: int, corpus_size: int) -> list[int]:
-    """From the fifth root of the corpus's size to twice the square root of the sample's."""
-    most = min(2 * isqrt(points), points // 2)
-    fewest = min(max(int(corpus_size**0.2), 2), most)
-    return [number for number in _NUMBERS if fewest <= number <= most] or [1]
+    """A large corpus deserves more than its few broadest themes, however clear those are."""
+    fewest = max(int(corpus_size**0.2), isqrt(corpus_size) // 16)
+    possible = [number for number in _NUMBERS if number <= min(2 * isqrt(points), points // 2)]
+    return [number for number in possible if number >= fewest] or possible[-1:] or [1]
 
 
 def _smoothed(points: np.ndarray, graph: scipy.sparse.csr_array) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from sklearn.cluster import KMeans
+from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import normalized_mutual_info_score
 from threadpoolctl import threadpool_limits
@@ -27,6 +28,7 @@ T = TypeVar("T")
 _SETS = ("agnews", *TOPICAL_SETS)
 _FURTHER_SETS = ("20ng-body",)
 _TEXTS, _WARM_UP_TEXTS = 2000, 150
+_LSA_AXES = 100
 _TOPIC_SIZES = (10, 30, 60)  # BERTopic's min_topic_size; the first is its default
 
 
@@ -136,7 +138,11 @@ def _kmeans(name: str, vectors: Any, encoding: float, count: int) -> Rows:
 
 def _tfidf(texts: list[str], count: int) -> Rows:
     vectorizer = TfidfVectorizer(sublinear_tf=True, stop_words="english", min_df=2)
-    return _kmeans("TF-IDF", *_timed(vectorizer.fit_transform, texts), count)
+    counts, counting = _timed(vectorizer.fit_transform, texts)
+    lsa = TruncatedSVD(min(_LSA_AXES, *counts.shape), random_state=0)
+    reduced, reducing = _timed(lsa.fit_transform, counts)
+    plain = _kmeans("TF-IDF", counts, counting, count)
+    return plain | _kmeans("TF-IDF + LSA", unit_rows(reduced), counting + reducing, count)
 
 
 def _wordllama(texts: list[str], count: int) -> Rows:
