@@ -46,8 +46,8 @@ def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
 def worded(texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
     """The rows of the texts with words. Some models give zeros for words that they do not know."""
-    found = zip(texts, vectors.any(axis=1).tolist(), strict=True)
-    return np.flatnonzero([nonzero or bool(split_words(text)) for text, nonzero in found])
+    found = zip(texts, np.count_nonzero(vectors, axis=1), strict=True)
+    return np.flatnonzero([bool(nonzero or split_words(text)) for text, nonzero in found])
 
 
 def likeliest(probabilities: np.ndarray) -> np.ndarray:

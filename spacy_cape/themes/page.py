@@ -17,7 +17,7 @@ def page(fit: Fit, texts: Sequence[str]) -> str:
     probabilities = fit.probabilities(texts)
     themes = likeliest(probabilities)
     rows = np.flatnonzero(themes != NO_THEME)
-    shown = [texts[row] for row in rows]
+    shown = [texts[row] for row in rows.tolist()]
     places = layout(centred(fit.model.encode(shown), fit.rule.centre), themes[rows])
     x, y = np.rint(places * _GRID).astype(int).T.tolist()
     data = {

@@ -64,8 +64,8 @@ def themes(
     texts = [record.text for record in records]
     found = saved or Themes.fit(texts, n_themes, model, **fitting)
     cells = fit_of(found).named(texts)
-    columns = {name: [row[at] for row in cells] for at, name in enumerate(_ADDED)}
-    write_table(out, records, columns, writing)
+    columns = zip(*cells, strict=True) if cells else ((), ())
+    write_table(out, records, dict(zip(_ADDED, columns, strict=True)), writing)
     if save:
         found.save(save)
         log.info("Saved the themes to %s.", save)
