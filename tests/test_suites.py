@@ -33,6 +33,7 @@ SIZES = {
     "benchmarks.applying._TAGGED_TEXTS": 10,
     "benchmarks.encoding._TRIAL_PASSAGES": 20_000,
     "benchmarks.encoding._STARTS": 1,
+    "benchmarks.jobs._SIZES": (120,),
     "benchmarks.training._KERNEL_PASSAGES": 1000,
     "benchmarks.training._TORCH_PASSAGES": 50,
     "benchmarks.training._LARGE_PASSAGES": 2000,
@@ -276,3 +277,9 @@ def test_tagging(run):
 def test_embedding(run):
     (table,) = run("benchmark")
     assert list(table) == ["1 MB"] and measured(table)
+
+
+def test_jobs(run):
+    commands, query = run("benchmark")
+    assert list(commands) == ["classify", "themes", "index"]
+    assert measured(commands) and measured(query)

@@ -7,7 +7,7 @@ from pathlib import Path
 from .._util.files import atomic_folder, check_replaceable
 from .._util.progress import log
 from ..errors import CapeError, check_choice
-from .benchmarks import applying, encoding, training
+from .benchmarks import applying, encoding, jobs, training
 from .context import Context
 from .peers import MissingPeer
 from .report import write_report
@@ -35,7 +35,7 @@ _QUICK: tuple[Suite, ...] = (
 _SLOW: tuple[Suite, ...] = (concepts, objectives, languages, senses, fine_tuning)
 _BENCHMARKS: tuple[Suite, ...] = (
     *(encoding.encoding, encoding.in_spacy, training.kernels, training.end_to_end),
-    *(applying.segmenting, applying.tagging, applying.embedding),
+    *(applying.segmenting, applying.tagging, applying.embedding, jobs.jobs),
 )
 _KIND = "report"
 

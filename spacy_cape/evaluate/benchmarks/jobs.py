@@ -1,0 +1,85 @@
+"""The commands `classify`, `themes` and `index` at two sizes, and the time of a query."""
+
+import csv
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from ...api.index import Index
+from ...corpus.reader import read_documents
+from ...corpus.records import Reading
+from ...text.sentences import split_paragraphs, split_sentences
+from ..context import Context
+from ..data.sources import fetch
+from ..results import Cell, Sheet
+from .measuring import python
+
+_CORPUS = "wiki-train-2018-aa"
+_SIZES = (10_000, 100_000)
+_CLASSES, _LABELS_A_CLASS, _QUERIES = 10, 20, 200
+_FEWEST_WORDS, _QUERY_WORDS = 20, 8
+
+
+def jobs(context: Context) -> Iterator[Sheet]:
+    paragraphs = list(islice(_paragraphs(), _SIZES[-1]))
+    rows: dict[str, list[Cell]] = {"classify": [], "themes": [], "index": []}
+    queries: list[Cell] = []
+    with tempfile.TemporaryDirectory() as name:
+        source, table, index = (Path(name, file) for file in ("in.csv", "out.csv", "index"))
+        commands = {
+            "classify": (table, "--label-column", "label"),
+            "themes": (table, "--html", Path(name, "themes.html")),
+            "index": (index,),
+        }
+        for size in _SIZES:
+            _write(source, paragraphs[:size])
+            for command, rest in commands.items():
+                usage = python("-m", "spacy_cape", command, source, *rest, "--model", context.model)
+                rows[command] += usage
+            queries.append(_query_milliseconds(Index.load(index), paragraphs[:size]))
+    words = np.mean([len(text.split()) for _, text in paragraphs])
+    yield Sheet(
+        "The three commands",
+        f"On all cores, from start to saved output, on Wikipedia's paragraphs of {words:.0f} words "
+        f"on average. `classify` has up to {_CLASSES * _LABELS_A_CLASS} labels, and `themes` "
+        "writes its page too. A first run also compiles kernels, so run it twice.",
+        [f"{size:,}: {measure}" for size in _SIZES for measure in ("seconds", "peak MB")],
+        rows,
+        0,
+    )
+    note = f"The median of {_QUERIES} queries of up to {_QUERY_WORDS} words."
+    yield Sheet("A query", note, [f"{size:,}" for size in _SIZES], {"milliseconds": queries})
+
+
+def _paragraphs() -> Iterator[tuple[int, str]]:
+    """Each with the number of its article."""
+    for article, text in enumerate(read_documents(fetch(_CORPUS), Reading())):
+        long = (p.strip() for p in split_paragraphs(text) if p.count(" ") >= _FEWEST_WORDS)
+        yield from ((article, paragraph) for paragraph in long)
+
+
+def _write(path: Path, paragraphs: list[tuple[int, str]]) -> None:
+    """The first paragraphs of the first articles have their article as their label."""
+    labelled = dict.fromkeys(range(_CLASSES), 0)
+    with path.open("w", encoding="utf8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "label", "text"])
+        for row, (article, text) in enumerate(paragraphs):
+            wanted = labelled.get(article, _LABELS_A_CLASS) < _LABELS_A_CLASS
+            if wanted:
+                labelled[article] += 1
+            writer.writerow([row, f"article {article}" if wanted else "", text])
+
+
+def _query_milliseconds(index: Index, paragraphs: list[tuple[int, str]]) -> float:
+    seconds = []
+    for _, text in paragraphs[:: len(paragraphs) // _QUERIES + 1]:
+        query = " ".join(split_sentences(text)[-1].split()[:_QUERY_WORDS])
+        started = time.perf_counter()
+        index.search(query)
+        seconds.append(time.perf_counter() - started)
+    return 1000 * float(np.median(seconds))
