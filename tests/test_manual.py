@@ -11,7 +11,9 @@ COMMAND = re.compile(r"python -m spacy[ _]cape (.*)")
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/models/*/README.md")]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide.md", "docs/integrations.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/guide.md", "docs/classify.md", "docs/integrations.md"]
+)
 def test_examples(page, tiny_encoder, tmp_path, monkeypatch, capsys):
     (tmp_path / "assets").symlink_to(ROOT / "assets")
     monkeypatch.chdir(tmp_path)

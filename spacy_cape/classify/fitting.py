@@ -1,7 +1,6 @@
 """Fitting the experts, and weighing them by how they do on labels that they did not see."""
 
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -44,8 +43,8 @@ def fit_classifier(
     random = np.random.default_rng(seed)
     others = [unlabelled[row] for row in random.permutation(len(unlabelled))[:_MOST_UNLABELLED]]
     own, pool = unit_rows(vectors.encode(texts)), unit_rows(vectors.encode(others))
-    others, pool = list(compress(others, pool.any(axis=1))), pool[pool.any(axis=1)]
-    points = np.vstack([own, pool])
+    worded = np.flatnonzero(pool.any(axis=1))
+    others, points = [others[row] for row in worded], np.vstack([own, pool[worded]])
     # Centring takes most from the largest class, and names give no means to win that back.
     centre = points.mean(axis=0) * (0.5 if from_names else 1)
     points = directions(points, centre)

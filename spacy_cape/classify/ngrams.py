@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.preprocessing import normalize
 from .._util.workers import shards
 from ..text.vocabulary import Bags, count_words, running_total
 
-Sparse = scipy.sparse.csr_matrix
+Sparse: TypeAlias = scipy.sparse.csr_matrix
 KINDS = ("words", "pairs", "characters")
 _SHARD_CHARS = 2_000_000
 # These constants and the hashes are part of the saved format.
