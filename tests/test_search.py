@@ -80,14 +80,15 @@ def codes(light):
     return Index.build([*texts.values(), *TEXTS], [*texts, *range(len(TEXTS))], light)
 
 
-def plain_bm25(query, texts):
+def plain_bm25(query, texts, passages):
     stem, words = Stemmer.Stemmer("en").stemWord, [split_words(text) for text in texts]
     lengths, scores = np.array([len(each) for each in words]), np.zeros(len(texts))
     for form, weight in ((stem, 1), (str, 0.3), (lambda word: word[:5], 0.3)):
         counts = [Counter(map(form, each)) for each in words]
         for word in split_words(query):
             uses = np.array([count[form(word)] for count in counts])
-            idf = math.log(1 + (len(texts) - (uses > 0).sum() + 0.5) / ((uses > 0).sum() + 0.5))
+            using = sum(form(word) in map(form, split_words(text)) for text in passages)
+            idf = math.log(1 + (len(passages) - using + 0.5) / (using + 0.5))
             gain = uses / (uses + 1.2 * (0.25 + 0.75 * lengths / lengths.mean()))
             scores += weight * (0.3 if word in STOP_WORDS else 1) * idf * gain
     return scores
@@ -103,10 +104,11 @@ def test_scores_are_those_of_the_method_page(max_chars):
     vectors, wholes = (index.model.encode(each, normalize=True) for each in (parts, texts))
 
     def mixed(own, of_records):
-        return (own / abs(own).max() + of_records[owners] / abs(of_records).max()) / 2
+        both = np.where(np.bincount(owners)[owners] > 1, (own + of_records[owners]) / 2, own)
+        return both / abs(both).max()
 
     def scores(vector):
-        keywords = mixed(plain_bm25(query, parts), plain_bm25(query, texts))
+        keywords = mixed(plain_bm25(query, parts, parts), plain_bm25(query, texts, parts))
         return (keywords + mixed(vectors @ vector, wholes @ vector)) / 2
 
     vector = index.model.encode([query], normalize=True)[0]
@@ -124,6 +126,14 @@ def test_scores_are_those_of_the_method_page(max_chars):
 def test_meaning_is_found_without_a_shared_word(index):
     hits = index.search("astronaut spaceship", 3)
     assert all(hit.text in about("astronomy") and hit.id == f"t{hit.record}" for hit in hits)
+
+
+def test_a_very_long_record_is_adapted_to_by_its_passages(light, monkeypatch):
+    seen, texts = [], [" ".join(TEXTS[:20]), " ".join(TEXTS * 2)]
+    monkeypatch.setattr(Cape, "adapt", lambda self, corpus, **_: seen.extend(corpus) or self)
+    passages = list(Index.build(texts, model=light).passages())
+    assert passages[1].record == 0
+    assert seen == [texts[0], *(passage.text for passage in passages if passage.record == 1)]
 
 
 def test_the_model_learns_the_texts_own_words():
@@ -178,12 +188,18 @@ def test_other_languages_match_other_forms(light, lang, query, texts, tmp_path):
     assert first.record == 1 and first.score > 0.6 and index.lang == index.model.lang == lang
 
 
-def test_foreign_text_without_lang_is_warned_of_and_leans_on_keywords(light):
-    texts = ["Gestern wurde uns mitgeteilt, dass wir ihn nur selten beim Einkaufen treffen."]
+@pytest.mark.parametrize(
+    ("lang", "text"),
+    [
+        ("de", "Gestern wurde uns mitgeteilt, dass wir ihn nur selten beim Einkaufen treffen."),
+        ("xx", "学校的图书馆很大，学生们每天都在那里看书和写作业。"),
+    ],
+)
+def test_foreign_text_without_lang_is_warned_of_and_leans_on_keywords(light, lang, text):
     with pytest.warns(CapeWarning) as caught:
-        index = Index.build(texts, model=light)
-    assert any("--lang" in str(w.message) and "stems" in str(w.message) for w in caught)
-    assert index.search("dog")[0].score == pytest.approx(0.3)
+        index = Index.build([text], model=light)
+    assert any(f"stop words are those of '{lang}'" in str(w.message) for w in caught)
+    assert index.search("dog")[0].score == pytest.approx(0.3) and index.lang == lang
 
 
 def test_a_format_1_model_serves():

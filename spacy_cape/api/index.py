@@ -1,6 +1,8 @@
 """`Index`: search by meaning and by keywords together."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Unpack
 
@@ -27,7 +29,10 @@ from ..text.words import split_words
 from .base import Fitted
 from .cape import Cape, Model, table_of
 
-_SAMPLED_PASSAGES, _SAMPLED_CHARS = 64, 300
+_SAMPLED_RECORDS, _SAMPLED_CHARS = 64, 20_000
+_GUESSED_LANGUAGES = ("ar", "da", "de", "es", "fi", "fr", "it", "nl", "pl", "pt", "ru", "sv", "tr")
+_STOP_WORD_SHARE = 0.2
+_ONE_SUBJECT_CHARS = 8000
 _SHORTEST_SHARE = 4  # A passage is at least a quarter of the longest, where the text allows.
 
 
@@ -81,18 +86,17 @@ class Index(Fitted):
             <Index: 2 records, 2 passages>
         """
         chosen, cape = settled(_BuildOptions, settings), Cape(table_of(model))
-        if not chosen["adapt"] and (
-            idle := {"seed", "threads"} & {*changed(_BuildOptions, chosen)}
-        ):
+        idle = {"seed", "threads"}.intersection(changed(_BuildOptions, chosen))
+        if idle and not chosen["adapt"]:
             raise CapeError(f"{min(idle)} is for adapting, which is turned off. Leave one out.")
-        language = lang or cape.lang
-        analyser, records = _analyser(language), listed_texts(texts)
+        records = listed_texts(texts)
         names = [None] * len(records) if ids is None else checked_ids(ids, len(records))
-        pieces = _pieces(cape, records, chosen["max_chars"])
-        weight = FOREIGN_VECTOR_WEIGHT if _is_foreign(cape, pieces, lang) else VECTOR_WEIGHT
+        language, foreign = _language(cape, records, lang)
+        analyser, pieces = _analyser(language), _pieces(cape, records, chosen["max_chars"])
+        weight = FOREIGN_VECTOR_WEIGHT if foreign else VECTOR_WEIGHT
         if chosen["adapt"]:
             cape = cape.adapt(
-                (piece.text for piece in pieces),
+                _documents(records, pieces),
                 purpose="search",
                 lang=language,
                 seed=chosen["seed"],
@@ -194,7 +198,7 @@ class Index(Fitted):
 
 
 def _analyser(lang: str) -> Analyser:
-    stop_words = frozenset(map(fold, blank_pipeline(lang).Defaults.stop_words))
+    stop_words = _stop_words(lang)
     stemmer = {"nb": "no", "nn": "no"}.get(lang, lang)  # Snowball has one Norwegian.
     if has_stemmer(stemmer):
         return Analyser(stemmer, stop_words)
@@ -221,20 +225,44 @@ def _pieces(model: Cape, records: list[str], max_chars: int) -> list[Piece]:
     return pieces
 
 
+def _documents(records: list[str], pieces: list[Piece]) -> Iterator[str]:
+    """What to adapt to. A record of a few pages has one subject, and a longer one has many."""
+    for record, parts in groupby(pieces, lambda piece: piece.record):
+        if len(records[record]) <= _ONE_SUBJECT_CHARS:
+            yield records[record]
+        else:
+            yield from (part.text for part in parts)
+
+
 def _has_words(text: str) -> bool:
-    return text[:1].isascii() and text[:1].isalnum() or bool(split_words(text))
+    first = text[:1]  # It nearly always settles the matter.
+    return (first.isascii() and first.isalnum()) or bool(split_words(text))
 
 
-def _is_foreign(model: Cape, pieces: list[Piece], lang: str | None) -> bool:
-    """Whether the model was made for another language than the texts'."""
+def _language(model: Cape, records: list[str], lang: str | None) -> tuple[str, bool]:
+    """The texts' language, and whether the model was made for another."""
     if lang not in (None, "xx") or model.lang != "en":
-        return lang not in (None, "xx", model.lang) and model.lang != "xx"
-    spread = pieces[:: len(pieces) // _SAMPLED_PASSAGES + 1]
-    sample = " ".join(piece.text[:_SAMPLED_CHARS] for piece in spread)
-    foreign = looks_foreign(sample, table_of(model).vocabulary)
-    if foreign and lang is None:
+        return lang or model.lang, lang not in (None, "xx", model.lang) and model.lang != "xx"
+    spread = records[:: len(records) // _SAMPLED_RECORDS + 1]
+    sample = " ".join(text[: _SAMPLED_CHARS // len(spread)] for text in spread)
+    if not looks_foreign(sample, table_of(model).vocabulary):
+        return lang or "en", False
+    if lang is None:
+        lang = _likeliest_language(split_words(sample))
         warn(
-            "The texts do not seem to be English, and get English stems and stop words. Name "
-            "their language with lang (--lang)."
+            f"The texts do not seem to be English, so stems and stop words are those of {lang!r}. "
+            "Name their language with lang (--lang)."
         )
-    return foreign
+    return lang, True
+
+
+def _likeliest_language(words: list[str]) -> str:
+    """The one whose stop words make up most of the words, or xx if none's make up many."""
+    uses = {lang: sum(map(_stop_words(lang).__contains__, words)) for lang in _GUESSED_LANGUAGES}
+    best = max(uses, key=uses.__getitem__)
+    return best if uses[best] >= _STOP_WORD_SHARE * len(words) else "xx"
+
+
+@cache
+def _stop_words(lang: str) -> frozenset[str]:
+    return frozenset(map(fold, blank_pipeline(lang).Defaults.stop_words))

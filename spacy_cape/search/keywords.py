@@ -16,6 +16,7 @@ from .._util.kernels import kernel
 from ..text.vocabulary import Bags, count_words, running_total
 from .arrays import check_array, check_below, check_offsets
 from .identifiers import names_in
+from .layout import Layout
 from .terms import Analyser, Term, keys_of
 
 K1, B = 1.2, 0.75
@@ -69,8 +70,10 @@ class Keywords:
     def holders(self, name: str) -> np.ndarray:
         """The rows of the passages that have this name or word, as it is written."""
         lists = chain.from_iterable(self._lists_of([Term("name", name), Term("word", name)]))
-        parts = [self.rows[self.list_offsets[n] : self.list_offsets[n + 1]] for n in lists]
-        return np.concatenate([self.rows[:0], *parts])
+        held = np.zeros(len(self.lengths), dtype=bool)
+        for one in lists:
+            held[self.rows[self.list_offsets[one] : self.list_offsets[one + 1]]] = True
+        return np.flatnonzero(held)
 
     def match(self, terms: Sequence[Term], weights: Sequence[float]) -> tuple[Bags, np.ndarray]:
         """Each term's lists, and its weight. Terms that stand for the same lists become one."""
@@ -90,18 +93,21 @@ class Keywords:
 
 
 class Bm25:
-    """Scores runs of passages as one text each. `bounds` are where the runs begin and end."""
+    def __init__(self, keywords: Keywords, layout: Layout) -> None:
+        self._keywords, self._owners, lengths = keywords, layout.owners, keywords.lengths
+        words = max(lengths.sum(), 1)
+        self._halves = _halves(lengths, words / len(lengths))
+        self._record_halves = _halves(layout.sums(lengths), words / layout.record_count)
 
-    def __init__(self, keywords: Keywords, bounds: np.ndarray) -> None:
-        self._keywords = keywords
-        self._owners = np.arange(len(bounds) - 1, dtype=np.int32).repeat(np.diff(bounds))
-        lengths = np.bincount(self._owners, keywords.lengths)
-        self._halves = (K1 * (1 - B + B * lengths / (lengths.mean() or 1))).astype(np.float32)
+    def scores(self, terms: Bags, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of the passages, and of the split records as wholes. Rarity is among passages."""
+        postings = self._keywords.list_offsets, self._keywords.rows, self._keywords.counts
+        return _bm25(*terms, weights, *postings, self._owners, self._halves, self._record_halves)
 
-    def scores(self, terms: Bags, weights: np.ndarray) -> np.ndarray:
-        index = self._keywords
-        postings = index.list_offsets, index.rows, index.counts
-        return _bm25(*terms, weights, *postings, self._owners, self._halves)
+
+def _halves(lengths: np.ndarray, mean: float) -> np.ndarray:
+    """The counts at which a term gives each text half of all that it can."""
+    return (K1 * (1 - B + B * lengths / mean)).astype(np.float32)
 
 
 def _count_names(texts: Sequence[str]) -> tuple[list[str], Bags]:
@@ -121,21 +127,27 @@ def _bm25(
     counts: np.ndarray,
     owners: np.ndarray,
     halves: np.ndarray,
-) -> np.ndarray:
-    """`halves` are the counts at which a term gives each text half of all that it can."""
-    size = len(halves)
-    scores, uses = np.zeros(size, np.float32), np.zeros(size, np.float32)
-    using = np.empty(size + 1, np.int32)
+    record_halves: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    size, records = len(halves), len(record_halves)
+    scores, record_scores = np.zeros(size, np.float32), np.zeros(records, np.float32)
+    uses, record_uses = np.zeros(size, np.float32), np.zeros(records, np.float32)
+    using = np.empty(size + 1, np.uint32)  # Unsigned, since Numba tests others for wrapping.
     for term in range(len(weights)):
         found = 0
         for one in lists[term_offsets[term] : term_offsets[term + 1]]:
-            for at in range(list_offsets[one], list_offsets[one + 1]):
-                text = owners[rows[at]]
-                using[found] = text
-                found += uses[text] == 0
-                uses[text] += counts[at]
+            for at in range(np.uint64(list_offsets[one]), np.uint64(list_offsets[one + 1])):
+                row = np.uint32(rows[at])
+                using[np.uint64(found)] = row
+                found += uses[row] == 0
+                uses[row] += counts[at]
         weight = np.float32(weights[term] * np.log1p((size - found + 0.5) / (found + 0.5)))
-        for text in using[:found]:
-            scores[text] += weight * uses[text] / (uses[text] + halves[text])
-            uses[text] = 0
-    return scores
+        for row in using[:found]:
+            scores[row] += weight * uses[row] / (uses[row] + halves[row])
+            if owners[row] >= 0:
+                record_uses[owners[row]] += uses[row]
+            uses[row] = 0
+        for record in range(records):
+            total, record_uses[record] = record_uses[record], 0
+            record_scores[record] += weight * total / (total + record_halves[record])
+    return scores, record_scores

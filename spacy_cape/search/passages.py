@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import CapeError
 from ..text.vocabulary import running_total
 from .arrays import check_array, check_below, check_offsets
+from .layout import Layout
 from .results import Id, Passage
 
 
@@ -69,9 +70,8 @@ class Passages:
         return len(self.id_offsets) - 1
 
     @cached_property
-    def bounds(self) -> np.ndarray:
-        """The row where each record that has passages begins, and the end of the last."""
-        return np.append(np.flatnonzero(np.diff(self.records, prepend=-1)), len(self))
+    def layout(self) -> Layout:
+        return Layout(self.records)
 
 
 def checked_ids(ids: Iterable[Id], count: int, places: Sequence[str] | None = None) -> list[Id]:

@@ -45,7 +45,7 @@ class Searcher:
     ) -> "Searcher":
         passages, texts = Passages.of(pieces, ids), [piece.text for piece in pieces]
         keywords = Keywords.of(texts, analyser)
-        vectors = Vectors.of(model, texts, keywords.lengths, passages.bounds)
+        vectors = Vectors.of(model, texts, keywords.lengths, passages.layout)
         return cls(model, analyser, vector_weight, passages, keywords, vectors)
 
     def __post_init__(self) -> None:
@@ -57,10 +57,10 @@ class Searcher:
     def search(self, query: str, count: int) -> list[Hit]:
         if not split_words(query):
             return []
-        scores, bounds = self._scores(query), self.passages.bounds
+        scores, layout = self._scores(query), self.passages.layout
         hits = []
-        for best in _best(np.maximum.reduceat(scores, bounds[:-1]), count):
-            row = bounds[best] + scores[bounds[best] : bounds[best + 1]].argmax()
+        for rows in map(layout.rows, _best(layout.maxima(scores), count)):
+            row = rows.start + scores[rows].argmax()
             hits.append(Hit(score=float(scores[row]), **self.passages[row]._asdict()))
         return hits
 
@@ -75,27 +75,24 @@ class Searcher:
         sole = sole_name(query)
         for name in {*identifiers, sole} if sole else identifiers:
             rows = self.keywords.holders(name)
-            if name == sole or len(name) > _SHORT_IDENTIFIER or len(set(rows)) <= _FEW_HOLDERS:
-                scores[rows] += _IDENTIFIER_BONUS  # once, though a row may be listed twice
+            if name == sole or len(name) > _SHORT_IDENTIFIER or len(rows) <= _FEW_HOLDERS:
+                scores[rows] += _IDENTIFIER_BONUS
         return scores
 
     def _by_keywords(self, query: str, identifiers: list[str]) -> np.ndarray:
         weighted = [*self.analyser.weighted(query), *((Term("name", n), 1.0) for n in identifiers)]
         match = self.keywords.match(*zip(*weighted, strict=True))
-        scores = _relative(self._passage_bm25.scores(*match))
-        return self._in_context(scores, self._record_bm25.scores(*match)) if self._split else scores
+        return self._in_context(*self._bm25.scores(*match))
 
     def _by_vector(self, vector: np.ndarray) -> np.ndarray:
         products = self.vectors.products(vector)
-        if not self._split:
-            return _relative(products)
-        of_records = np.add.reduceat(products * self.vectors.shares, self.passages.bounds[:-1])
-        return self._in_context(_relative(products), of_records)
+        return self._in_context(products, self.passages.layout.sums(products * self.vectors.shares))
 
     def _in_context(self, scores: np.ndarray, of_records: np.ndarray) -> np.ndarray:
-        """A query's words may be spread over a record, and a passage may not name its subject."""
-        around = _relative(of_records).repeat(np.diff(self.passages.bounds))
-        return (1 - _RECORD_WEIGHT) * scores + _RECORD_WEIGHT * around
+        """As shares of the largest, which puts cosines and BM25 on one scale."""
+        # A query's words may be spread over a record, and a passage may not name its subject.
+        self.passages.layout.blend(scores, of_records, _RECORD_WEIGHT)
+        return scores / (np.abs(scores).max() or 1)
 
     def _feedback(self, scores: np.ndarray) -> np.ndarray:
         """The mean of the best passages' vectors, in which a clear winner counts nearly alone."""
@@ -103,22 +100,9 @@ class Searcher:
         weights = np.exp((scores[rows] - scores[rows[0]]) / _FEEDBACK_TEMPERATURE)
         return weights @ self.vectors.rows(rows) / weights.sum()
 
-    @property
-    def _split(self) -> bool:
-        return len(self.passages.bounds) <= len(self.passages)
-
     @cached_property
-    def _passage_bm25(self) -> Bm25:
-        return Bm25(self.keywords, np.arange(len(self.passages) + 1))
-
-    @cached_property
-    def _record_bm25(self) -> Bm25:
-        return Bm25(self.keywords, self.passages.bounds)
-
-
-def _relative(scores: np.ndarray) -> np.ndarray:
-    """As shares of the largest, which puts cosines and BM25 on one scale."""
-    return scores / (np.abs(scores).max() or 1)
+    def _bm25(self) -> Bm25:
+        return Bm25(self.keywords, self.passages.layout)
 
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:

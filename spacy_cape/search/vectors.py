@@ -9,6 +9,7 @@ from .._util.kernels import kernel
 from .._util.vectors import quantised
 from ..text.vectors import TextVectors
 from .arrays import check_array
+from .layout import Layout
 
 _BLOCK = 4096  # passages that are held as floats at once
 
@@ -21,9 +22,9 @@ class Vectors:
 
     @classmethod
     def of(
-        cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, bounds: np.ndarray
+        cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, layout: Layout
     ) -> "Vectors":
-        """`lengths` are the texts' in words, and `bounds` divide them into records."""
+        """`lengths` are the texts' in words."""
         codes = np.empty((len(texts), model.dim), dtype=np.int8)
         steps, norms = np.empty((2, len(texts)), dtype=np.float32)
         for start in range(0, len(texts), _BLOCK):
@@ -31,8 +32,7 @@ class Vectors:
             codes[block], steps[block] = quantised(model.encode(texts[block]))
             norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
         shares = np.ones(len(texts), dtype=np.float32)
-        for record in np.flatnonzero(np.diff(bounds) > 1):
-            rows = slice(bounds[record], bounds[record + 1])
+        for rows in map(layout.rows, layout.split):
             weights = (steps[rows] * lengths[rows]).astype(np.float32)
             shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
         return cls(codes, 1 / np.maximum(norms, 1), shares)
