@@ -32,7 +32,7 @@ class Vectors:
             codes[block], steps[block] = quantised(model.encode(texts[block]))
             norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
         shares = np.ones(len(texts), dtype=np.float32)
-        for rows in map(layout.rows, layout.split):
+        for rows in map(layout.rows, layout.split.tolist()):
             weights = (steps[rows] * lengths[rows]).astype(np.float32)
             shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
         return cls(codes, 1 / np.maximum(norms, 1), shares)

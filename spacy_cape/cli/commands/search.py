@@ -53,10 +53,11 @@ def index(
         texts.append(record.text)
         places.append(record.place)
         cells.append(_plain_id(record.id))
+    ids = None
     if reading["id_column"]:
         ids = checked_ids(cells, len(texts), places)
-    else:  # A record's number would not say which of a folder's files it is.
-        ids = checked_ids(places, len(texts)) if source.is_dir() else None
+    elif source.is_dir():  # A record's number would not say which file it is.
+        ids = checked_ids(places, len(texts))
     Index.build(texts, ids, model, lang=lang, **indexing, **running).save(out)
     log.info("Saved an index of %d records to %s.", len(texts), out)
 
