@@ -153,8 +153,7 @@ def test_search(run):
     english, others = run("evaluate", "--full")
     for row in ("BM25", "BM25, tuned", "CAPE", "CAPE, adapted for search", "Index"):
         assert min(english[row].values()) > 90
-    ours = ["Index, the English model", "Index, from multilingual"]
-    assert list(others) == ["BM25", "BM25, tuned", *ours]
+    assert list(others) == ["BM25", "BM25, tuned", "Index, the English model"]
     assert min(row["mean"] for row in others.values()) > 80
 
 

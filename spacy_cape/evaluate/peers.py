@@ -62,7 +62,12 @@ def wordllama_model() -> Any:
 
 def wordllama() -> Encode:
     model = wordllama_model()
-    return lambda texts: model.embed(list(texts))
+
+    def encode(texts: Sequence[str]) -> np.ndarray:
+        order = np.argsort(list(map(len, texts)))  # A batch is padded to its longest text.
+        return model.embed([texts[row] for row in order])[np.argsort(order)]
+
+    return encode
 
 
 @cache

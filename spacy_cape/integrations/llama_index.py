@@ -87,7 +87,7 @@ class CapeNodeParser(NodeParser):
     _settings: SegmentSettings = PrivateAttr()
 
     def __init__(self, model: Model = "default", **settings: Unpack[SegmentSettings]) -> None:
-        fields = {
+        fields: dict[str, Any] = {
             name: value for name, value in settings.items() if name in NodeParser.model_fields
         }
         ours = settled(SegmentSettings, {n: v for n, v in settings.items() if n not in fields})

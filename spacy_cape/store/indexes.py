@@ -17,8 +17,8 @@ from ..search.searcher import Searcher
 from ..search.terms import Analyser
 from ..search.vectors import Vectors
 from ..text.vectors import TextVectors
-from .components import Archives, write_files
-from .pipelines import blank_pipeline
+from .components import Archives
+from .pipelines import blank_pipeline, write_pipeline
 
 INDEX_FILE = "index.safetensors"
 _KIND = "search index"
@@ -43,13 +43,8 @@ def save_index(searcher: Searcher, path: Path, lang: str, model: dict[str, Archi
         for name, part in _PARTS.items()
         for field in fields(part)
     }
-    nlp = blank_pipeline(lang)
-    for factory in model:
-        nlp.add_pipe(factory)
     with atomic_folder(path, _KIND) as draft:
-        nlp.to_disk(draft, exclude=list(model))
-        for factory, archives in model.items():
-            write_files(draft / factory, archives)
+        write_pipeline(blank_pipeline(lang), draft, model)
         Archive(_KIND, meta, arrays).write(draft / INDEX_FILE)
 
 

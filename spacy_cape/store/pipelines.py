@@ -44,10 +44,14 @@ def load_pipeline(name: str | Path) -> "Language":
 
 
 def save_pipeline(nlp: "Language", path: Path, components: Mapping[str, Archives]) -> None:
-    """Save `nlp` with a component of each of these factories, which holds those files."""
+    with atomic_folder(path, _KIND) as draft:
+        write_pipeline(nlp, draft, components)
+
+
+def write_pipeline(nlp: "Language", folder: Path, components: Mapping[str, Archives]) -> None:
+    """Write `nlp` with a component of each of these factories, which holds those files."""
     for factory in components:
         nlp.add_pipe(factory)
-    with atomic_folder(path, _KIND) as draft:
-        nlp.to_disk(draft, exclude=list(components))
-        for factory, archives in components.items():
-            write_files(draft / factory, archives)
+    nlp.to_disk(folder, exclude=list(components))
+    for factory, archives in components.items():
+        write_files(folder / factory, archives)

@@ -182,11 +182,7 @@ def _peers(context: Context, data: Labelled) -> dict[str, Callable[[list[str]], 
         getters["MiniLM"] = peers.minilm
 
     def at_unit_length(encode: Encode) -> Encode:
-        def encoded(texts: Sequence[str]) -> np.ndarray:
-            order = np.argsort(list(map(len, texts)))  # A batch is padded to its longest text.
-            return unit_rows(encode([texts[row] for row in order]))[np.argsort(order)]
-
-        return encoded
+        return lambda texts: unit_rows(encode(texts))
 
     dense = {name: at_unit_length(encode) for name, encode in context.available(getters).items()}
     return {TF_IDF: TfidfVectorizer(sublinear_tf=True).fit(data.train).transform, **dense}

@@ -57,15 +57,9 @@ def _in_english(context: Context, data: Judged) -> dict[str, float]:
 
 
 def _in_language(context: Context, data: Judged, lang: str) -> dict[str, float]:
-    def score(model: Cape) -> float:
-        with warnings.catch_warnings(action="ignore", category=CapeWarning):  # of the language
-            return index_ndcg(Index.build(data.documents, model=model, lang=lang, threads=1), data)
-
-    rows = {f"{_INDEX}, the English model": score(Cape(context.table))}
-    if context.full:
-        made = Cape.train(data.documents, teacher="multilingual", lang=lang)
-        rows[f"{_INDEX}, from multilingual"] = score(made)
-    return rows
+    with warnings.catch_warnings(action="ignore", category=CapeWarning):  # of the language
+        index = Index.build(data.documents, model=Cape(context.table), lang=lang, threads=1)
+        return {f"{_INDEX}, the English model": index_ndcg(index, data)}
 
 
 def index_ndcg(index: Index, data: Judged) -> float:
