@@ -10,8 +10,9 @@ import numpy as np
 from ..._util.vectors import unit_rows
 from ...cape.table import Table
 from ...segment.limits import Limits
-from ...segment.segmenter import analyse, segment
+from ...segment.segmenter import segment
 from ...segment.stream import changes
+from ...segment.topics import analyse
 from ...text.vocabulary import running_total
 from .. import peers
 from ..context import CAPE, Context
