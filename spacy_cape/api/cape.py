@@ -268,7 +268,7 @@ class Cape(Fitted):
             **settings
 
         Returns:
-            Segments that join to the text exactly.
+            Segments that join to the text exactly, unless they `overlap`.
 
         Example:
             >>> text = Path("assets/sample/newsletter.txt").read_text("utf8")
@@ -277,8 +277,10 @@ class Cape(Fitted):
         """
         from ..segment.limits import Limits
         from ..segment.segmenter import segment
+        from ..store.conventions import conventions_of
 
-        return segment(self._table, text, Limits.of(settings), units)
+        language = conventions_of(self.lang)
+        return segment(self._table, text, Limits.of(settings), units, language=language)
 
     def segment_stream(self, sentences: Iterable[str]) -> Iterator[Change]:
         """Report each change of topic a few sentences after it, in bounded memory.

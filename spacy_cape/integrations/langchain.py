@@ -45,7 +45,7 @@ class CapeTextSplitter(TextSplitter):
     Args:
         model: A pipeline's folder or name, or a `Cape`.
         chunk_size: No chunk is longer, as `length_function` measures.
-        chunk_overlap: Must be 0, since chunks end with their topics.
+        chunk_overlap: A chunk repeats whole sentences of the one before, up to this length.
         length_function: Measures a text. By default, in characters.
         granularity: Above 1 is finer; below 1, coarser.
         add_start_index: Put each chunk's offset in its metadata, as `start_index`.
@@ -68,8 +68,8 @@ class CapeTextSplitter(TextSplitter):
         add_start_index: bool = False,
         strip_whitespace: bool = True,
     ) -> None:
-        if chunk_overlap:
-            raise CapeError(f"chunk_overlap is {chunk_overlap}; chunks do not overlap, so use 0.")
+        if chunk_overlap >= chunk_size > 0:
+            raise CapeError(f"chunk_overlap is {chunk_overlap}; it must be under chunk_size.")
         super().__init__(
             chunk_size=chunk_size,
             chunk_overlap=chunk_overlap,
@@ -99,6 +99,7 @@ class CapeTextSplitter(TextSplitter):
             max_length=self._chunk_size,
             length=self._length_function,
             granularity=self._granularity,
+            overlap=self._chunk_overlap,
         )
         chunks = map(Segment.stripped, segments) if self._strip_whitespace else segments
         return [(chunk.start, chunk.text) for chunk in chunks if chunk.text]

@@ -1,6 +1,7 @@
 """The `cape_segmenter` component."""
 
-from spacy.attrs import IDX, SENT_START
+import numpy as np
+from spacy.attrs import IDX, IS_SPACE, SENT_START
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
@@ -10,11 +11,13 @@ from ..errors import warn
 from ..segment.limits import Limits
 from ..segment.segmenter import segment
 from ..store.components import Archives, Files
+from ..store.conventions import conventions_of
 from ..store.tables import TABLE_FILE
 from .component import Component, set_extension
 from .neighbours import pipelines_cape
 
 set_extension("cape_boundary", Span, default=None)
+set_extension("cape_headings", Span, default=None)
 
 
 class CapeSegmenter(Component):
@@ -38,14 +41,23 @@ class CapeSegmenter(Component):
 
     def __call__(self, doc: Doc) -> Doc:
         text = doc.text
-        offsets, opens = doc.to_array([IDX, SENT_START]).T
-        sentences = offsets[opens == 1].tolist() if doc.has_annotation("SENT_START") else None
+        offsets, opens, spaces = doc.to_array([IDX, SENT_START, IS_SPACE]).T
+        sentences = None
+        if doc.has_annotation("SENT_START"):
+            # spaCy may open a sentence with white space, which a reader leaves behind.
+            inked = np.flatnonzero(spaces == 0)
+            firsts = inked.searchsorted(np.flatnonzero(opens == 1))
+            sentences = offsets[inked[firsts[firsts < len(inked)]]].tolist()
         breaks = [*offsets.tolist(), len(text)]
         tokens = {offset: number for number, offset in enumerate(breaks)}
         spans, most = [], self._limits.most
-        for found in segment(table_of(self.cape), text, self._limits, sentences, breaks):
+        table, language = table_of(self.cape), conventions_of(self.lang)
+        for found in segment(
+            table, text, self._limits, language=language, sentences=sentences, breaks=breaks
+        ):
             span = doc[tokens[found.start] : tokens[found.end]]
             span._.cape_boundary = found.probability
+            span._.cape_headings = found.headings
             spans.append(span)
             if len(span) == 1 and most and self._limits.length(span.text) > most:
                 warn(

@@ -1,24 +1,27 @@
 """The caller's limits on the size and number of segments, and the cuts that they force."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
+import numpy as np
+
 from .._util.settings import settled
 from ..errors import CapeError, warn_ignored
 from ..text.folding import mark_pattern
+from ..text.sentence_ends import ends_in_a_stop
 from .settings import SegmentSettings
 
-# Where to cut inside a sentence, best first: lines, clauses, words, then whole characters.
-_BREAKS = (
-    r"\n(?!\s)",
-    r"[,;:.!?)—]\s+(?=\S)|[，、；：。]",
-    r"\s(?=\S)",
-    r"[-/_,;\s]",
-)
+_WHOLE = r"(?<![-\xad])(?<![-\xad]\r)"  # not after half a word
+_LINE = rf"{_WHOLE}\n(?![\r\n])"
+_SENTENCE = r"[.!?]\s++(?=[^\sa-z])|[。！？]"
+_CLAUSE = r"[,;:!?)—|]\s++(?=\S)|[，、；：。]"
+_WORD = rf"{_WHOLE}\s(?=\S)"
+_PART = r"[-/_,;\s]"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Limits:
     length: Callable[[str], float] = len
     count: int | None = None
     granularity: float = 1.0
+    overlap: int = 0
 
     @classmethod
     def of(cls, given: SegmentSettings) -> "Limits":
@@ -41,12 +45,17 @@ class Limits:
             )
         if any(by_length) and not callable(length):
             raise CapeError("min_length and max_length need length, a function of a text.")
-        if length and not any(by_length):
+        if length and not any(by_length) and not settings["overlap"]:
             warn_ignored(["length"], "there is no min_length or max_length to measure against")
         if settings["n_segments"] and settings["granularity"] != 1:
             warn_ignored(["granularity"], "n_segments sets the count")
         least, most = by_length if length else in_chars
-        return cls(least, most, length or len, settings["n_segments"], settings["granularity"])
+        count, overlap = settings["n_segments"], settings["overlap"]
+        if most and overlap >= most:
+            raise CapeError(
+                f"overlap is {overlap}, which leaves no room in the maximum of {most}. Lower it."
+            )
+        return cls(least, most, length or len, count, settings["granularity"], overlap)
 
 
 @dataclass(frozen=True)
@@ -58,29 +67,41 @@ class Ruler:
     breaks: Sequence[int]
     divisible: bool  # whether a piece between two breaks that is too large is an error
 
+    def size(self, start: int, end: int) -> float:
+        length = self.limits.length
+        return end - start if length is len else length(self.text[start:end])
+
     def fits(self, start: int, end: int) -> bool:
-        most, length = self.limits.most, self.limits.length
-        return (
-            most is None or (end - start if length is len else length(self.text[start:end])) <= most
-        )
+        return self.limits.most is None or self.size(start, end) <= self.limits.most
 
-    def snapped(self, offsets: Sequence[int]) -> list[int]:
-        """The offsets moved on to breaks, without the end of the text."""
-        if not self.divisible:
-            offsets = [self.breaks[bisect_left(self.breaks, offset)] for offset in offsets]
-        return sorted(set(offsets) - {len(self.text)})
+    def holds(self, start: int, end: int) -> bool:
+        """Whether the piece fits without the white space at its end."""
+        return self.fits(start, end) or self.fits(start, self._inked(start, end))
 
-    def fitted(self, starts: Sequence[int]) -> list[int]:
-        """The starts, and more inside each unit that is too large."""
-        cuts = []
-        for start, end in pairwise([*starts, len(self.text)]):
-            cuts.append(start)
-            if not self.fits(start, end):
-                while (farthest := self._farthest(cuts[-1], end, self.breaks)) < end:
-                    cuts.append(self._best_break(cuts[-1], farthest))
-        return cuts
+    def snapped(self, offsets: np.ndarray) -> np.ndarray:
+        """The offsets moved on to breaks."""
+        if self.divisible:
+            return offsets
+        breaks = np.asarray(self.breaks)
+        return breaks[breaks.searchsorted(offsets)]
 
-    def fewest(self, starts: Sequence[int], count: int) -> list[int]:
+    def oversize(self, bounds: np.ndarray) -> np.ndarray:
+        """The numbers of the pieces that do not fit."""
+        if self.limits.most is None or self.limits.length is len:
+            return np.flatnonzero(np.diff(bounds) > (self.limits.most or np.inf))
+        return np.flatnonzero([not self.fits(*span) for span in pairwise(bounds)])
+
+    def cuts(self, start: int, end: int) -> Iterator[int]:
+        """Where to cut a piece so that its parts fit."""
+        inked = self._inked(start, end)
+        # The lines of a sentence are only wrapped, so its clauses matter more.
+        is_sentence = ends_in_a_stop(self.text[start:inked])
+        patterns = (_CLAUSE, _LINE) if is_sentence else (_LINE, _CLAUSE)
+        while (farthest := self._farthest(start, end, self.breaks)) < end:
+            start = farthest if farthest >= inked else self._best_break(start, farthest, patterns)
+            yield start
+
+    def fewest(self, starts: np.ndarray, count: int) -> list[int]:
         """At most `count` segments that fit, cut at the coarsest kind of break that allows it."""
         for breaks in self._ever_finer(starts):
             cuts = [0]
@@ -93,21 +114,27 @@ class Ruler:
             f"maximum of {self.limits.most}. Raise one of the two."
         )
 
-    def at_least(self, starts: Sequence[int], count: int) -> list[int]:
+    def at_least(self, starts: np.ndarray, count: int) -> Sequence[int]:
         """At least `count` places to start, by the coarsest kind of break that gives them."""
         for breaks in self._ever_finer(starts):
             if len(breaks) > count:
                 step = max(len(breaks) // (4 * count), 1)
-                return sorted({*starts, *breaks[:-1:step]})
+                return breaks[:-1:step]
         raise CapeError(
             f"n_segments is {count}, but the text can be cut into {len(breaks) - 1} pieces at "
             "most. Ask for fewer."
         )
 
-    def _ever_finer(self, starts: Sequence[int]) -> Iterator[Sequence[int]]:
-        yield [*starts, len(self.text)]
-        words = [match.end() for match in re.finditer(_BREAKS[2], self.text)]
-        yield [*self.snapped([*starts, *words]), len(self.text)]
+    def _inked(self, start: int, end: int) -> int:
+        return start + len(self.text[start:end].rstrip())
+
+    def _ever_finer(self, starts: np.ndarray) -> Iterator[Sequence[int]]:
+        bounds = np.append(starts, len(self.text))
+        yield array("q", bounds)
+        for pattern in (_LINE, _SENTENCE, _WORD):
+            found = np.fromiter((m.end() for m in re.finditer(pattern, self.text)), np.int64)
+            bounds = np.union1d(bounds, self.snapped(found))
+            yield array("q", bounds)
         yield self.breaks
 
     def _farthest(self, start: int, end: int, breaks: Sequence[int]) -> int:
@@ -125,9 +152,9 @@ class Ruler:
                 last, stride = min(low + stride, last) - 1, stride // 2
         return breaks[low]
 
-    def _best_break(self, start: int, farthest: int) -> int:
+    def _best_break(self, start: int, farthest: int, patterns: tuple[str, ...]) -> int:
         earliest = start + (farthest - start) // 3
-        for pattern in (*_BREAKS, _whole_character()):
+        for pattern in (*patterns, _WORD, _PART, _whole_character()):
             matches = re.compile(pattern).finditer(self.text, earliest, farthest + 1)
             for cut in reversed([match.end() for match in matches if match.end() <= farthest]):
                 allowed = self.breaks[bisect_left(self.breaks, cut)] == cut

@@ -1,13 +1,10 @@
 """Segments as a web page: coloured, with their key words and boundary probabilities."""
 
-from collections import Counter
+from collections.abc import Collection
 from html import escape
 
-import numpy as np
-
-from .._util.vectors import unit_rows
-from ..text.vectors import TextVectors
-from ..text.words import split_words
+from ..text.keywords import keywords
+from ..text.sentences import split_sentences
 from .results import Segment
 
 PAGE_START = """<!doctype html>
@@ -25,21 +22,15 @@ p { margin: .4rem 0 0; white-space: pre-wrap; overflow-wrap: anywhere }
 _KEY_WORDS = 5
 
 
-def document_html(model: TextVectors, title: str, segments: list[Segment]) -> str:
+def document_html(title: str, segments: list[Segment], stop_words: Collection[str]) -> str:
     parts = [f"<h2>{escape(title)}</h2>"]
+    groups = [split_sentences(segment.text) for segment in segments]
+    key_words = keywords(groups, stop_words, _KEY_WORDS)
     for number, (start, end, text, probability) in enumerate(segments):
         parts.append(
             f'<section style="--hue: {(210 + 137 * number) % 360}"><header>'
-            f"<b>{escape(', '.join(key_words(model, text)))}</b>"
+            f"<b>{escape(', '.join(key_words[number]))}</b>"
             f'<span>{start:,}–{end:,} · new topic <meter value="{probability:.2f}"></meter> '
             f'{probability:.0%}</span></header><p dir="auto">{escape(text.strip())}</p></section>'
         )
     return "\n".join(parts) + "\n"
-
-
-def key_words(model: TextVectors, text: str) -> list[str]:
-    """The words that add most to the text's vector."""
-    counts = Counter(split_words(text))
-    words = list(counts)
-    shares = model.encode(words) @ unit_rows(model.encode([text]))[0] * list(counts.values())
-    return [words[at] for at in np.argsort(-shares)[:_KEY_WORDS] if shares[at] > 0]

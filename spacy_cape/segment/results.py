@@ -1,26 +1,36 @@
 """What segmenting gives back."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 
-class Segment(NamedTuple):
-    """A piece of a text about one topic.
+class _Values(NamedTuple):
+    start: int
+    end: int
+    text: str
+    probability: float
+
+
+class Segment(_Values):
+    """A piece of a text about one topic. It is a tuple of its first four attributes.
 
     Attributes:
         start: The offset of its first character.
         end: The offset after its last.
         text: The input's [start:end].
-        probability: That a topic starts at `start`.
+        probability: That a topic starts at `start`, or after the overlap if there is one.
+        headings: The titles of the headings that it is under, the outermost first.
 
     Example:
         >>> Cape.load().segment("One topic.")
         [Segment(start=0, end=10, text='One topic.', probability=1.0)]
     """
 
-    start: int
-    end: int
-    text: str
-    probability: float
+    headings: tuple[str, ...] = ()
+
+    def _replace(self, **values: Any) -> Self:
+        changed = super()._replace(**values)
+        vars(changed).update(vars(self))
+        return changed
 
     def stripped(self) -> "Segment":
         """Take the white space off its ends.

@@ -1,19 +1,22 @@
 """From a text and the caller's limits to its segments."""
 
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from ..errors import CapeError
-from ..text.sentences import cut_at
-from .evidence import TUNING, SentenceVectors
+from ..text.sentence_ends import Conventions
+from .evidence import SentenceVectors
+from .headings import heading_paths
 from .limits import Limits, Ruler
+from .places import Place, Places
 from .results import Segment
 from .topics import choose
-from .units import given_units, layout_odds, sentence_units
+from .units import Units, fitted, found_units, given_units
 
-_INSIDE_A_UNIT = -10.0  # log odds
+_ANY_LANGUAGE = Conventions()
 
 
 def segment(
@@ -21,9 +24,12 @@ def segment(
     text: str,
     limits: Limits,
     units: Iterable[str | int] | None = None,
+    *,
+    language: Conventions = _ANY_LANGUAGE,
+    sentences: Sequence[int] | None = None,
     breaks: Sequence[int] | None = None,
 ) -> list[Segment]:
-    """`breaks`, if given, are the only offsets where a cut may fall, with both ends of the text."""
+    """A Doc gives its `sentences`, and as `breaks` its tokens' offsets and the end of the text."""
     if not isinstance(text, str):
         raise CapeError(
             f"The text is a {type(text).__name__}, not a str. To segment your own sentences or "
@@ -31,24 +37,22 @@ def segment(
         )
     if not text and limits.count is None:
         return []
-    ruler = Ruler(text, limits, breaks or range(len(text) + 1), divisible=breaks is None)
-    found = sentence_units(text) if units is None else given_units(text, units)
-    natural = ruler.snapped(found.tolist())
-    starts = ruler.fitted(natural)
+    allowed = range(len(text) + 1) if breaks is None else array("q", breaks)
+    ruler = Ruler(text, limits, allowed, divisible=breaks is None)
+    places = Places(ruler, language, sentences)
+    pieces = found_units(ruler, places) if units is None else given_units(ruler, places, units)
+    pieces, coarse = fitted(ruler, pieces), None
     if limits.count is not None:
         _check_minimum(text, limits)
-        starts = ruler.at_least(starts, limits.count)
-        fewest = ruler.fewest(starts, limits.count)
-        starts = ruler.fitted(sorted({*starts, *fewest}))
-    pieces = cut_at(text, starts)
-    layout = layout_odds(text, np.array(starts), 1 / TUNING.run_length)
-    layout[~np.isin(starts, natural)] = _INSIDE_A_UNIT
+        pieces = pieces.cut(ruler, ruler.at_least(pieces.starts, limits.count))
+        fewest = ruler.fewest(pieces.starts, limits.count)
+        pieces = pieces.cut(ruler, fewest)
+        coarse = pieces.starts.searchsorted(fewest).tolist()
     sizes, least, most = _sizes(pieces, limits)
-    coarse = None if limits.count is None else np.searchsorted(starts, fewest).tolist()
     path, probabilities = choose(
         model,
         pieces,
-        layout,
+        pieces.layout(),
         granularity=limits.granularity,
         count=limits.count,
         sizes=sizes,
@@ -56,29 +60,32 @@ def segment(
         most=most,
         fallback=coarse,
     )
-    ends = [*starts, len(text)]
-    recut = _recut(path, probabilities, ends, ruler)
-    path = recut if coarse is None else path
-    segments = [
-        Segment(ends[a], ends[b], text[ends[a] : ends[b]], float(probabilities[a]))
-        for a, b in pairwise([*path, len(starts)])
-    ]
-    if limits.count and ruler.divisible and not all(ruler.fits(*s[:2]) for s in segments):
+    if coarse is None:
+        path = _recut(path, probabilities, pieces.bounds, ruler)
+    elif ruler.divisible and len(ruler.oversize(pieces.bounds[[*path, -1]])):
         raise CapeError(
             f"No {limits.count} segments were found that keep within the maximum of "
             f"{limits.most}, as this length function counts. Raise one of the two."
         )
+    cuts = pieces.bounds[[*path, -1]].tolist()
+    starts = _overlapping(path, pieces, ruler) if limits.overlap else cuts
+    segments = []
+    for number, headings in enumerate(heading_paths(text, places.headings, pairwise(cuts))):
+        start, end = starts[number], cuts[number + 1]
+        segments.append(Segment(start, end, text[start:end], float(probabilities[path[number]])))
+        if headings:
+            segments[-1].headings = headings
     return segments
 
 
 def segment_each(
-    model: SentenceVectors, limits: Limits, texts: list[str]
+    model: SentenceVectors, limits: Limits, language: Conventions, texts: list[str]
 ) -> list[list[Segment] | CapeError]:
     """A job for a worker. It hands errors back, for the caller to name their records."""
     results: list[list[Segment] | CapeError] = []
     for text in texts:
         try:
-            results.append(segment(model, text, limits) if text else [])
+            results.append(segment(model, text, limits, language=language) if text else [])
         except CapeError as error:
             results.append(error)
     return results
@@ -94,18 +101,41 @@ def _check_minimum(text: str, limits: Limits) -> None:
             )
 
 
-def _sizes(pieces: list[str], limits: Limits) -> tuple[np.ndarray | None, float, float]:
+def _sizes(pieces: Units, limits: Limits) -> tuple[np.ndarray | None, float, float]:
     """Prefix sums of the pieces' lengths, and the least and most that a segment may hold."""
     if not (limits.least or limits.most):
         return None, 0.0, np.inf
+    least, most = limits.least or 0, limits.most or np.inf
+    if limits.count is None:
+        most = max(most - limits.overlap, min(least, most))
+    if limits.length is len:
+        return pieces.bounds.astype(float), least, most
     # The search takes lengths to add up, apart from a constant such as special tokens.
     overhead = limits.length("")
-    sizes = np.cumsum([0.0, *(max(limits.length(piece) - overhead, 0) for piece in pieces)])
-    return sizes, (limits.least or 0) - overhead, (limits.most or np.inf) - overhead
+    lengths = np.fromiter(map(limits.length, pieces), float, len(pieces))
+    sizes = np.append(0, np.maximum(lengths - overhead, 0).cumsum())
+    return sizes, least - overhead, most - overhead
 
 
-def _recut(path: list[int], probabilities: np.ndarray, ends: list[int], ruler: Ruler) -> list[int]:
+def _overlapping(path: list[int], units: Units, ruler: Ruler) -> list[int]:
+    """Each segment's start, moved back over the whole sentences that there is room for."""
+    bounds, starts, overlap = units.bounds, [0], ruler.limits.overlap
+    for previous, first, last in zip(path, path[1:], [*path[2:], len(units)], strict=False):
+        start = cut = bounds[first]
+        earlier = range(first - 1, previous, -1) if units.kinds[first] != Place.FORCED else ()
+        for unit in earlier:
+            if ruler.size(bounds[unit], cut) > overlap or not ruler.fits(*bounds[[unit, last]]):
+                break
+            if units.kinds[unit] <= Place.ROW:
+                start = bounds[unit]
+        starts.append(int(start))
+    return starts
+
+
+def _recut(path: list[int], probabilities: np.ndarray, ends: np.ndarray, ruler: Ruler) -> list[int]:
     """Where lengths did not add up, a segment is cut again."""
+    if not len(ruler.oversize(ends[[*path, -1]])):
+        return path
     pending, path = list(pairwise([*path, len(ends) - 1]))[::-1], []
     while pending:
         first, last = pending.pop()

@@ -11,6 +11,7 @@ class Sizes(TypedDict, total=False):
     min_chars: Annotated[int | None, Setting(None, "Holds unless the maximum forbids it.")]
     n_segments: Annotated[int | None, Setting(None, "Exactly this many segments.", 1)]
     granularity: Annotated[float, Setting(1.0, "Above 1 is finer; below 1, coarser.", 0.001, 1000)]
+    overlap: Annotated[int, Setting(0, "Repeat whole sentences from before, up to this size.")]
 
 
 class SegmentSettings(Sizes, total=False):

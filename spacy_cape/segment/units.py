@@ -1,32 +1,140 @@
-"""The places where a segment may start, and what the page's layout says about each."""
+"""The pieces that segments are made of, and what the page's layout says about each."""
 
-import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
 from ..errors import CapeError
-from ..text.sentences import cut_at, paragraph_starts, sentence_starts
+from ..text.sentences import paragraph_starts
+from .limits import Ruler
+from .places import Place, Places
 
-_HEADING_OR_CODE = re.compile(
-    r"^(?:(?P<fence>```|~~~)(?s:.*?)(?:^(?P=fence)|\Z)|(?P<heading>#{1,6}[ \t]+\S.*\n*))", re.M
-)
-_AT_HEADING, _UNDER_HEADING = 6.0, -12.0  # log odds
+_LOG_ODDS = {
+    Place.HEADING: 6.0,
+    Place.LIKELY_SENTENCE: -1.0,
+    Place.INTRODUCED: -4.0,
+    Place.ROW: -4.0,
+    Place.POSSIBLE_SENTENCE: -4.0,
+    Place.UNLIKELY_SENTENCE: -7.0,
+    Place.FORCED: -10.0,
+    Place.ATTACHED: -12.0,
+}
+_ODDS_BY_KIND = np.array([_LOG_ODDS.get(place, 0.0) for place in Place])
 _AT_PARAGRAPHS = 0.97  # The share of topics that start with a paragraph, where there are enough.
+_ENOUGH = 0.1  # Paragraphs that open this share of the units can account for all the topics.
+_CHUNK = 4096
 
 
-def sentence_units(text: str) -> np.ndarray:
-    blocks = sorted({*paragraph_starts(text), *_headings(text).ravel().tolist()} - {len(text)})
-    parts = zip(blocks, cut_at(text, blocks), strict=True)
-    return np.array([at + start for at, block in parts for start in sentence_starts(block)])
+@dataclass(frozen=True)
+class Units(Sequence[str]):
+    """Pieces that join to the text, and are sliced from it when they are asked for."""
+
+    text: str
+    bounds: np.ndarray  # each one's start, and then the end of the text
+    kinds: np.ndarray  # the `Place` of each start
+
+    @classmethod
+    def at(cls, ruler: Ruler, offsets: Any, kinds: Any) -> "Units":
+        """From places in any order. Of several at one offset, the first is taken."""
+        starts, first = np.unique(ruler.snapped(np.asarray(offsets)), return_index=True)
+        count = int(starts.searchsorted(len(ruler.text)))
+        bounds = np.append(starts[:count], len(ruler.text))
+        return cls(ruler.text, bounds, np.asarray(kinds, np.int8)[first[:count]])
+
+    @property
+    def starts(self) -> np.ndarray:
+        return self.bounds[:-1]
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            starts, ends = self.starts[index].tolist(), self.bounds[1:][index].tolist()
+            return [self.text[start:end] for start, end in zip(starts, ends, strict=True)]
+        return self.text[self.starts[index] : self.bounds[1:][index]]
+
+    def __iter__(self) -> Iterator[str]:
+        for first in range(0, len(self), _CHUNK):
+            yield from self[first : first + _CHUNK]
+
+    def cut(self, ruler: Ruler, offsets: Any, kinds: Any = Place.FORCED) -> "Units":
+        """With more places."""
+        if not len(offsets):
+            return self
+        kinds = np.append(self.kinds, np.full(len(offsets), kinds, dtype=np.int8))
+        return self.at(ruler, np.append(self.starts, offsets), kinds)
+
+    def layout(self) -> np.ndarray:
+        """For each unit, how far the layout shifts the log odds that it opens a topic."""
+        odds = _ODDS_BY_KIND[self.kinds]
+        kinds, shifted = self.kinds[1:], odds[1:]
+        lines = kinds <= Place.LINE
+        shifted += _preference(lines, np.count_nonzero(kinds <= Place.LIKELY_SENTENCE))
+        shifted[lines] += _preference(kinds[lines] <= Place.PARAGRAPH, np.count_nonzero(lines))
+        return odds
 
 
-def given_units(text: str, units: Iterable[str | int]) -> np.ndarray:
+def found_units(ruler: Ruler, places: Places) -> Units:
+    """Units at a reader's places. What is attached joins the unit above, if there is room."""
+    units = Units.at(ruler, places.offsets, places.kinds)
+    keep, bounds, first = np.ones(len(units), dtype=bool), units.bounds, 0
+    for unit in np.flatnonzero(units.kinds[1:] == Place.ATTACHED) + 1:
+        first = unit - 1 if keep[unit - 1] else first
+        start, end = bounds[unit : unit + 2]
+        # A unit that must be cut anyway may as well start under its heading.
+        reach = end if ruler.holds(start, end) else start + 1
+        keep[unit] = not ruler.holds(bounds[first], reach)
+    return Units(ruler.text, bounds[np.append(keep, True)], units.kinds[keep])
+
+
+def given_units(ruler: Ruler, places: Places, given: Iterable[str | int]) -> Units:
+    """The caller's units. One that is over the maximum is cut at a reader's places."""
+    text, starts = ruler.text, _given_starts(ruler.text, given)
+    kinds = np.full(len(starts), Place.SENTENCE, dtype=np.int8)
+    kinds[_units_at(text, starts, paragraph_starts(text))] = Place.PARAGRAPH
+    kinds[_units_at(text, starts, (block.start for block in places.headings))] = Place.HEADING
+    kinds[_units_at(text, starts, (block.end for block in places.headings))] = Place.ATTACHED
+    units = Units.at(ruler, starts, kinds)
+    if not len(oversize := ruler.oversize(units.bounds)):
+        return units
+    finer = found_units(ruler, places)
+    needed = np.isin(units.starts.searchsorted(finer.starts, side="right") - 1, oversize)
+    return units.cut(ruler, finer.starts[needed], np.maximum(finer.kinds[needed], Place.ROW))
+
+
+def fitted(ruler: Ruler, units: Units) -> Units:
+    """With cuts inside each unit that is over the maximum."""
+    cuts, bounds = array("q"), units.bounds.copy()
+    for unit in ruler.oversize(bounds):
+        start, end = bounds[unit : unit + 2].tolist()
+        cuts.extend(ruler.cuts(start, end))
+        # White space that had no room goes with the next unit, and not by itself.
+        spills = cuts and start < cuts[-1] and ruler.text[cuts[-1] : end].isspace()
+        if spills and unit + 1 < len(units) and ruler.fits(cuts[-1], bounds[unit + 2]):
+            bounds[unit + 1] = cuts.pop()
+    return Units(units.text, bounds, units.kinds).cut(ruler, cuts)
+
+
+def _preference(opens: np.ndarray, places: int) -> np.ndarray | float:
+    """The log odds for the places that open a line or a paragraph, and against the others."""
+    share = np.count_nonzero(opens) / max(places, 1)
+    if not 0 < share < _AT_PARAGRAPHS:
+        return 0.0
+    # A few breaks in a long text cannot account for all its topics.
+    caught = max(min(_AT_PARAGRAPHS, share / _ENOUGH), share)
+    return np.where(opens, np.log(caught / share), np.log((1 - caught) / (1 - share)))
+
+
+def _given_starts(text: str, units: Iterable[str | int]) -> np.ndarray:
     """From the caller's units: their offsets, or their texts in the order they come."""
     if isinstance(units, str):
         raise CapeError("units is one str. Give a list of the units' texts, or of their offsets.")
-    starts, at = [0], 0
+    starts, at = array("q", [0]), 0
     for number, unit in enumerate(units):
         if isinstance(unit, str):
             start = text.find(unit, at)
@@ -42,28 +150,6 @@ def given_units(text: str, units: Iterable[str | int]) -> np.ndarray:
         if number and starts[-1] < start < len(text):
             starts.append(start)
     return np.array(starts)
-
-
-def layout_odds(text: str, starts: np.ndarray, hazard: float) -> np.ndarray:
-    """For each unit, how far paragraphs and headings shift the log odds that it opens a topic."""
-    odds = np.zeros(len(starts))
-    opens = np.zeros(len(starts), dtype=bool)
-    opens[_units_at(text, starts, paragraph_starts(text))] = True
-    share = opens[1:].mean() if len(starts) > 1 else 0
-    if 0 < share < _AT_PARAGRAPHS:
-        # A few breaks in a long text cannot account for all its topics.
-        caught = max(min(_AT_PARAGRAPHS, share / hazard), share)
-        odds += np.where(opens, np.log(caught / share), np.log((1 - caught) / (1 - share)))
-    headings = _headings(text)
-    odds[_units_at(text, starts, headings[:, 0])] += _AT_HEADING
-    odds[_units_at(text, starts, headings[:, 1])] = _UNDER_HEADING
-    return odds
-
-
-def _headings(text: str) -> np.ndarray:
-    """The span of each Markdown heading, with the line breaks after it."""
-    matches = _HEADING_OR_CODE.finditer(text) if "#" in text else ()
-    return np.array([m.span() for m in matches if m["heading"]], dtype=np.int64).reshape(-1, 2)
 
 
 def _units_at(text: str, starts: np.ndarray, offsets: Iterable[int]) -> list[int]:

@@ -30,13 +30,18 @@ def stop_words_of(texts: Sequence[str], lang: str) -> frozenset[str]:
         found |= words
 
 
-@cache
-def _lists() -> dict[str, frozenset[str]]:
-    """Each file is run alone, since importing all of spaCy's languages takes many seconds."""
+def languages_folder() -> Path:
     package = find_spec("spacy")
     assert package and package.origin
-    files = sorted(Path(package.origin).parent.glob("lang/*/stop_words.py"))
-    return {
-        file.parent.name: frozenset(map(fold, runpy.run_path(str(file))["STOP_WORDS"]))
-        for file in files
-    }
+    return Path(package.origin).parent / "lang"
+
+
+def listed_stop_words(file: Path) -> set[str]:
+    """The file is run alone, since importing all of spaCy's languages takes many seconds."""
+    return runpy.run_path(str(file))["STOP_WORDS"]
+
+
+@cache
+def _lists() -> dict[str, frozenset[str]]:
+    files = sorted(languages_folder().glob("*/stop_words.py"))
+    return {file.parent.name: frozenset(map(fold, listed_stop_words(file))) for file in files}

@@ -32,15 +32,18 @@ def segment(
     reading: Reading,
 ) -> None:
     """Split each record where its topic changes, as JSON Lines. A text file is one record."""
-    from ...api.cape import table_of
+    from ...api.cape import Cape, table_of
     from ...segment.limits import Limits
     from ...segment.page import PAGE_START, document_html
     from ...segment.results import Segment
     from ...segment.segmenter import segment_each
+    from ...store.conventions import conventions_of
+    from ...store.stop_words import stop_words_of
 
     check_apart(source, output, html)
     table = table_of(model)
-    job = partial(segment_each, table, Limits.of(SegmentSettings(**sizes)))
+    lang = Cape(table).lang
+    job = partial(segment_each, table, Limits.of(SegmentSettings(**sizes)), conventions_of(lang))
     with ExitStack() as stack:
         file = stack.enter_context(result_file(output))
         if page := html and stack.enter_context(atomic_file(html)):
@@ -52,7 +55,9 @@ def segment(
                 raise CapeError(f"{record.place}: {segments}")
             for part in segments or [Segment(0, 0, "", 0.0)]:
                 fields = part._replace(probability=round(part.probability, 4))._asdict()
+                fields["headings"] = part.headings
                 file.write(json_line({"record": number, **identity(record), **fields}))
             if page:
                 title = record.place if record.id is None else str(record.id)
-                page.write(document_html(table, title, segments).encode(errors="replace"))
+                stop_words = stop_words_of([part.text for part in segments], lang)
+                page.write(document_html(title, segments, stop_words).encode(errors="replace"))

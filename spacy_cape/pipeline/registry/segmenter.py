@@ -11,13 +11,13 @@ from ...segment.settings import SegmentSettings
 @Language.factory(
     "cape_segmenter",
     default_config={"model": None, "spans_key": "cape_segments", **settled(SegmentSettings)},
-    assigns=["doc.spans", "span._.cape_boundary"],
+    assigns=["doc.spans", "span._.cape_boundary", "span._.cape_headings"],
 )
 @spelled_out
 def make_cape_segmenter(
     nlp: Language, name: str, model: str | None, spans_key: str, **settings: Unpack[SegmentSettings]
 ) -> Any:
-    """Mark a Doc's topics as Spans, each with its probability in `._.cape_boundary`.
+    """Mark a Doc's topics as Spans, each with `._.cape_boundary` and `._.cape_headings`.
 
     Args:
         model: The pipeline to copy the model from. By default, this one's or the bundled one.

@@ -1,0 +1,112 @@
+"""Which line breaks in prose the writer meant, and which only wrap it or turn its page."""
+
+import re
+from array import array
+from collections.abc import Iterator
+
+from .sentence_ends import Conventions, ends_in_a_stop
+from .sentences import WRAP_WIDTH
+
+_LINE = re.compile(r"[^\s>](?:[^\r\n\u2029]*\S)?")
+_PAGE_MARK = re.compile(r"\f|(?<!\S)\d{1,4}(?!\S)")
+_NARROWEST = 20  # No column is narrower.
+_FULL = 0.7  # A wrapped line and the next word fill at least this share of the width.
+_RUN_ON = 0.2  # In wrapped text, at least this share of the lines plainly run on.
+_MARGIN_LINES = 4  # a page's footer and number, and the next one's header
+
+
+def meant_breaks(
+    text: str, start: int, end: int, language: Conventions
+) -> Iterator[tuple[int, bool]]:
+    """The first character of each line that starts afresh, and whether a blank line is above."""
+    lines = _Lines(text, start, end, language)
+    number, width = 0, lines.wrapped_at()
+    while number < len(lines) - 1:
+        if resumed := lines.resumed(number):
+            number = resumed
+            continue
+        if (parted := lines.parted(number)) or not lines.wraps(number, width):
+            yield lines.starts[number + 1], parted
+        number += 1
+
+
+class _Lines:
+    """The lines that are not blank, without the space at their ends."""
+
+    def __init__(self, text: str, start: int, end: int, language: Conventions) -> None:
+        self.text, self.stop_words = text, language.stop_words
+        self.starts, self.ends = array("q"), array("q")
+        for match in _LINE.finditer(text, start, end):
+            self.starts.append(match.start())
+            self.ends.append(match.end())
+        self.cased = len(self) > 1 and not text[start:end].islower()
+        self.running = bytes(map(self._runs_on, range(len(self) - 1)))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def line(self, number: int) -> str:
+        return self.text[self.starts[number] : self.ends[number]]
+
+    def size(self, number: int) -> int:
+        return self.ends[number] - self.starts[number]
+
+    def parted(self, number: int) -> bool:
+        """Whether a blank line is below."""
+        gap = self.text[self.ends[number] : self.starts[number + 1]]
+        return len(gap) > 1 and max(gap.count("\n"), gap.count("\r")) > 1 or "\u2029" in gap
+
+    def wrapped_at(self) -> int | None:
+        """The usual width of a full line, if the text is wrapped."""
+        joined = array("q", (n for n in range(len(self) - 1) if not self.parted(n)))
+        if not joined:
+            return None
+        widths = sorted(self.size(n) for n in joined if self.running[n])
+        if len(widths) >= _RUN_ON * len(joined):
+            return widths[len(widths) // 2]
+        # A few lines may all happen to break before names.
+        last = self.line(len(self) - 1)
+        if len(joined) <= 3 and ends_in_a_stop(last) and self.size(joined[0]) >= 2 * _NARROWEST:
+            return None if ends_in_a_stop(self.line(joined[0])) else self.size(joined[0])
+        return None
+
+    def wraps(self, number: int, width: int | None) -> bool:
+        """Whether the line ends only because the next word had no room."""
+        if width is None:
+            return bool(self.running[number]) and self.cased
+        if self.running[number] or self.text[self.starts[number + 1]].islower():
+            return True
+        size, word = self.size(number), self.line(number + 1)[:_NARROWEST].split()[0]
+        return _FULL * width <= size + len(word) and size <= max(WRAP_WIDTH, width / _FULL)
+
+    def resumed(self, number: int) -> int | None:
+        """The line where a sentence goes on after blank lines or the margins of a page."""
+        if not self.cased or not _NARROWEST <= self.size(number) <= WRAP_WIDTH:
+            return None
+        if self.running[number] and self.text[self.starts[number + 1]].islower():
+            return number + 1
+        if (line := self.line(number)).endswith(":") or ends_in_a_stop(line):
+            return None
+        for later in range(number + 2, min(number + 2 + _MARGIN_LINES, len(self))):
+            if ends_in_a_stop(self.line(later - 1)) or self.size(later - 1) > WRAP_WIDTH:
+                break
+            if self.text[self.starts[later]].islower() or self.running[number]:
+                margins = self.text[self.ends[number] : self.starts[later]]
+                if _PAGE_MARK.search(margins) and self.size(later) >= _FULL * len(line):
+                    return later
+            if self.text[self.starts[later]].islower():
+                return later if _PAGE_MARK.search(margins) else None
+        return number + 1 if self.running[number] and line[-1] != "," else None
+
+    def _runs_on(self, number: int) -> bool:
+        """Whether the line plainly stops in the middle of a sentence."""
+        if self.size(number) < _NARROWEST:
+            return False
+        tail = self.text[self.ends[number] - _NARROWEST : self.ends[number]]
+        if tail[-1] == ":" or ends_in_a_stop(tail):
+            return False
+        first = self.text[self.starts[number + 1]]
+        if first.islower() or tail[-1] in ",-\xad":
+            return True
+        caseless = first.isalpha() and not first.isupper() and not self.parted(number)
+        return caseless or tail.rsplit(None, 1)[-1] in self.stop_words
