@@ -81,3 +81,11 @@ def test_a_missing_extra_gives_the_install_command():
         "import sys; sys.modules['llama_index'] = None; import spacy_cape.integrations.llama_index"
     )
     assert "spacy-cape[llama-index]" in python("-c", script, code=1).stderr
+
+
+def test_chunks_overlap_by_whole_sentences():
+    splitter = CapeTextSplitter(chunk_size=400, chunk_overlap=130, add_start_index=True)
+    first, second, *_ = splitter.create_documents([TEXT])
+    start = second.metadata["start_index"]
+    assert start < first.metadata["start_index"] + len(first.page_content)
+    assert TEXT[start - 2 :].startswith(f". {second.page_content}")

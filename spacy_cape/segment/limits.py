@@ -98,7 +98,11 @@ class Ruler:
         is_sentence = ends_in_a_stop(self.text[start:inked])
         patterns = (_CLAUSE, _LINE) if is_sentence else (_LINE, _CLAUSE)
         while (farthest := self._farthest(start, end, self.breaks)) < end:
-            start = farthest if farthest >= inked else self._best_break(start, farthest, patterns)
+            if farthest < inked:
+                start = self._best_break(start, farthest, patterns)
+            else:  # Only white space is left over. A CRLF stays in one piece.
+                parts_crlf = self.divisible and self.text.startswith("\r\n", farthest - 1)
+                start = farthest - (parts_crlf and farthest - 1 > start)
             yield start
 
     def fewest(self, starts: np.ndarray, count: int) -> list[int]:

@@ -9,7 +9,7 @@ from heapq import merge
 
 from ..text.blocks import TABLE_RULE, Block, Kind, read_blocks
 from ..text.sentence_ends import Conventions, Doubt, ends_in_a_stop, sentence_ends
-from ..text.wrapping import meant_breaks
+from ..text.wrapping import Break, meant_breaks
 from .limits import Ruler
 
 
@@ -35,10 +35,17 @@ _SENTENCES = {
     Doubt.SOME: Place.POSSIBLE_SENTENCE,
     Doubt.MUCH: Place.UNLIKELY_SENTENCE,
 }
+_BREAKS = {
+    Break.PARAGRAPH: Place.PARAGRAPH,
+    Break.LINE: Place.LINE,
+    Break.UNDER_TITLE: Place.ATTACHED,
+}
+_DOUBTFUL = frozenset({Place.POSSIBLE_SENTENCE, Place.UNLIKELY_SENTENCE})
 _ROW = re.compile(r"(?<![^\r\n])[^\S\r\n]*+\S[^\r\n]*")
 _HTML_ROW = re.compile(r"<tr\b(?:(?!<tr\b).)*?</tr>", re.DOTALL | re.IGNORECASE)
 _CLOSING = re.compile(r"[\s>]*+(?:[`~]{3,}+|[)\]}]++[,;]?|</\w+>)\s*+$")
 _SPACE = re.compile(r"\s(?=\S)")
+_DEEPEST_INDENT = 80
 _LONGEST_BLOCK = 2000  # With no maximum, a longer block may hold several topics.
 _LONGEST_SENTENCE = 600
 _STRETCH = 120  # Text with no sentence ends is cut into stretches of about this many characters.
@@ -130,7 +137,7 @@ class Places:
         """Doubtful ends wait for the next sure one, and are needed only if that is too far."""
         limited, sure, kept = self._ruler.limits.most is not None, start, len(self.offsets)
         for offset, kind in self._in_prose(start, end):
-            if kind <= Place.INTRODUCED and limited and kept < len(self.offsets):
+            if kind not in _DOUBTFUL and limited and kept < len(self.offsets):
                 size = offset - sure
                 if size <= _LONGEST_SENTENCE and self._ruler.holds(self.offsets[kept - 1], offset):
                     del self.offsets[kept:], self.kinds[kept:]
@@ -138,17 +145,15 @@ class Places:
                 self._add_stretches(max(self.offsets[-1], start), offset)
             if offset < end:
                 self._add(offset, kind)
-            if kind <= Place.INTRODUCED:
+            if kind not in _DOUBTFUL:
                 sure, kept = offset, len(self.offsets)
 
     def _in_prose(self, start: int, end: int) -> Iterator[tuple[int, Place]]:
         """The places in order, the best first where two coincide, and then the end."""
         text, last = self._text, start
         breaks = meant_breaks(text, start, end, self._language)
-        lines = ((at, Place.PARAGRAPH if parted else Place.LINE) for at, parted in breaks)
+        lines = ((self._with_indent(offset), _BREAKS[kind]) for offset, kind in breaks)
         for offset, kind in merge(lines, self._sentence_places(start, end)):
-            if (line := text.rfind("\n", last, offset) + 1) and not text[line:offset].strip(" \t>"):
-                offset = line  # A line keeps its indent.
             if offset > last:
                 introduced = kind <= Place.LINE and text[last:offset].rstrip().endswith(":")
                 yield offset, Place.INTRODUCED if introduced else kind
@@ -158,9 +163,17 @@ class Places:
     def _sentence_places(self, start: int, end: int) -> Iterator[tuple[int, Place]]:
         if (given := self._sentences) is None:
             ends = sentence_ends(self._text, start, end, self._language)
-            return ((offset, _SENTENCES[doubt]) for offset, doubt in ends)
+            return ((self._with_indent(offset), _SENTENCES[doubt]) for offset, doubt in ends)
         inside = given[bisect_right(given, start) : bisect_left(given, end)]
-        return ((offset, Place.SENTENCE) for offset in inside)
+        return ((self._with_indent(offset), Place.SENTENCE) for offset in inside)
+
+    def _with_indent(self, offset: int) -> int:
+        """The start of the line, if only its indent is before the offset."""
+        if self._text[offset - 2] not in " \t\f>\n":
+            return offset
+        before = self._text[max(offset - _DEEPEST_INDENT, 0) : offset]
+        bare = before.rstrip(" \t\f>")
+        return offset - len(before) + len(bare) if bare.endswith("\n") else offset
 
     def _add_stretches(self, start: int, end: int) -> None:
         """Text with no sentence ends has topics too. A long sentence is cut only by a limit."""

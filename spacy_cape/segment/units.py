@@ -88,7 +88,7 @@ def found_units(ruler: Ruler, places: Places) -> Units:
         start, end = bounds[unit : unit + 2]
         # A unit that must be cut anyway may as well start under its heading.
         reach = end if ruler.holds(start, end) else start + 1
-        keep[unit] = not ruler.holds(bounds[first], reach)
+        keep[unit] = not ruler.fits(bounds[first], reach)
     return Units(ruler.text, bounds[np.append(keep, True)], units.kinds[keep])
 
 

@@ -34,12 +34,14 @@ _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d"
 _NAME = r"[^\W\d_a-z][\w.'’-]{0,20}+(?: [^\W_a-z][\w.'’-]{0,20}+){0,3}+"
 _SPEAKER = rf"(?:[\[(]?{_TIME}[\])]? )?\**+{_NAME}(?: [\[(]{_TIME}[\])])?\**+(?::\**+\s|：)"
 _BULLETS = "-*+•◦▪‣●"
-_LABEL = r"(?P<number>\d{1,3})(?:\.\d\d?){0,3}[.)]|\(?[a-z]\)|\(\d\d?\)|\[\^?\d{1,3}\]:?"
+_LABEL = (
+    r"(?P<number>\d{1,3})(?:\.\d\d?){0,3}[.)]|\(?[a-z]\)|\(\d\d?\)|\[\^?\d{1,3}\](?::|(?! [a-z]))"
+)
 _MARK = re.compile(
     r"(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
     r"|(?P<heading>#{1,6})[ \t]++(?=\S)"
     r"|(?P<rule>(?:[-*_=][ \t]*+){3,}+$)"
-    rf"|(?P<item>(?:[{_BULLETS}]|{_LABEL})[ \t]++(?=\S))"
+    rf"|(?P<item>(?:[{_BULLETS}]|{_LABEL})[ \t]++(?=\S)(?!\d++ -\s*+$))"  # but not a page number
     rf"|(?P<cue>{_TIME}[.,]\d+ +--> )"
     r"|(?P<html><(?:!--|/?[a-zA-Z][a-zA-Z\d-]*+(?:[\s/>]|$))|\$\$\s*$)"
     r"|(?P<row>\||\+[-=]{2})"
@@ -54,6 +56,7 @@ _INLINE_TAG = re.compile(r"<(?:a|b|i|em|strong|code|span|sup|sub|kbd)\b.*[^>\s]\
 _WORDS = re.compile(r"(?<!\S)(?:[^\W\d_]{1,20}[,.;:]? ){5}")
 _CODE_SIGN = re.compile(r"[=_{}#$<>\\]|\w\(")
 _LONGEST_TITLE = 200
+_SHORT_LINE = 30
 _CODE_INDENT = 4
 
 
@@ -80,6 +83,8 @@ class _Reader:
         self.items: list[tuple[Kind, int, int]] = []  # the open ones: kind, start and indent
         self.prose: tuple[int, int] | None = None  # the start and body of the open prose
         self.end = 0  # of the last line that was not blank
+        self.above = 0  # the start of the last line of prose
+        self.number = 0  # of the last numbered item
         self.unclosed: set[str] = set()  # closing tags that need not be looked for again
         self.dialogue = len(list(islice(_SPEAKERS.finditer(text), 2))) == 2
 
@@ -98,22 +103,20 @@ class _Reader:
             if block or mark or not running:
                 yield from self._close(line.indent, prose=bool(block or mark))
             body = line.body
-            while mark and not block and mark.lastgroup in ("item", "turn"):
-                if mark.lastgroup == "turn":
-                    self.items.append((Kind.TURN, line.start, len(text)))
-                    break
-                body, column = mark.end(), line.indent + mark.start() - line.body
-                self.items.append((Kind.ITEM, line.start, column + 2))
-                if (mark := _MARK.match(text, body, line.end)) and mark["fence"]:
-                    block = self._fence(line, mark["fence"], line.indent + body - line.body)
-                elif mark and mark["turn"]:
-                    break
+            if mark and not block and mark["turn"]:
+                self.items.append((Kind.TURN, line.start, len(text)))
+            elif mark and not block and mark["item"]:
+                body = mark.end()
+                self.items.append((Kind.ITEM, line.start, line.indent + 2))
+                if (inner := _MARK.match(text, body, line.end)) and inner["fence"]:
+                    block = self._fence(line, inner["fence"], line.indent + body - line.body)
             if block:
                 yield block
                 self.end, line, running = block.end, self._line(self._line(block.end).next), False
             else:
                 self.prose = self.prose or (line.start, body)
-                self.end, line, running = line.end, below, True
+                self.above, self.end = line.start, line.end
+                line, running = below, True
         yield from self._close(-1, prose=True)
 
     def _line(self, start: int) -> _Line:
@@ -147,11 +150,23 @@ class _Reader:
             return None
         if mark["html"] and (running or _INLINE_TAG.match(self.text, line.body, line.end)):
             return None
-        if running and not self.items and self.text[self.end - 1] not in ".:!?":
-            sure = mark["number"] == "1" or mark[0][0] in _BULLETS
-            if mark["turn"] or (mark["item"] and not sure and not self._opens(below, "item")):
+        if running and self.text[self.end - 1] not in ".:!?":
+            if mark["turn"] and not self.items:
                 return None
+            if mark["item"] and not self._is_listed(mark, line, below):
+                return None
+        if mark["number"]:
+            self.number = int(mark["number"])
         return mark
+
+    def _is_listed(self, mark: re.Match[str], line: _Line, below: _Line) -> bool:
+        """Whether a mark under an unfinished line opens an item."""
+        if mark[0][0] in _BULLETS or self._opens(below, "item"):
+            return True
+        above = self._line(self.above)
+        if above.end - above.body < _SHORT_LINE or self._opens(above, "item"):
+            return True
+        return bool(self.items) and mark["number"] in (None, str(self.number + 1))
 
     def _opens(self, line: _Line, name: str) -> bool:
         mark = _MARK.match(self.text, line.body, line.end)

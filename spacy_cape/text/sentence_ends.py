@@ -30,7 +30,7 @@ _OPENERS = r"[\"'“‘„«»(\[*_¿¡—–>\s-]{0,8}+"
 _END = re.compile(
     rf"[{_STOPS}](?![{_STOPS}])"
     rf"(?:(?<=[{_WIDE_STOPS}])(?P<wide>[」』）】”’)*]{{0,4}}+(?:{_FOOTNOTE}){{0,4}}+)\s*+"
-    rf"|(?P<closers>{_BARE_FOOTNOTE}|(?:{_CLOSER}){{0,12}}+)\s++)"
+    rf"|(?P<closers>{_BARE_FOOTNOTE}|(?:{_CLOSER}){{0,12}}+)\s[\s>]*+)"
     rf"(?={_OPENERS}(?P<next>\w{{1,30}}+\.?|\S)|\S)"
 )
 _LAST_STOP = re.compile(rf"[{_STOPS}](?:{_BARE_FOOTNOTE}|(?:{_CLOSER}){{0,12}}+)\Z")

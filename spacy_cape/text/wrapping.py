@@ -3,30 +3,44 @@
 import re
 from array import array
 from collections.abc import Iterator
+from enum import Enum, auto
 
 from .sentence_ends import Conventions, ends_in_a_stop
 from .sentences import WRAP_WIDTH
 
 _LINE = re.compile(r"[^\s>](?:[^\r\n\u2029]*\S)?")
+_BREAK = re.compile("[\r\n\u2029]")
 _PAGE_MARK = re.compile(r"\f|(?<!\S)\d{1,4}(?!\S)")
 _NARROWEST = 20  # No column is narrower.
+_LONGEST_TITLE = 60
 _FULL = 0.7  # A wrapped line and the next word fill at least this share of the width.
 _RUN_ON = 0.2  # In wrapped text, at least this share of the lines plainly run on.
 _MARGIN_LINES = 4  # a page's footer and number, and the next one's header
 
 
+class Break(Enum):
+    PARAGRAPH = auto()
+    LINE = auto()
+    UNDER_TITLE = auto()  # a heading with no markup
+
+
 def meant_breaks(
     text: str, start: int, end: int, language: Conventions
-) -> Iterator[tuple[int, bool]]:
-    """The first character of each line that starts afresh, and whether a blank line is above."""
+) -> Iterator[tuple[int, Break]]:
+    """The first character of each line that starts afresh."""
+    if not _BREAK.search(text, start, end):
+        return
     lines = _Lines(text, start, end, language)
-    number, width = 0, lines.wrapped_at()
+    number, fresh, width = 0, 0, lines.wrapped_at()
     while number < len(lines) - 1:
         if resumed := lines.resumed(number):
             number = resumed
             continue
         if (parted := lines.parted(number)) or not lines.wraps(number, width):
-            yield lines.starts[number + 1], parted
+            kind = Break.PARAGRAPH if parted else Break.LINE
+            is_title = number == fresh and lines.is_title(number)
+            fresh = number + 1
+            yield lines.starts[fresh], Break.UNDER_TITLE if is_title else kind
         number += 1
 
 
@@ -79,6 +93,14 @@ class _Lines:
         size, word = self.size(number), self.line(number + 1)[:_NARROWEST].split()[0]
         return _FULL * width <= size + len(word) and size <= max(WRAP_WIDTH, width / _FULL)
 
+    def is_title(self, number: int) -> bool:
+        """Whether it is a short line with no punctuation at its end, above sentences."""
+        if self.size(number) > min(_LONGEST_TITLE, _FULL * self.size(number + 1)):
+            return False
+        line, below = self.line(number).strip("*_"), self.line(number + 1)
+        is_prose = ends_in_a_stop(below) or any(self.running[number + 1 : number + 2])
+        return is_prose and line[-1:].isalnum() and not line[0].islower() and ": " not in line
+
     def resumed(self, number: int) -> int | None:
         """The line where a sentence goes on after blank lines or the margins of a page."""
         if not self.cased or not _NARROWEST <= self.size(number) <= WRAP_WIDTH:
@@ -88,14 +110,16 @@ class _Lines:
         if (line := self.line(number)).endswith(":") or ends_in_a_stop(line):
             return None
         for later in range(number + 2, min(number + 2 + _MARGIN_LINES, len(self))):
-            if ends_in_a_stop(self.line(later - 1)) or self.size(later - 1) > WRAP_WIDTH:
+            skipped, full = self.line(later - 1), _FULL * len(line)
+            if len(skipped) > WRAP_WIDTH or (len(skipped) >= full and ends_in_a_stop(skipped)):
                 break
-            if self.text[self.starts[later]].islower() or self.running[number]:
-                margins = self.text[self.ends[number] : self.starts[later]]
-                if _PAGE_MARK.search(margins) and self.size(later) >= _FULL * len(line):
-                    return later
+            turned = _PAGE_MARK.search(self.text, self.ends[number], self.starts[later])
             if self.text[self.starts[later]].islower():
-                return later if _PAGE_MARK.search(margins) else None
+                if turned:
+                    return later
+                break
+            if turned and self.running[number] and self.size(later) >= full:
+                return later
         return number + 1 if self.running[number] and line[-1] != "," else None
 
     def _runs_on(self, number: int) -> bool:
