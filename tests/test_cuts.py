@@ -45,6 +45,7 @@ SENTENCES = [
     "雨だ。¦彼は「もう帰る。」と言って、３．５キロ歩いた。¦港に着いた！¦船は、もうない。",
     "The shop sells phones of every kind. ¦iPhones, which cost the most, are kept in a locked case.",
     "Install the tools first. ¦npm, which is one of them, needs a network.",
+    "Steps: 1. Open it. ¦2. Close the lid. ¦3. Leave the room at once.",
     "Do this. ¦The steps are these: 1. Open the lid with care. ¦Then wait.",
 ]
 BLOCKS = [
@@ -65,6 +66,9 @@ BLOCKS = [
     "## Planets\n\nJupiter is the largest planet. ¦It is mostly gas.\n\n¦## Football\n\nThe home team scored twice. ¦They won.",
     "Planets\n=======\n\nJupiter is the largest planet. ¦It is gas.\n\n¦Football\n--------\nThe home team scored twice. ¦They won.",
     "Results\nThe glacier lost ice in every year that we\nstudied. ¦Its melt was measured by Okoro et al.\n(2011) with stakes, which are listed in Table\n1. ¦The stakes were drilled into the gla-\n\n12\n\n\fJournal of Ice\n\ncier by hand in the first summer of the study.",
+    "The troops were seen at dawn by the men of\nthe guard. ¦They told the staff of the Third\n\n13\n\n\fA History\n\nCorps, which then moved to the ridge in the\nnorth. ¦It held.",
+    "i. Open it. Look in.\n¦ii. Shut it. Lock it.\n¦iii. Go out. Run.",
+    "Read on.\n\n¦=====\nTitle\n=====\n\nIt is here.\n\n¦The part\n~~~~~~~~\n\nIt ends. ¦So it does.",
     "    It was a dark night and the rain fell on the\nroofs of the town. ¦Nobody was out in the\nstreets at that hour.",
 ]
 GUIDE = (

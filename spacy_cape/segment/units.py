@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from math import log
 from numbers import Integral
 from typing import Any
 
@@ -74,8 +75,8 @@ class Units(Sequence[str]):
         odds = _ODDS_BY_KIND[self.kinds]
         kinds, shifted = self.kinds[1:], odds[1:]
         lines = kinds <= Place.LINE
-        shifted += _preference(lines, np.count_nonzero(kinds <= Place.LIKELY_SENTENCE))
-        shifted[lines] += _preference(kinds[lines] <= Place.PARAGRAPH, np.count_nonzero(lines))
+        shifted += _preference(lines, int((kinds <= Place.LIKELY_SENTENCE).sum()))
+        shifted[lines] += _preference(kinds[lines] <= Place.PARAGRAPH, int(lines.sum()))
         return odds
 
 
@@ -83,7 +84,7 @@ def found_units(ruler: Ruler, places: Places) -> Units:
     """Units at a reader's places. What is attached joins the unit above, if there is room."""
     units = Units.at(ruler, places.offsets, places.kinds)
     keep, bounds, first = np.ones(len(units), dtype=bool), units.bounds, 0
-    for unit in np.flatnonzero(units.kinds[1:] == Place.ATTACHED) + 1:
+    for unit in (np.flatnonzero(units.kinds[1:] == Place.ATTACHED) + 1).tolist():
         first = unit - 1 if keep[unit - 1] else first
         start, end = bounds[unit : unit + 2]
         # A unit that must be cut anyway may as well start under its heading.
@@ -122,12 +123,12 @@ def fitted(ruler: Ruler, units: Units) -> Units:
 
 def _preference(opens: np.ndarray, places: int) -> np.ndarray | float:
     """The log odds for the places that open a line or a paragraph, and against the others."""
-    share = np.count_nonzero(opens) / max(places, 1)
+    share = int(opens.sum()) / max(places, 1)
     if not 0 < share < _AT_PARAGRAPHS:
         return 0.0
     # A few breaks in a long text cannot account for all its topics.
     caught = max(min(_AT_PARAGRAPHS, share / _ENOUGH), share)
-    return np.where(opens, np.log(caught / share), np.log((1 - caught) / (1 - share)))
+    return np.where(opens, log(caught / share), log((1 - caught) / (1 - share)))
 
 
 def _given_starts(text: str, units: Iterable[str | int]) -> np.ndarray:

@@ -35,7 +35,8 @@ _NAME = r"[^\W\d_a-z][\w.'’-]{0,20}+(?: [^\W_a-z][\w.'’-]{0,20}+){0,3}+"
 _SPEAKER = rf"(?:[\[(]?{_TIME}[\])]? )?\**+{_NAME}(?: [\[(]{_TIME}[\])])?\**+(?::\**+\s|：)"
 _BULLETS = "-*+•◦▪‣●"
 _LABEL = (
-    r"(?P<number>\d{1,3})(?:\.\d\d?){0,3}[.)]|\(?[a-z]\)|\(\d\d?\)|\[\^?\d{1,3}\](?::|(?! [a-z]))"
+    r"(?P<number>\d{1,3})(?:\.\d\d?){0,3}[.)]|\(?(?:[a-z]|[ivx]{2,4})[.)]|\(\d\d?\)"
+    r"|\[\^?\d{1,3}\](?::|(?! [a-z]))"  # a reference or a footnote
 )
 _MARK = re.compile(
     r"(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
@@ -48,6 +49,8 @@ _MARK = re.compile(
     rf"|(?P<turn>{_SPEAKER})"
 )
 _SPEAKERS = re.compile(rf"\n{_SPEAKER}")
+# Lines that start with a letter, above another such line, can only be prose. They are read at once.
+_PLAIN = re.compile(r"(?:[\r\n]++([^\W\d_](?![ivx]{0,3}[.)])[^\r\n]*+)(?=[\r\n]++[^\W\d_])){1,100}")
 _UNDERLINE = re.compile(r"([-=~^])\1++\s*$")
 TABLE_RULE = re.compile(r"(?=.*[-=])(?=.*[|+])[-=|+: \t]++$")
 _FRONT_MATTER = re.compile(r"\ufeff?---\r?\n\w+:.*\n(?:[^\r\n].*\n){0,100}?---(?=\r?\n|\Z)")
@@ -116,6 +119,9 @@ class _Reader:
             else:
                 self.prose = self.prose or (line.start, body)
                 self.above, self.end = line.start, line.end
+                if not (self.items or self.dialogue) and (plain := _PLAIN.match(text, line.end)):
+                    self.above, self.end = plain.span(1)
+                    below = self._line(self._line(self.end).next)
                 line, running = below, True
         yield from self._close(-1, prose=True)
 
@@ -193,7 +199,7 @@ class _Reader:
                 title = bare.rstrip()
             return self._heading(line, line.end, len(mark["heading"]), title)
         if name == "rule":
-            return Block(Kind.RULE, line.start, line.end)
+            return self._overlined(line, below) or Block(Kind.RULE, line.start, line.end)
         if name == "row" or (
             text.find("|", line.body, line.end) >= 0
             and TABLE_RULE.match(text, below.body, below.end)
@@ -207,6 +213,13 @@ class _Reader:
             ):
                 return self._heading(line, below.end, "=-~^".index(under[1]) + 1, title)
         return None
+
+    def _overlined(self, line: _Line, below: _Line) -> Block | None:
+        """A title between two rows of equals signs."""
+        text, under = self.text, self._line(below.next)
+        if below.blank or not text[line.body] == text[under.body : under.body + 1] == "=":
+            return None
+        return self._heading(line, under.end, 1, text[below.body : below.end].rstrip())
 
     def _heading(self, line: _Line, end: int, level: int, title: str) -> Block:
         nested = self._margin(line) or ">" in self.text[line.start : line.body]

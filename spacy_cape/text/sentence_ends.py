@@ -51,7 +51,9 @@ def sentence_ends(
         stop, after = match.span()
         before = text[max(stop - _REACH, opened) : stop]
         following = match["next"] or text[after]
-        if match["wide"] is not None:
+        if following[0].isupper() and text[stop] == "." and _is_plain(before, language):
+            doubt: Doubt | None = Doubt.NONE
+        elif match["wide"] is not None:
             doubt = _after_wide_stop(before, text[stop], match["wide"], following)
         elif following in "&,;:)=+/%.":
             continue
@@ -68,6 +70,12 @@ def sentence_ends(
 
 def ends_in_a_stop(line: str) -> bool:
     return not line[-1:].isalpha() and bool(_LAST_STOP.search(line[-_REACH:]))
+
+
+def _is_plain(before: str, language: Conventions) -> bool:
+    """Whether the last word is too long to be an unknown abbreviation, as most are."""
+    word = before.rpartition(" ")[2]
+    return len(word) > _SHORT + 1 and word.isalpha() and word not in language.abbreviations
 
 
 def _after_wide_stop(before: str, stop: str, closers: str, following: str) -> Doubt | None:
@@ -94,6 +102,8 @@ def _after_full_stop(
         line = before.rpartition("\n")[2].split()
         if len(words) == 1 or words[-2].endswith(":") or lower:  # a list's number, or an ordinal
             return None
+        if words[-2].endswith(".") and words[-2][0].islower() and not opens:
+            return None
         if len(line) == 1 or not opens:
             return Doubt.SOME if "." not in word else Doubt.SLIGHT
         return Doubt.NONE
@@ -107,9 +117,12 @@ def _after_full_stop(
     if lower:
         return None if word.istitle() and len(word) <= _SHORT else Doubt.MUCH
     if following[0].isdigit() and word.isalpha():
-        return Doubt.SOME if len(word) <= _SHORT + 2 else Doubt.SLIGHT
+        is_listed = following.endswith(".") and word in language.stop_words  # `Open it. 2. Shut`
+        return Doubt.SLIGHT if is_listed or len(word) > _SHORT + 2 else Doubt.SOME
     if len(word) <= _SHORT + following.endswith(".") and word.istitle() and not opens:
-        return Doubt.SOME if word.isalpha() else Doubt.NONE
+        return (
+            Doubt.SOME if word.isalpha() and word.lower() not in language.stop_words else Doubt.NONE
+        )
     return Doubt.NONE
 
 
