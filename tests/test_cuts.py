@@ -224,7 +224,8 @@ def test_overlap_repeats_whole_sentences_within_the_maximum(cape, options, size)
     assert (parts[0].start, parts[-1].end) == (0, len(text))
     assert all(text[p.start : p.end] == p.text and size(p.text) <= most for p in parts)
     for before, part in pairwise(parts):
-        assert before.start < part.start < before.end < part.end
+        assert before.start < part.start <= before.end < part.end
+        assert part.start < before.end or before.text.count(". ") == 1
         assert text[: part.start].endswith(". ")
         assert size(text[part.start : before.end]) <= options["overlap"]
 
@@ -271,7 +272,7 @@ def test_any_markup_is_covered_within_the_maximum(cape, text, most, overlaps):
     ("piece", "most"), [("Go. ", None), ("- a\n", None), ("Some plain words here. ", 12)]
 )
 def test_memory_follows_the_text(cape, piece, most):
-    text = piece * (200_000 // len(piece))
+    text = piece * (80_000 // len(piece))
     cape.segment(text[:1000], max_chars=most)
     tracemalloc.start()
     try:

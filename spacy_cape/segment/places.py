@@ -9,6 +9,7 @@ from heapq import merge
 
 from ..text.blocks import TABLE_RULE, Block, Kind, read_blocks
 from ..text.sentence_ends import Conventions, Doubt, ends_in_a_stop, sentence_ends
+from ..text.sentences import WRAP_WIDTH
 from ..text.wrapping import Break, meant_breaks
 from .limits import Ruler
 
@@ -136,7 +137,12 @@ class Places:
     def _add_prose(self, start: int, end: int) -> None:
         """Doubtful ends wait for the next sure one, and are needed only if that is too far."""
         limited, sure, kept = self._ruler.limits.most is not None, start, len(self.offsets)
+        line, first, listed = start, kept, False
         for offset, kind in self._in_prose(start, end):
+            ends_line = kind == Place.LINE or (listed and kind < Place.LINE)
+            if ends_line and first < len(self.offsets) and self._is_record(line, offset):
+                del self.offsets[first:], self.kinds[first:]
+                kept = first
             if kind not in _DOUBTFUL and limited and kept < len(self.offsets):
                 size = offset - sure
                 if size <= _LONGEST_SENTENCE and self._ruler.holds(self.offsets[kept - 1], offset):
@@ -147,6 +153,15 @@ class Places:
                 self._add(offset, kind)
             if kind not in _DOUBTFUL:
                 sure, kept = offset, len(self.offsets)
+            if kind <= Place.LINE:
+                line, first, listed = offset, kept, kind == Place.LINE
+
+    def _is_record(self, start: int, end: int) -> bool:
+        """Whether it is one short line that does not end as prose does, like a line of a log."""
+        if end - start > WRAP_WIDTH:
+            return False
+        line = self._text[start:end].strip()
+        return "\n" not in line and not ends_in_a_stop(line) and self._ruler.holds(start, end)
 
     def _in_prose(self, start: int, end: int) -> Iterator[tuple[int, Place]]:
         """The places in order, the best first where two coincide, and then the end."""

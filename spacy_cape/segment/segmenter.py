@@ -41,6 +41,35 @@ def segment(
     ruler = Ruler(text, limits, allowed, divisible=breaks is None)
     places = Places(ruler, language, sentences)
     pieces = found_units(ruler, places) if units is None else given_units(ruler, places, units)
+    starts, cuts, probabilities = _spans(model, pieces, ruler)
+    segments, end = [], 0
+    for number, headings in enumerate(heading_paths(text, places.headings, pairwise(cuts))):
+        # Tiny segments are mostly overhead, so they share their offsets and zeros.
+        start, end = int(starts[number]) if limits.overlap else end, int(cuts[number + 1])
+        segments.append(Segment(start, end, text[start:end], float(probabilities[number]) or 0.0))
+        if headings:
+            segments[-1].headings = headings
+    return segments
+
+
+def segment_each(
+    model: SentenceVectors, limits: Limits, language: Conventions, texts: list[str]
+) -> list[list[Segment] | CapeError]:
+    """A job for a worker. It hands errors back, for the caller to name their records."""
+    results: list[list[Segment] | CapeError] = []
+    for text in texts:
+        try:
+            results.append(segment(model, text, limits, language=language) if text else [])
+        except CapeError as error:
+            results.append(error)
+    return results
+
+
+def _spans(
+    model: SentenceVectors, pieces: Units, ruler: Ruler
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each segment's start with its overlap; the cuts, with both ends; and their probabilities."""
+    text, limits = ruler.text, ruler.limits
     pieces, coarse = fitted(ruler, pieces), None
     if limits.count is not None:
         _check_minimum(text, limits)
@@ -67,28 +96,9 @@ def segment(
             f"No {limits.count} segments were found that keep within the maximum of "
             f"{limits.most}, as this length function counts. Raise one of the two."
         )
-    cuts = pieces.bounds[[*path, -1]].tolist()
-    starts = _overlapping(path, pieces, ruler) if limits.overlap else cuts
-    segments = []
-    for number, headings in enumerate(heading_paths(text, places.headings, pairwise(cuts))):
-        start, end = starts[number], cuts[number + 1]
-        segments.append(Segment(start, end, text[start:end], float(probabilities[path[number]])))
-        if headings:
-            segments[-1].headings = headings
-    return segments
-
-
-def segment_each(
-    model: SentenceVectors, limits: Limits, language: Conventions, texts: list[str]
-) -> list[list[Segment] | CapeError]:
-    """A job for a worker. It hands errors back, for the caller to name their records."""
-    results: list[list[Segment] | CapeError] = []
-    for text in texts:
-        try:
-            results.append(segment(model, text, limits, language=language) if text else [])
-        except CapeError as error:
-            results.append(error)
-    return results
+    cuts = pieces.bounds[[*path, -1]]
+    starts = np.array(_overlapping(path, pieces, ruler)) if limits.overlap else cuts
+    return starts, cuts, probabilities[path]
 
 
 def _check_minimum(text: str, limits: Limits) -> None:
