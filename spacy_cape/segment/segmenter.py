@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..errors import CapeError
+from ..text.blocks import Block
 from ..text.sentence_ends import Conventions
 from .evidence import SentenceVectors
 from .headings import heading_paths
@@ -39,11 +40,10 @@ def segment(
         return []
     allowed = range(len(text) + 1) if breaks is None else array("q", breaks)
     ruler = Ruler(text, limits, allowed, divisible=breaks is None)
-    places = Places(ruler, language, sentences)
-    pieces = found_units(ruler, places) if units is None else given_units(ruler, places, units)
+    pieces, titles = _read(ruler, Places(ruler, language, sentences), units)
     starts, cuts, probabilities = _spans(model, pieces, ruler)
     segments, end = [], 0
-    for number, headings in enumerate(heading_paths(text, places.headings, pairwise(cuts))):
+    for number, headings in enumerate(heading_paths(text, titles, pairwise(cuts))):
         # Tiny segments are mostly overhead, so they share their offsets and zeros.
         start, end = int(starts[number]) if limits.overlap else end, int(cuts[number + 1])
         segments.append(Segment(start, end, text[start:end], float(probabilities[number]) or 0.0))
@@ -65,12 +65,19 @@ def segment_each(
     return results
 
 
+def _read(
+    ruler: Ruler, places: Places, given: Iterable[str | int] | None
+) -> tuple[Units, list[Block]]:
+    """Units that each fit the maximum, and the headings."""
+    units = found_units(ruler, places) if given is None else given_units(ruler, places, given)
+    return fitted(ruler, units), places.headings
+
+
 def _spans(
     model: SentenceVectors, pieces: Units, ruler: Ruler
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each segment's start with its overlap; the cuts, with both ends; and their probabilities."""
-    text, limits = ruler.text, ruler.limits
-    pieces, coarse = fitted(ruler, pieces), None
+    text, limits, coarse = ruler.text, ruler.limits, None
     if limits.count is not None:
         _check_minimum(text, limits)
         pieces = pieces.cut(ruler, ruler.at_least(pieces.starts, limits.count))

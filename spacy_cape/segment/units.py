@@ -110,8 +110,10 @@ def given_units(ruler: Ruler, places: Places, given: Iterable[str | int]) -> Uni
 
 def fitted(ruler: Ruler, units: Units) -> Units:
     """With cuts inside each unit that is over the maximum."""
+    if not len(oversize := ruler.oversize(units.bounds)):
+        return units
     cuts, bounds = array("q"), units.bounds.copy()
-    for unit in ruler.oversize(bounds):
+    for unit in oversize:
         start, end = bounds[unit : unit + 2].tolist()
         cuts.extend(ruler.cuts(start, end))
         # White space that had no room goes with the next unit, and not by itself.
