@@ -1,9 +1,11 @@
 """Documents with known topic boundaries, and the measures of a segmentation."""
 
+import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import chain, takewhile
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from itertools import accumulate, chain, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +14,28 @@ import numpy as np
 from .labelled import files, read_text
 from .prose import Paragraph, articles, books, sections
 
+TUNING_DIALOGUES, TUNING_LECTURES = 100, 12  # The first ones. Results are reported on the others.
+_LONG_ARTICLE = 2000  # words
+
 
 class Segmented(NamedTuple):
-    sentences: list[str]
+    sentences: list[str]  # or turns, or clips: the set's own units
     starts: list[int]  # the first sentence of each segment but the first
 
     @classmethod
     def of(cls, segments: Iterable[Sequence[str]]) -> "Segmented":
         filled = [segment for segment in segments if segment]
         return cls(list(chain(*filled)), np.cumsum(list(map(len, filled)))[:-1].tolist())
+
+    @classmethod
+    def at(cls, units: Sequence[str], starts: Iterable[int]) -> "Segmented":
+        """Blank units are dropped, since they have no place in a text."""
+        ends = pairwise(sorted({0, *starts, len(units)}))
+        return cls.of([unit.strip() for unit in units[a:b] if unit.strip()] for a, b in ends)
+
+    @property
+    def words(self) -> int:
+        return sum(len(sentence.split()) for sentence in self.sentences)
 
 
 def choi() -> list[Segmented]:
@@ -44,6 +59,33 @@ def wiki50() -> list[Segmented]:
         plain = (re.sub(r"(?m)^(========,.*|\*\*\*LIST\*\*\*\.?)$", "", part) for part in parts)
         documents.append(Segmented.of(map(_lines, plain)))
     return documents
+
+
+def meetings(kind: str, tuning: bool = False) -> list[Segmented]:
+    """QMSum's turns, with a boundary wherever a span of any topic starts."""
+    documents = []
+    for path in files("qmsum", f"data/{kind}/*/*.json"):
+        if (path.parent.name == "train") == tuning:
+            meeting = json.loads(read_text(path))
+            spans = chain(*(topic["relevant_text_span"] for topic in meeting["topic_list"]))
+            turns = [turn["content"] for turn in meeting["meeting_transcripts"]]
+            documents.append(Segmented.at(turns, (int(first) for first, _ in spans)))
+    return documents
+
+
+def dialogues(tuning: bool = False) -> list[Segmented]:
+    (path,) = files("dialseg711", "data/eval/*.json")
+    rows = json.loads(read_text(path))
+    documents = [Segmented.at(row["utterances"], accumulate(row["segments"])) for row in rows]
+    return documents[:TUNING_DIALOGUES] if tuning else documents[TUNING_DIALOGUES:]
+
+
+def lectures(tuning: bool = False) -> list[Segmented]:
+    """Transcribed clips. A label marks the last clip of a segment."""
+    (path,) = files("avlectures", "**/*.jsonl")
+    rows = map(json.loads, _lines(read_text(path)))
+    documents = [Segmented.at(r["text"], (np.flatnonzero(r["labels"]) + 1).tolist()) for r in rows]
+    return documents[:TUNING_LECTURES] if tuning else documents[TUNING_LECTURES:]
 
 
 def wiki_sections(name: str, fewest_sentences: int = 20) -> list[Segmented]:
@@ -85,6 +127,69 @@ def joined_passages(name: str, count: int, seed: int = 0) -> list[Segmented]:
         return text[start : start + size]
 
     return [Segmented.of(passage() for _ in range(10)) for _ in range(count)]
+
+
+Reader = Callable[[], list[Segmented]]
+TEST_SETS: dict[str, Reader] = {
+    "Choi 3-11": choi,
+    "Wiki-50": wiki50,
+    "Clinical": clinical,
+    "Committee": partial(meetings, "Committee"),
+    "AMI": partial(meetings, "Product"),
+    "DialSeg711": dialogues,
+    "AVLectures": lectures,
+}
+
+
+def development_sets(words: int) -> dict[str, list[Segmented]]:
+    """What settings are chosen on: a counterpart of each test set, of about so many words."""
+    wiki = wiki_sections("wiki-dev")
+    sets = {
+        "joined passages": joined_passages("wiki-dev", 200),
+        "articles": wiki,
+        "long articles": [article for article in wiki if article.words >= _LONG_ARTICLE],
+        "committees": meetings("Committee", tuning=True),
+        "design meetings": meetings("Product", tuning=True),
+        "dialogues": dialogues(tuning=True),
+        "lectures": lectures(tuning=True),
+    }
+    return {name: subsample(documents, words) for name, documents in sets.items() if documents}
+
+
+def subsample(documents: list[Segmented], words: int) -> list[Segmented]:
+    """A seeded draw of whole documents, which ends as soon as it holds so many words."""
+    drawn = [documents[i] for i in np.random.default_rng(0).permutation(len(documents))]
+    return drawn[: 1 + np.searchsorted(np.cumsum([d.words for d in drawn]), words)]
+
+
+class Scores(NamedTuple):
+    f1: float
+    pk: float
+    window_diff: float
+
+
+def scores(documents: Sequence[Segmented], found: Sequence[Sequence[int]]) -> Scores:
+    """In percent. F1 pools the hits of all documents, and the others are their means."""
+    pairs = list(zip(documents, found, strict=True))
+    marks = sum(len(document.starts) + len(starts) for document, starts in pairs)
+    f1 = 200 * sum(hits(*pair) for pair in pairs) / max(marks, 1)
+    return Scores(f1, *np.mean([window_errors(*pair) for pair in pairs], axis=0).tolist())
+
+
+def hits(document: Segmented, starts: Sequence[int]) -> int:
+    """The most cuts that can each be paired with a true boundary of their own.
+
+    The two may lie an eighth of the mean segment length apart, or one unit if that is more.
+    """
+    reach = max(1, len(document.sentences) / (len(document.starts) + 1) / 8)
+    waiting, paired = deque(document.starts), 0
+    for cut in starts:
+        while waiting and waiting[0] < cut - reach:
+            waiting.popleft()
+        if waiting and waiting[0] <= cut + reach:
+            waiting.popleft()
+            paired += 1
+    return paired
 
 
 def window_errors(document: Segmented, starts: Sequence[int]) -> tuple[float, float]:
