@@ -58,6 +58,12 @@ commands:
       - python -m spacy_cape bundle ${vars.trained} ${vars.trained}_scdv
     no_skip: true
 
+  - name: tune-segmenter
+    help: Print the constants for segment/tuning.py, chosen on development data.
+    script:
+      - python -m spacy_cape tune-segmenter --model ${vars.model}
+    no_skip: true
+
   - name: run-suites
     help: Score a model beside baselines and peers.
     script:

@@ -14,6 +14,7 @@ import re
 import tarfile
 import zipfile
 from fnmatch import fnmatch
+from itertools import product
 
 from support import SAMPLE
 
@@ -210,6 +211,35 @@ def wiki50(author, name):
         for topic, sentences in author.sections():
             body += [f"========,2,{topic}.", *sentences, "========,3,More.", "***LIST***."]
         yield f"data/wiki_test_50/data/data/{number}", lines(body)
+
+
+@stands_in_for("qmsum")
+def meetings(author, name):
+    for kind, part in product(("Committee", "Product"), ("train", "val", "test")):
+        sections = author.sections()
+        turns = [{"speaker": "A", "content": turn} for _, said in sections for turn in said]
+        topics = [
+            {"topic": topic, "relevant_text_span": [[str(8 * n), str(8 * n + 7)]]}
+            for n, (topic, _) in enumerate(sections)
+        ]
+        meeting = {"topic_list": topics, "meeting_transcripts": turns}
+        yield f"data/{kind}/{part}/meeting.json", json.dumps(meeting)
+
+
+def spoken(author):
+    return [sentence for _, sentences in author.sections() for sentence in sentences]
+
+
+@stands_in_for("dialseg711")
+def dialogues(author, name):
+    rows = [{"utterances": spoken(author), "segments": [8] * 4} for _ in range(103)]
+    yield "data/eval/dialseg_711.json", json.dumps(rows)
+
+
+@stands_in_for("avlectures")
+def lectures(author, name):
+    rows = ({"text": spoken(author), "labels": ([0] * 7 + [1]) * 4} for _ in range(15))
+    yield "mmvts/data/avlecture/dev.jsonl", lines(map(json.dumps, rows))
 
 
 @stands_in_for("concept")

@@ -13,6 +13,7 @@ from support import made_up_corpus
 
 from spacy_cape import Cape
 from spacy_cape._util.vectors import mean_reciprocal_rank
+from spacy_cape.cape import likelihood
 from spacy_cape.cape.bocd import OnlineBocd
 from spacy_cape.cape.kernel_model import KernelLearner
 from spacy_cape.cape.objectives import ObjectiveName
@@ -20,10 +21,10 @@ from spacy_cape.cape.objectives.base import Objective
 from spacy_cape.cape.objectives.paper import run_length_posterior
 from spacy_cape.cape.thinc_model import ChangePointLoss, ThincLearner
 from spacy_cape.evaluate.data.judged import Judged
-from spacy_cape.evaluate.data.segmented import Segmented, window_errors
+from spacy_cape.evaluate.data.segmented import Segmented, scores, window_errors
 from spacy_cape.evaluate.suites.geometry import modularity
 from spacy_cape.segment.evidence import Evidence
-from spacy_cape.segment.search import best_path, boundary_probabilities, build_lattice
+from spacy_cape.segment.search import best_path, boundary_probabilities, gathered, log_evidence
 from spacy_cape.text.vocabulary import Bags
 
 HAZARD, S0 = 0.1, 0.3
@@ -145,29 +146,54 @@ def test_the_default_objectives_prior_hazard_and_variances_all_shape_the_means(s
     assert np.abs(means(**setting) - means()).mean() > 0.005
 
 
-@pytest.mark.parametrize("most", [np.inf, 3.0])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_segmenters_search_matches_an_enumeration(seed, most):
+def test_the_segmenters_probabilities_match_an_enumeration(seed):
     x, s = sentences(7, dim=1, seed=seed)
-    x, odds = 2 * x, np.random.default_rng(seed).normal(-1, 0.5, 7)
-    sums, precisions = (np.vstack([[0], np.cumsum(v, axis=0)]) for v in (x / s, 1 / s))
-    evidence = Evidence(sums.astype("f4"), precisions[:, 0].copy(), S0, 1.0, 0.0, odds)
-    lattice = build_lattice(evidence, odds, np.arange(8.0), 0.0, most)
-    allowed = [starts for starts in segmentations(7) if np.diff([*starts, 7]).max() <= most]
-    weights = np.array(
-        [
-            np.prod(
-                [
-                    np.exp(odds[a]) * run_density(x[a:b], s[a:b], S0)
-                    for a, b in pairwise([*starts, 7])
-                ]
-            )
-            for starts in allowed
-        ]
-    )
-    expected = weights @ [np.isin(range(7), starts) for starts in allowed] / weights.sum()
-    assert best_path(lattice, odds) == allowed[weights.argmax()]
-    np.testing.assert_allclose(boundary_probabilities(lattice, odds, 1.0), expected, atol=1e-4)
+    random = np.random.default_rng(seed)
+    x, odds, words = 2 * x, random.normal(-1, 0.5, 7), np.append(0, random.integers(1, 9, 7))
+    pulls = np.cumsum(x / s * S0**0.5, axis=0).astype("f4")
+    evidence = Evidence(pulls, np.append(0, np.cumsum(S0 / s)), words.cumsum() * 1.0, odds, 0.0)
+    every, shortness, unity = list(segmentations(7)), 3.0, 0.7
+
+    def weight(a, b):
+        prior = odds[a] - shortness / words[a + 1 : b + 1].sum() + unity * (b - a == 7)
+        return np.exp(prior) * run_density(x[a:b], s[a:b], S0)
+
+    weights = np.array([np.prod([weight(*run) for run in pairwise([*p, 7])]) for p in every])
+    expected = weights @ [np.isin(range(7), starts) for starts in every] / weights.sum()
+    found = boundary_probabilities(evidence, odds, 1.0, shortness, unity)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_the_segmenter_scores_a_run_as_training_does():
+    assert log_evidence(7.0, 2.5) == pytest.approx(likelihood.log_evidence(7.0, 2.5))
+
+
+@pytest.mark.parametrize(("least", "most"), [(0, np.inf), (0, 6), (4, 9), (5, 5), (3, 3.5)])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_best_path_within_limits_matches_an_enumeration(seed, least, most):
+    random = np.random.default_rng(seed)
+    gains, sizes = random.normal(0, 1, 8), np.append(0.0, random.integers(1, 4, 8).cumsum())
+
+    def worth(starts):
+        spans = np.diff(sizes[[*starts, 8]])
+        return spans.max() <= most, -(spans < least).sum(), (gains[starts[1:]] + 0.2).sum()
+
+    found = best_path(gains, 0.2, sizes, float(least), float(most))
+    assert found.tolist() == max(segmentations(8), key=worth)
+
+
+def test_a_boundary_of_unsure_place_counts_once():
+    found = np.array([1, 0, 0.2, 0.4, 0.3, 0, 0, 0.1, 0])
+    held = gathered(found, np.argsort(-found)[1:], np.arange(10.0), 1.0)
+    np.testing.assert_allclose(held, [0, 0, 0, 0.9, 0, 0, 0, 0.1, 0], atol=1e-9)
+
+
+def test_boundary_f1_pairs_each_boundary_once():
+    document = Segmented(["."] * 48, [16, 32])  # A cut may be two units out.
+    assert scores([document], [[14, 34]]).f1 == 100
+    assert scores([document], [[15, 17, 35]]).f1 == pytest.approx(200 * 1 / 5)
+    assert scores([document] * 2, [[16, 32], []]).f1 == pytest.approx(200 * 2 / 6)
 
 
 def test_modularity_matches_networkx():

@@ -5,7 +5,9 @@ A new suite needs a test here that is named for it. Timings are only checked to 
 
 import json
 import math
+import re
 import sys
+from functools import partial
 
 import joblib
 import pytest
@@ -14,7 +16,9 @@ from support import ROOT, SAMPLE, cli
 
 from spacy_cape.evaluate import runner
 from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
+from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
 from spacy_cape.evaluate.data.sources import sources
+from spacy_cape.segment.tuning import TUNING
 
 ENCODER = str(ROOT / "tests/fixtures/encoder")
 SIZES = {
@@ -25,7 +29,9 @@ SIZES = {
     "suites.fine_tuning._STEPS": {"few": 2, "news": 2},
     "suites.fine_tuning._PIECES": {"few": 32, "news": 32},
     "suites.geometry._PASSAGES": 40,
-    "suites.segmentation._TUNING_DOCUMENTS": 2,
+    "suites.segmentation._TUNING_WORDS": 500,
+    "segmenter_tuning._WORDS": 1000,
+    "segmenter_tuning._STEPS": (2,),
     "suites.segmentation._CALIBRATION_DOCUMENTS": 10,
     "suites.senses.DEFAULT_ENCODER": ENCODER,
     "benchmarks.applying._SEGMENTED_CHARS": 20_000,
@@ -208,13 +214,31 @@ def test_classification(run, monkeypatch):
 
 
 def test_segmentation(run):
-    pk, window_diff, calibration = run("evaluate", "--full", plots=1)
+    free, given, sample, sample_given, calibration = run("evaluate", "--full", plots=1)
     # Of the 28 windows of four sentences in a document, 12 span one of its three boundaries.
-    assert list(pk["no boundaries"].values()) == pytest.approx([100 * 12 / 28] * 4)
-    assert max(pk["CAPE"].values()) < 15 and "TextTiling" in pk
-    assert all(window_diff[row]["mean"] >= pk[row]["mean"] for row in pk)
+    assert list(free["no boundaries"].values()) == pytest.approx([0, 100 * 12 / 28] * 8)
+    assert list(given["equal parts"].values()) == [100, 0] * 8
+    for table in (free, given, sample, sample_given):
+        assert table["CAPE"]["mean F1"] > 85 and table["CAPE"]["mean Pk"] < 15
+    assert "TextTiling" in sample and "TextTiling" not in free
     for row in calibration.values():
         assert row["Brier score"] < row["Brier score of the base rate"]
+
+
+def test_tuning_the_segmenter_mends_bad_constants_without_the_test_sets(monkeypatch):
+    start = TUNING._replace(sharpness=TUNING.sharpness / 4, stream_length=1e4)
+    monkeypatch.setattr("spacy_cape.evaluate.segmenter_tuning._START", start)
+    monkeypatch.delitem(sources(), "choi")
+    printed = cli("tune-segmenter").stdout
+    assert re.findall(r"(\w+)=", printed) == list(TUNING._fields)
+    assert f"TUNING = {start}" not in printed
+    assert float(re.search(r"joined passages +(\S+)", printed)[1]) > 70
+
+
+def test_speech_is_tuned_and_reported_on_different_documents():
+    for read in (dialogues, lectures, partial(meetings, "Product")):
+        assert read(tuning=True) and read()
+        assert not any(document in read() for document in read(tuning=True))
 
 
 def test_senses(run):
@@ -263,8 +287,9 @@ def test_end_to_end(run):
 
 def test_segmenting(run):
     (table,) = run("benchmark")
-    small, large, _ = (cells for row, cells in table.items() if row.startswith("CAPE"))
+    small, large, _, *tiny = (cells for row, cells in table.items() if row.startswith("CAPE"))
     assert large["peak MB"] > small["peak MB"] and measured(table)
+    assert len(tiny) == 2 and all(row["peak MB"] > 0 for row in tiny)
 
 
 def test_tagging(run):

@@ -160,12 +160,12 @@ class Table:
         squares = np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
         return (bags.sums(self._summed_variances) / squares).astype(np.float32, copy=False)
 
-    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """The share of each text that is topic, and the log odds that it opens a paragraph."""
+    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each text's number of words, its variance, and the log odds that it opens a paragraph."""
         bags = self.vocabulary.bags(texts)
         first = np.append(bags.ids, -1)[bags.offsets[:-1]]
         opening = np.where((first >= 0) & (bags.lengths > 0), self.openers[first], 0)
-        return self.s0 / (self.s0 + self.variance_of(bags).mean(axis=1)), opening.astype(np.float64)
+        return bags.lengths, self.variance_of(bags).mean(axis=1), opening.astype(np.float64)
 
     def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
         check_count("n", count)

@@ -1,4 +1,4 @@
-"""What a document's sentences say about its topics, reduced to sums that score any run."""
+"""What a document's units say about its topics, reduced to sums that score any run."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -7,106 +7,93 @@ import numpy as np
 import scipy.linalg
 
 from .._util.kernels import kernel
+from ..cape.likelihood import pull_of
 from ..text.vectors import TextVectors
+
+_BLOCK = 256  # rows, which fit in the cache
+_NEAR = 3  # units
+_STEPS = 128  # The most pairs of neighbours that chatter is measured on.
 
 
 class SentenceVectors(TextVectors, Protocol):
-    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """The share of each text that is topic, and the log odds that it opens a paragraph."""
+    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each text's number of words, its variance, and the log odds that it opens a paragraph."""
 
 
-class Tuning(NamedTuple):
-    """Chosen on development text. docs/methods.md explains each."""
+class Reading(NamedTuple):
+    """What the model makes of each of some texts."""
 
-    weight: float = 2.5
-    weight_by_separation: float = 3.6
-    weight_by_length: float = -1.25
-    spread: float = 0.62
-    spread_by_separation: float = -0.56
-    run_length: float = 10.0
-    run_length_strength: float = 130.0
-    opener: float = 0.35
-    shortness: float = 1.5
-    brevity: float = 0.6
-    breadth: float = 0.7
-    shrinkage: float = 0.08
-    temperature: float = 0.9
-
-
-TUNING = Tuning()
-_BLOCK = 2048  # sentences, which fit in the cache
-_NEAR = 3  # sentences
-_USUAL_LENGTH, _TUNED_LENGTHS = 50, (30, 300)  # sentences
+    directions: np.ndarray
+    words: np.ndarray  # at least one
+    precisions: np.ndarray  # 1 / S, and zero for a text with no vector
+    openers: np.ndarray
 
 
 class Evidence(NamedTuple):
-    sums: np.ndarray  # prefix sums of x / S
-    precisions: np.ndarray  # prefix sums of 1 / S
-    spread: float  # the variance of this document's topics
-    weight: float  # how many independent dimensions a sentence counts as
-    shortness: float  # a run of n sentences costs this over n
-    cues: np.ndarray  # log odds that each sentence opens a topic, by its first word
+    """In the terms of `cape.likelihood`."""
+
+    pulls: np.ndarray  # row t sums those up to and including unit t
+    precisions: np.ndarray  # prefix sums, from zero
+    words: np.ndarray  # prefix sums, from zero
+    openers: np.ndarray
+    separation: float
 
 
-def read_sentences(model: SentenceVectors, sentences: Sequence[str]) -> tuple[np.ndarray, ...]:
-    """Each sentence's direction, the share of it that is topic, and its first word's cue."""
-    directions = model.encode(sentences)
+def read(model: SentenceVectors, texts: Sequence[str]) -> Reading:
+    directions = model.encode(texts)
     _normalise(directions)
-    reliability, cues = model.cues(sentences)
-    reliability[~directions.any(axis=1)] = 0
-    return directions, reliability, cues
+    words, variances, openers = model.cues(texts)
+    heard = directions.any(axis=1) & (variances > 0)
+    precisions = np.divide(1, variances, out=np.zeros(len(texts)), where=heard)
+    return Reading(directions, np.maximum(words, 1.0), precisions, openers)
 
 
-def gather_evidence(
-    model: SentenceVectors, sentences: Sequence[str], tuning: Tuning = TUNING
-) -> Evidence:
-    x, reliability, cues = read_sentences(model, sentences)
-    # A direction holds √reliability of its topic. Precisions are scaled to a mean of one.
-    root = np.sqrt(reliability / max(reliability.mean(), 1e-9)).astype(np.float32)
-    apart = separation(x, root)
-    # The first axes are the broadest. They tell sections apart; the rest tell subjects apart.
-    x *= (np.arange(x.shape[1], dtype=np.float32) + 10) ** (-tuning.breadth * (1 - apart))
+def gather_evidence(reading: Reading, noise: float, centring: float, ridge: float) -> Evidence:
+    """The reading's directions are overwritten, since they are most of the memory in use."""
+    x, words, precisions, openers = reading
+    # The model's variances share out the document's words, so their own scale does not matter.
+    precisions = precisions * (words.sum() / noise / max(precisions.sum(), 1e-9))
+    pulls = np.zeros(len(x), dtype=np.float32)
+    pulls[precisions > 0] = pull_of(1 / precisions[precisions > 0])
+    apart = _separation(x, np.sqrt(precisions).astype(np.float32))
+    x -= centring * (pulls @ x) / max(pulls.sum(), 1e-9)
+    _damp_chatter(x, pulls, ridge)
     _normalise(x)
-    np.subtract(x, root @ x / max(root.sum(), 1e-9), out=x, where=root[:, None] > 0)
-    _damp_chatter(x, tuning.shrinkage)
-    _normalise(x)
-    sums = _prefix_sums(x, root)
-    length = np.clip(len(x), *_TUNED_LENGTHS) / _USUAL_LENGTH
-    weight = tuning.weight * np.exp(tuning.weight_by_separation * apart)
-    # A few sentences are a poor sample of their topics, and chance groups them more readily.
-    weight *= min(len(x) / _TUNED_LENGTHS[0], 1) ** tuning.brevity
-    return Evidence(
-        sums,
-        np.append(0, np.cumsum(root.astype(np.float64) ** 2)),
-        float(tuning.spread * np.exp(tuning.spread_by_separation * apart)),
-        float(weight * length ** (tuning.weight_by_length * (1 - apart))),
-        tuning.shortness,
-        tuning.opener * cues,
-    )
+    _accumulate(x, pulls)
+    sums = np.append(0, precisions.cumsum()), np.append(0, words.cumsum())
+    return Evidence(x, *sums, openers, apart)
 
 
-def separation(x: np.ndarray, weights: np.ndarray) -> float:
+def _separation(x: np.ndarray, weights: np.ndarray) -> float:
     """How far apart topics lie: the share of what neighbours have in common that others lack."""
-    weighted, lags = x * weights[:, None], range(1, np.clip(len(x) // 6, 1, _NEAR) + 1)
-    near = sum(float(np.einsum("nd,nd->", weighted[k:], weighted[:-k])) for k in lags)
-    near_pairs = sum(float(weights[k:] @ weights[:-k]) for k in lags)
-    total = weighted.sum(axis=0, dtype=np.float64)
-    far = (total @ total - weights @ weights) / 2 - near
-    far_pairs = (weights.sum(dtype=np.float64) ** 2 - weights @ weights) / 2 - near_pairs
-    if near <= 0 or far_pairs < 0.5:
+    near = near_pairs = 0.0
+    for lag in range(1, min(max(len(x) // 6, 1), _NEAR) + 1):
+        pairs = weights[lag:] * weights[:-lag]
+        near += float(pairs @ np.einsum("nd,nd->n", x[lag:], x[:-lag]))
+        near_pairs += float(pairs.sum())
+    total, own = weights @ x, float(weights @ weights)
+    far = (float(total @ total) - own) / 2 - near
+    far_pairs = (float(weights.sum()) ** 2 - own) / 2 - near_pairs
+    if near <= 0 or far_pairs < near_pairs / 100:
         return 0.0
-    return float(np.clip(1 - (far / far_pairs) / (near / near_pairs), 0, 1))
+    return min(max(1 - (far / far_pairs) / (near / near_pairs), 0.0), 1.0)
 
 
-def _damp_chatter(x: np.ndarray, shrinkage: float) -> None:
-    """Shrink the directions in which this document varies from one sentence to the next."""
-    noise = np.eye(x.shape[1], dtype=np.float32) * np.float32(shrinkage)
-    for at in range(0, len(x), _BLOCK):
-        steps = np.diff(x[at : at + _BLOCK + 1], axis=0)
-        noise += steps.T @ steps / (2 * len(x))
-    factor = scipy.linalg.cholesky(noise.T, lower=True, overwrite_a=True, check_finite=False)
-    for block in np.split(x, range(_BLOCK, len(x), _BLOCK)):
-        block[:] = scipy.linalg.solve_triangular(factor, block.T, lower=True, check_finite=False).T
+def _damp_chatter(x: np.ndarray, pulls: np.ndarray, ridge: float) -> None:
+    """Keep what a ridge regression on the steps between neighbours leaves unexplained."""
+    if len(x) < 2 or not pulls.any():
+        return
+    at = np.linspace(0, len(x) - 2, min(len(x) - 1, _STEPS)).round().astype(int)
+    steps = x[at + 1]
+    steps -= x[at]
+    steps *= np.sqrt(np.minimum(pulls[at], pulls[at + 1]) / pulls.mean())[:, None]
+    gram = steps @ steps.T + ridge * np.eye(len(at), dtype=np.float32)
+    factor = scipy.linalg.cholesky(gram, lower=True, check_finite=False)
+    unmix = scipy.linalg.lapack.strtri(factor, lower=True)[0]
+    steps = unmix @ steps
+    for first in range(0, len(x), _BLOCK):
+        block = x[first : first + _BLOCK]
+        block -= block @ steps.T @ steps
 
 
 @kernel
@@ -115,14 +102,14 @@ def _normalise(x: np.ndarray) -> None:
         squares = np.float32(0)
         for i in range(len(row)):
             squares += row[i] * row[i]
-        if squares > 0:
+        if squares > 1e-12:
             row /= np.sqrt(squares)
 
 
 @kernel
-def _prefix_sums(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(x) + 1, x.shape[1]), dtype=np.float32)
+def _accumulate(x: np.ndarray, weights: np.ndarray) -> None:
+    total = np.zeros(x.shape[1])
     for row in range(len(x)):
         for i in range(x.shape[1]):
-            sums[row + 1, i] = sums[row, i] + weights[row] * x[row, i]
-    return sums
+            total[i] += weights[row] * x[row, i]
+            x[row, i] = total[i]

@@ -1,4 +1,4 @@
-"""`evaluate`, `benchmark` and `fetch`."""
+"""`evaluate`, `benchmark`, `tune-segmenter` and `fetch`."""
 
 import shutil
 from pathlib import Path
@@ -53,6 +53,18 @@ def benchmark(
     from ...evaluate.runner import run_benchmarks
 
     print(run_benchmarks(Context(model), suite, output, strict))
+
+
+@command("Measure")
+def tune_segmenter(model: Model = "default") -> None:
+    """Choose the segmenter's constants on development data, and print them with their scores."""
+    from ...evaluate.segmenter_tuning import tune
+    from ...store.tables import load_table
+
+    tuning, sheet = tune(load_table(model))
+    for name, *cells in sheet.cells():
+        print(name.ljust(16), *(cell.rjust(17) for cell in cells), sep="  ")
+    print(f"\nTUNING = {tuning}")
 
 
 @command("Measure")

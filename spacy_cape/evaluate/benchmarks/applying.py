@@ -1,5 +1,6 @@
 """Segmenting, tagging and embedding: their speed, and how they grow with the input."""
 
+import re
 import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
@@ -29,12 +30,16 @@ def segmenting(context: Context) -> Iterator[Sheet]:
         "CAPE, 10 MB": partial(cape.segment, large),
         "CAPE, 100 texts of 10 kB": lambda: list(map(cape.segment, pages)),
     }
+    one_word = ". ".join(re.findall(r"[A-Za-z]+", small.title()))[: len(small)]
+    jobs["CAPE, 1 MB of one-word sentences"] = partial(cape.segment, one_word)
+    jobs["CAPE, 1 MB with max_chars=3"] = partial(cape.segment, small, max_chars=3)
+    weighed = [row for row in jobs if " MB" in row]
     if wordllama := context.attempt("WordLlama", peers.wordllama_model):
         jobs["WordLlama, 1 MB"] = partial(wordllama.split, small)
         jobs["WordLlama, 100 texts of 10 kB"] = lambda: list(map(wordllama.split, pages))
     with one_core():
         rows: dict[str, list[Cell]] = {row: [s, None] for row, s in fastest(jobs).items()}
-    for row in ("CAPE, 1 MB", "CAPE, 10 MB"):
+    for row in weighed:
         tracemalloc.start()
         jobs[row]()
         rows[row][1] = tracemalloc.get_traced_memory()[1] / _MEGABYTE

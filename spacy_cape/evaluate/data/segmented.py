@@ -15,6 +15,7 @@ from .labelled import files, read_text
 from .prose import Paragraph, articles, books, sections
 
 TUNING_DIALOGUES, TUNING_LECTURES = 100, 12  # The first ones. Results are reported on the others.
+JOINED = "joined passages"
 _LONG_ARTICLE = 2000  # words
 
 
@@ -145,7 +146,7 @@ def development_sets(words: int) -> dict[str, list[Segmented]]:
     """What settings are chosen on: a counterpart of each test set, of about so many words."""
     wiki = wiki_sections("wiki-dev")
     sets = {
-        "joined passages": joined_passages("wiki-dev", 200),
+        JOINED: joined_passages("wiki-dev", 100),
         "articles": wiki,
         "long articles": [article for article in wiki if article.words >= _LONG_ARTICLE],
         "committees": meetings("Committee", tuning=True),

@@ -1,107 +1,156 @@
-"""Topic segmentation on Choi, Wiki-50 and Clinical, and the calibration of its probabilities."""
+"""Topic segmentation of prose and speech, and the calibration of its probabilities."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from ..._util.vectors import unit_rows
 from ...cape.table import Table
+from ...segment.evidence import read
 from ...segment.limits import Limits
 from ...segment.segmenter import segment
-from ...segment.stream import changes
-from ...segment.topics import analyse
+from ...segment.stream import changes_in
+from ...segment.topics import choose
+from ...segment.tuning import TUNING
 from ...text.vocabulary import running_total
 from .. import peers
 from ..context import CAPE, Context
 from ..data import segmented
-from ..data.segmented import Segmented, window_errors
-from ..results import Plot, Sheet, with_mean
+from ..data.segmented import TEST_SETS, Segmented, scores, subsample
+from ..results import Cell, Plot, Sheet, with_mean
+from ..segmenter_tuning import merit
 
-Splitter = Callable[[list[str]], list[int]]  # from sentences to those that open a new segment
-_SETS = {"Choi 3-11": segmented.choi, "Wiki-50": segmented.wiki50, "Clinical": segmented.clinical}
-_PENALTIES = (0.8, 1.0, 1.2, 1.4, 1.7, 2.0, 2.5, 3.0)
-_CHUNK_SIZES = (5, 10, 20, 40, 80)
-_TUNING_DOCUMENTS, _CALIBRATION_DOCUMENTS = 40, 300
+# From units, and the number of segments if it is given, to the units that open a new segment.
+Splitter = Callable[[list[str], int | None], list[int]]
+Sets = dict[str, list[Segmented]]
+_PENALTIES = (0.8, 1.0, 1.2, 1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)
+_DIVISORS = (3, 4, 5, 7, 10, 14, 20)  # of the root of the number of words, to give a count
+_SAMPLE_WORDS, _TUNING_WORDS = 100_000, 50_000  # of each set
+_SLOW_TUNING_WORDS = 15_000
+_CALIBRATION_DOCUMENTS = 300
 _BINS = np.array([0, 0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
+_NOTE = (
+    "Boundary F1, where higher is better, and Pk, where lower is. The means leave Choi out. "
+    "Each row has one setting for all sets, chosen on development text."
+)
 
 
 def segmentation(context: Context) -> Iterator[Sheet | Plot]:
-    sets = context.available(dict(_SETS))
-    rows = _splitters(context) if sets else {}
-    errors = {
-        row: {name: mean_errors(split, d) for name, d in sets.items()}
-        for row, split in rows.items()
-    }
-    for column, measure in enumerate(["Pk", "WindowDiff"] if sets else []):
-        yield Sheet(
-            f"Segmentation: {measure}",
-            "Lower is better. Each row has one setting for all sets, chosen on development text.",
-            [*_SETS, "mean"],
-            {
-                row: with_mean([e[n][column] if n in e else None for n in _SETS])
-                for row, e in errors.items()
-            },
-        )
+    if sets := context.available(dict(TEST_SETS)):
+        development = cache(partial(segmented.development_sets, _TUNING_WORDS))
+        yield from _whole_sets(context, sets, development)
+        if context.full:
+            yield from _samples(context, sets, development)
     yield from _calibration(context.table)
 
 
-def mean_errors(split: Splitter, documents: list[Segmented]) -> list[float]:
-    return np.mean([window_errors(d, split(d.sentences)) for d in documents], axis=0).tolist()
-
-
 def cape_splitter(table: Table) -> Splitter:
-    def split(sentences: list[str]) -> list[int]:
+    def split(sentences: list[str], count: int | None) -> list[int]:
         starts = running_total([len(sentence) + 1 for sentence in sentences])[:-1]
-        found = segment(table, " ".join(sentences), Limits(), units=starts.tolist())
+        found = segment(table, " ".join(sentences), Limits(count=count), units=starts.tolist())
         return np.searchsorted(starts, [part.start for part in found[1:]]).tolist()
 
     return split
 
 
-def _splitters(context: Context) -> dict[str, Splitter]:
+def _whole_sets(context: Context, sets: Sets, development: Callable[[], Sets]) -> Iterator[Sheet]:
     table = context.table
     usual = np.average(table.variances[:-1].mean(axis=1), weights=table.vocabulary.counts)
     constant = replace(table, log_variances=np.full((len(table.codes), 1), np.log(usual), "f2"))
-    getters: dict[str, Callable[[], Splitter]] = {
-        "no boundaries": lambda: lambda sentences: [],
-        "fixed-size chunks": lambda: _tuned(_chunks, _CHUNK_SIZES),
-        "kernel change points over WordLlama": lambda: _kernel_splitter(peers.wordllama()),
+
+    def streaming(sentences: list[str], _: int | None) -> list[int]:
+        return [c.sentence for c in changes_in([read(table, sentences)], table.dim, TUNING)]
+
+    others = context.available(
+        {
+            "equal parts": lambda: _tuned(_counted(_equal_parts), development()),
+            "kernel change points over WordLlama": lambda: _kernel_splitter(
+                peers.wordllama(), development()
+            ),
+        }
+    )
+    uncounted: dict[str, Splitter] = {
+        "no boundaries": lambda *_: [],
+        f"{CAPE}, streaming": streaming,
     }
-    if context.full:
-        getters["kernel change points over MiniLM"] = lambda: _kernel_splitter(peers.minilm())
-        getters["TextTiling"] = _text_tiling
+    ours = {f"{CAPE}, constant variances": cape_splitter(constant), CAPE: cape_splitter(table)}
+    yield _sheet("Segmentation", sets, uncounted | others | ours, given=False)
+    yield _sheet("Segmentation with the true count", sets, others | ours, given=True)
+
+
+def _samples(context: Context, sets: Sets, development: Callable[[], Sets]) -> Iterator[Sheet]:
+    """The slow rows, on a part of each set."""
+
+    def over_minilm() -> Splitter:
+        few = {name: subsample(d, _SLOW_TUNING_WORDS) for name, d in development().items()}
+        return _kernel_splitter(peers.minilm(), few)
+
+    sets = {name: subsample(documents, _SAMPLE_WORDS) for name, documents in sets.items()}
+    tiling = context.available({"TextTiling": _text_tiling})
+    rows = context.available({"kernel change points over MiniLM": over_minilm})
+    rows[CAPE] = cape_splitter(context.table)
+    title = f"Segmentation of about {_SAMPLE_WORDS:,} words a set"
+    yield _sheet(title, sets, tiling | rows, given=False)
+    yield _sheet(f"{title}, with the true count", sets, rows, given=True)
+
+
+def _sheet(title: str, sets: Sets, splitters: dict[str, Splitter], given: bool) -> Sheet:
+    rows: dict[str, list[Cell]] = {}
+    for row, split in splitters.items():
+        found = _found(split, sets, given)
+        scored = [scores(sets[name], found[name]) if name in sets else None for name in TEST_SETS]
+        f1, pk = (with_mean([s and s[i] for s in scored], slice(1, None)) for i in range(2))
+        rows[row] = [cell for pair in zip(f1, pk, strict=True) for cell in pair]
+    columns = [f"{name} {measure}" for name in (*TEST_SETS, "mean") for measure in ("F1", "Pk")]
+    return Sheet(title, _NOTE, columns, rows)
+
+
+def _found(split: Splitter, sets: Sets, given: bool = False) -> dict[str, list[list[int]]]:
     return {
-        **context.available(getters),
-        f"{CAPE}, streaming": lambda sentences: [c.sentence for c in changes(table, sentences)],
-        f"{CAPE}, constant variances": cape_splitter(constant),
-        CAPE: cape_splitter(table),
+        name: [split(d.sentences, len(d.starts) + 1 if given else None) for d in documents]
+        for name, documents in sets.items()
     }
 
 
-def _tuned(make: Callable[[Any], Splitter], choices: tuple) -> Splitter:
-    """The best choice on the kinds of development text that our own settings were chosen on."""
-    joined = segmented.joined_passages("wiki-dev", _TUNING_DOCUMENTS)
-    articles = segmented.wiki_sections("wiki-dev", 40)[: 2 * _TUNING_DOCUMENTS]
-    return min(map(make, choices), key=lambda split: mean_errors(split, joined + articles)[0])
+def _tuned(choices: Iterable[Splitter], development: Sets) -> Splitter:
+    """The best choice, by the measure that our own constants were chosen by."""
+    return max(choices, key=lambda split: merit(development, _found(split, development)))
 
 
-def _chunks(size: int) -> Splitter:
-    return lambda sentences: list(range(size, len(sentences), size))
+def _counted(split: Splitter) -> list[Splitter]:
+    """Forms of a splitter that guess the count from the number of words."""
+
+    def guessing(divisor: int, sentences: list[str], count: int | None) -> list[int]:
+        guess = round(Segmented(sentences, []).words ** 0.5 / divisor)
+        return split(sentences, count or min(max(guess, 1), len(sentences)))
+
+    return [partial(guessing, divisor) for divisor in _DIVISORS]
 
 
-def _kernel_splitter(encode: peers.Encode) -> Splitter:
+def _equal_parts(sentences: list[str], count: int | None) -> list[int]:
+    return np.linspace(0, len(sentences), (count or 1) + 1)[1:-1].round().astype(int).tolist()
+
+
+def _kernel_splitter(encode: peers.Encode, development: Sets) -> Splitter:
     ruptures = peers.peer_module("ruptures")
 
-    def split(penalty: float, sentences: list[str]) -> list[int]:
-        vectors = unit_rows(encode(sentences)).astype(np.float64) + 1e-9
-        if len(vectors) < 4:
-            return []
-        return ruptures.KernelCPD(kernel="cosine").fit(vectors).predict(pen=penalty)[:-1]
+    @cache
+    def vectors(sentences: tuple[str, ...]) -> np.ndarray:
+        return unit_rows(np.nan_to_num(encode(sentences)))
 
-    return _tuned(lambda penalty: partial(split, penalty), _PENALTIES)
+    def split(sentences: list[str], count: int | None, penalty: float = 0) -> list[int]:
+        if count == 1 or len(sentences) < 4:
+            return []
+        signal = vectors(tuple(sentences)).astype(np.float64) + 1e-9
+        shortest = 2 if 2 * (count or 1) <= len(sentences) else 1
+        search = ruptures.KernelCPD(kernel="cosine", min_size=shortest).fit(signal)
+        return (search.predict(n_bkps=count - 1) if count else search.predict(pen=penalty))[:-1]
+
+    penalised = [partial(split, penalty=penalty) for penalty in _PENALTIES]
+    return _tuned([*penalised, *_counted(split)], development)
 
 
 def _text_tiling() -> Splitter:
@@ -110,7 +159,7 @@ def _text_tiling() -> Splitter:
 
     tiler = peers.peer_module("nltk.tokenize").TextTilingTokenizer(stopwords=STOP_WORDS)
 
-    def split(sentences: list[str]) -> list[int]:
+    def split(sentences: list[str], _: int | None) -> list[int]:
         try:
             tiles = tiler.tokenize("\n\n".join(sentences))
         except ValueError:  # The text is shorter than its smoothing window.
@@ -127,7 +176,9 @@ def _calibration(table: Table) -> Iterator[Sheet | Plot]:
     }
     curves, rows = {}, {}
     for name, documents in held_out.items():
-        said = np.concatenate([analyse(table, d.sentences).probabilities[1:] for d in documents])
+        said = np.concatenate(
+            [choose(table, d.sentences, np.zeros(len(d.sentences)))[1][1:] for d in documents]
+        )
         true = np.concatenate(
             [np.isin(np.arange(1, len(d.sentences)), d.starts) for d in documents]
         )

@@ -7,11 +7,11 @@ from itertools import groupby
 from ..context import CAPE, Context
 from ..data.labelled import Labelled
 from ..data.prose import concept_pairs, retrieval_pairs, sentences_of
-from ..data.segmented import Segmented
+from ..data.segmented import Segmented, window_errors
 from ..data.sources import Unavailable
 from ..results import Sheet
 from .five_shots import five_shot_accuracy
-from .segmentation import cape_splitter, mean_errors
+from .segmentation import cape_splitter
 from .similarity import concept_sheet, paragraph_mrr
 
 _NOTE = "The sample is model-written and tiny. This shows that the code runs, and is no result."
@@ -28,7 +28,7 @@ def smoke(context: Context) -> Iterator[Sheet]:
     document = Segmented.of(
         sentences_of(" ".join(text for text, _ in group)) for _, group in topics
     )
-    pk = {CAPE: mean_errors(cape_splitter(context.table), [document])[0]}
+    pk = {CAPE: window_errors(document, cape_splitter(context.table)(document.sentences, None))[0]}
     yield Sheet(
         "Smoke test",
         _NOTE,

@@ -1,0 +1,37 @@
+"""The segmenter's constants."""
+
+from typing import NamedTuple
+
+
+class Tuning(NamedTuple):
+    """docs/methods.md explains each."""
+
+    noise: float  # words that are as much noise as topic
+    centring: float  # the share of the document's mean that is taken away
+    ridge: float  # the higher, the less chatter is damped
+    sharpness: float  # effective dimensions, for topics of 100 words
+    contrast: float  # how far the separation of topics raises the log of that
+    shortness: float  # the cost of a segment of the usual length; shorter ones cost more
+    opener: float  # the weight of a first word's log odds
+    trust: float  # the weight of the prior on a topic's length
+    unity: float  # over the number of words, the log odds in favour of one topic
+    sure: float  # the probability that a cut needs
+    stream_sharpness: float
+    stream_length: float  # of a topic, in words
+
+
+# What `tune-segmenter` prints for the bundled model.
+TUNING = Tuning(
+    noise=220.0,
+    centring=0.75,
+    ridge=15.0,
+    sharpness=55.0,
+    contrast=2.0,
+    shortness=0.5,
+    opener=0.5,
+    trust=0.2,
+    unity=6000.0,
+    sure=0.7,
+    stream_sharpness=60.0,
+    stream_length=400.0,
+)
