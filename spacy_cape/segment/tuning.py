@@ -22,16 +22,16 @@ class Tuning(NamedTuple):
 
 # What `tune-segmenter` prints for the bundled model.
 TUNING = Tuning(
-    noise=220.0,
+    noise=200.0,
     centring=0.75,
     ridge=15.0,
-    sharpness=55.0,
-    contrast=2.0,
+    sharpness=50.0,
+    contrast=1.8,
     shortness=0.5,
-    opener=0.5,
+    opener=0.42,
     trust=0.2,
     unity=6000.0,
     sure=0.7,
     stream_sharpness=60.0,
-    stream_length=400.0,
+    stream_length=180.0,
 )
