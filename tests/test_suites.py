@@ -226,7 +226,7 @@ def test_segmentation(run):
 
 
 def test_tuning_the_segmenter_mends_bad_constants_without_the_test_sets(monkeypatch):
-    start = TUNING._replace(sharpness=TUNING.sharpness / 4, stream_length=1e4)
+    start = TUNING._replace(sharpness=TUNING.sharpness / 4, stream_price=100.0)
     monkeypatch.setattr("spacy_cape.evaluate.segmenter_tuning._START", start)
     monkeypatch.delitem(sources(), "choi")
     printed = cli("tune-segmenter").stdout

@@ -18,8 +18,8 @@ from .results import Sheet
 
 Found = dict[str, list[list[int]]]  # the cuts in each document of each set
 
-_START = Tuning(200.0, 0.75, 15.0, 50.0, 2.0, 0.5, 0.5, 0.2, 6000.0, 0.7, 60.0, 400.0)
-_STREAM = ("stream_sharpness", "stream_length")
+_START = Tuning(200.0, 0.75, 15.0, 50.0, 2.0, 0.5, 0.5, 0.2, 6000.0, 0.7, 60.0, 2.0)
+_STREAM = ("stream_sharpness", "stream_price")
 _SHARES = ("centring", "trust", "sure")  # These move by their odds, so they stay under one.
 _STEPS = (1.5, 1.2, 1.1)
 _LEAST_GAIN = 0.05  # A smaller one is chance.

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._util.kernels import kernel
 
-_CELL = 80  # characters; a text has no more atoms than it has cells
+_TINY, _CELL = 48, 80  # characters: the mean unit that needs pooling, and the mean atom
 _FEW = 96  # So few units are never pooled.
 _CHUNK = 1024
 
@@ -15,7 +15,7 @@ _CHUNK = 1024
 def atoms_of(units: Sequence[str], layout: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """Each atom's first unit, and its text."""
     lengths = np.fromiter(map(len, _each(units)), np.int32, len(units))
-    if len(units) <= max(_FEW, lengths.sum() / _CELL):
+    if len(units) <= max(_FEW, lengths.sum() / _TINY):
         return np.arange(len(units)), list(_each(units))
     firsts, pieces = _likeliest_of_each_cell(lengths, layout), _each(units)
     counts = np.diff(firsts, append=len(units)).tolist()

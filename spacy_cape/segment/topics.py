@@ -8,9 +8,8 @@ import numpy as np
 from .atoms import atoms_of
 from .evidence import Evidence, SentenceVectors, gather_evidence, read
 from .search import UNDERSIZED, best_path, boundary_probabilities, gathered
-from .tuning import TUNING, Tuning
+from .tuning import FINEST, TUNING, Tuning
 
-_FINEST = 100.0  # words: the first guess at a topic's length, and where `sharpness` applies
 _ROUNDS = 4
 _REACH = 1 / 8  # Boundaries within this share of a topic's length are taken for the same one.
 _NEVER = 1e-6  # A probability below this is rounding and pruning, and no longer evidence.
@@ -42,7 +41,7 @@ class Topics(NamedTuple):
         hazard = self.words / len(self.layout) / length
         odds = self.layout + tuning.opener * evidence.openers + (np.log(hazard) + shift)
         # A long topic drifts, so it is no better witnessed than a short one.
-        sharpness = tuning.sharpness * _FINEST / length
+        sharpness = tuning.sharpness * FINEST / length
         sharpness *= np.exp(tuning.contrast * evidence.separation)
         divided = self.layout[1:].max(initial=0) > _DECLARED
         unity = 0.0 if divided else tuning.unity / self.words
@@ -51,8 +50,8 @@ class Topics(NamedTuple):
 
     def inferred(self) -> Belief:
         """Let topics grow from short, between the length just found and the prior's."""
-        prior, trust = (_FINEST * self.words) ** 0.5, self.tuning.trust
-        belief = self.at(min(_FINEST, prior))
+        prior, trust = (FINEST * self.words) ** 0.5, self.tuning.trust
+        belief = self.at(min(FINEST, prior))
         for _ in range(_ROUNDS - 1):
             found = self.words / belief.probabilities.sum()
             belief = self.at(prior**trust * found ** (1 - trust))

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+FINEST = 100.0  # words: the first guess at a topic's length, and where a sharpness applies
+
 
 class Tuning(NamedTuple):
     """docs/methods.md explains each."""
@@ -17,7 +19,7 @@ class Tuning(NamedTuple):
     unity: float  # over the number of words, the log odds in favour of one topic
     sure: float  # the probability that a cut needs
     stream_sharpness: float
-    stream_length: float  # of a topic, in words
+    stream_price: float  # divides the prior odds of a change
 
 
 # What `tune-segmenter` prints for the bundled model.
@@ -33,5 +35,5 @@ TUNING = Tuning(
     unity=6000.0,
     sure=0.7,
     stream_sharpness=60.0,
-    stream_length=180.0,
+    stream_price=2.0,
 )
