@@ -11,7 +11,7 @@ _PROTECTED = 8  # The newest starts have had no time to prove themselves.
 
 
 @kernel
-def log_evidence(squared_pull: float, precision: float) -> float:
+def log_evidence(squared_pull: float | np.float32, precision: float) -> float:
     """`cape.likelihood.log_evidence`, for kernels."""
     return (squared_pull / (1 + precision) - np.log(np.float32(1 + precision))) / 2
 

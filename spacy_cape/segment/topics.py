@@ -10,7 +10,7 @@ from .evidence import Evidence, SentenceVectors, gather_evidence, read
 from .search import UNDERSIZED, best_path, boundary_probabilities, gathered
 from .tuning import FINEST, TUNING, Tuning
 
-_ROUNDS = 4
+_ROUNDS, _SETTLED = 4, 0.1  # A smaller change in a log length or count ends the rounds.
 _REACH = 1 / 8  # Boundaries within this share of a topic's length are taken for the same one.
 _NEVER = 1e-6  # A probability below this is rounding and pruning, and no longer evidence.
 _RULED_OUT = -6.0  # Layout below these log odds is cut only to meet a limit or a count.
@@ -54,7 +54,10 @@ class Topics(NamedTuple):
         belief = self.at(min(FINEST, prior))
         for _ in range(_ROUNDS - 1):
             found = self.words / belief.probabilities.sum()
-            belief = self.at(prior**trust * found ** (1 - trust))
+            length = prior**trust * found ** (1 - trust)
+            if abs(np.log(length / belief.length)) < _SETTLED:
+                break
+            belief = self.at(length)
         return belief
 
     def numbering(self, count: float) -> Belief:
@@ -62,8 +65,9 @@ class Topics(NamedTuple):
         count, shift = min(count, len(self.layout)), 0.0
         for round_ in range(_ROUNDS):
             belief = self.at(self.words / count, shift)
+            # The first atom always opens a topic, so nearly all of that one is left out.
             excess = np.log((belief.probabilities.sum() - 0.9) / (count - 0.9))
-            if abs(excess) < 0.1:
+            if abs(excess) < _SETTLED:
                 break
             shift -= 2 * (round_ + 1) * np.clip(excess, -2, 2)
         return belief
