@@ -52,3 +52,10 @@ def test_tiny_units_keep_to_limits_in_little_memory(cape):
     spans = np.diff(sizes[[*path, len(units)]])
     assert spans.min() >= 900 and spans.max() <= 1000
     assert peak < 45 * len(text)
+
+
+def test_a_maximum_cuts_a_text_of_one_subject_where_it_turns(cape):
+    text = " ".join(about("cooking")[:3])
+    assert len(cape.segment(text)) == 1
+    found = cape.segment(text, max_chars=int(0.55 * len(text)))
+    assert [segment.text.strip() for segment in found] == about("cooking")[:3]

@@ -35,15 +35,14 @@ class Topics(NamedTuple):
     def words(self) -> float:
         return float(self.evidence.words[-1])
 
-    def at(self, length: float, shift: float = 0.0) -> Belief:
-        """Where topics start, if they last about so many words."""
+    def at(self, length: float, shift: float = 0.0, divided: bool = True) -> Belief:
+        """Where topics start, if they last about so many words. `divided` expects several."""
         evidence, tuning = self.evidence, self.tuning
         hazard = self.words / len(self.layout) / length
         odds = self.layout + tuning.opener * evidence.openers + (np.log(hazard) + shift)
         # A long topic drifts, so it is no better witnessed than a short one.
         sharpness = tuning.sharpness * FINEST / length
         sharpness *= np.exp(tuning.contrast * evidence.separation)
-        divided = self.layout[1:].max(initial=0) > _DECLARED
         unity = 0.0 if divided else tuning.unity / self.words
         found = boundary_probabilities(evidence, odds, sharpness, tuning.shortness * length, unity)
         return Belief(length, found)
@@ -51,13 +50,14 @@ class Topics(NamedTuple):
     def inferred(self) -> Belief:
         """Let topics grow from short, between the length just found and the prior's."""
         prior, trust = (FINEST * self.words) ** 0.5, self.tuning.trust
-        belief = self.at(min(FINEST, prior))
+        divided = self.layout[1:].max(initial=0) > _DECLARED
+        belief = self.at(min(FINEST, prior), divided=divided)
         for _ in range(_ROUNDS - 1):
             found = self.words / belief.probabilities.sum()
             length = prior**trust * found ** (1 - trust)
             if abs(np.log(length / belief.length)) < _SETTLED:
                 break
-            belief = self.at(length)
+            belief = self.at(length, divided=divided)
         return belief
 
     def numbering(self, count: float) -> Belief:
