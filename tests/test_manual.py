@@ -12,7 +12,11 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/mod
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", *(f"docs/{name}.md" for name in ("guide", "classify", "integrations", "segmenting"))]
+    "page",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("guide", "classify", "integrations", "segmenting")),
+    ],
 )
 def test_examples(page, tiny_encoder, tmp_path, monkeypatch, capsys):
     (tmp_path / "assets").symlink_to(ROOT / "assets")
