@@ -270,3 +270,14 @@ def test_npmi_by_hand():
     texts = ["New York taxi", "taxi rank", "york new", "New York, taxi."]
     assert npmi([["New York", "taxi"]], texts) == pytest.approx(np.log(4 / 3) / np.log(2))
     assert npmi([["rank", "york"]], texts) == -1
+
+
+def test_a_large_theme_is_not_split_to_even_out_the_sizes():
+    random = np.random.default_rng(0)
+    truth = np.repeat([0, 0, 1, 2], [200, 200, 70, 70])
+    points = np.eye(12)[truth] + random.normal(0, 0.12, (len(truth), 12))
+    points[:200, 5] += 0.75  # The large theme has two halves, which are nearer than any two themes.
+    labels = cluster(
+        points / np.linalg.norm(points, axis=1, keepdims=True), 3, len(truth), 0
+    ).labels
+    assert len(set(zip(truth.tolist(), labels.tolist(), strict=True))) == 3

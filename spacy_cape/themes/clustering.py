@@ -34,18 +34,16 @@ def cluster(points: np.ndarray, count: int | None, corpus_size: int, seed: int) 
     graph += graph.T
     smoothed = _smoothed(points, graph)
 
-    def best(count: int, starts: int) -> tuple[float, np.ndarray]:
-        random = np.random.RandomState(seed)
+    def best(count: int, starts: int) -> np.ndarray:
+        """By k-means' own measure. Modularity would split a large cluster to even out the sizes."""
         if nearest < _FEWEST_NEIGHBOURS:
-            labels = KMeans(count, n_init=_STARTS, random_state=random).fit_predict(points)
-            return modularity(graph, labels), labels
-        runs = (KMeans(count, random_state=random).fit_predict(smoothed) for _ in range(starts))
-        return max(((modularity(graph, labels), labels) for labels in runs), key=lambda r: r[0])
+            return KMeans(count, n_init=_STARTS, random_state=seed).fit_predict(points)
+        return KMeans(count, n_init=starts, random_state=seed).fit_predict(smoothed)
 
     if count is None:
-        scores = {number: best(number, _TRIAL_STARTS)[0] for number in numbers}
+        scores = {number: modularity(graph, best(number, _TRIAL_STARTS)) for number in numbers}
         count = min(n for n, score in scores.items() if score >= max(scores.values()) - _NEARLY)
-    labels = best(count, _STARTS)[1]
+    labels = best(count, _STARTS)
     return Clusters(labels, _walk(graph) @ np.eye(count)[labels])
 
 
