@@ -9,7 +9,9 @@ vars:
   trained: training/en_cape_wiki
   teaching: --teacher sentence-transformers/all-MiniLM-L6-v2 --spans 300000 --anchor 1
   shape: --dim 384 --max-words 84000 --threads 1
-  recipe: --objective bocd --passages 10000000 --rate 0.3 --sharpness 30 --evenness 0.6 --resume
+  recipe: >-
+    --objective bocd --passages 10000000 --rate 0.3 --variance-rate 0.05 --s0 0.1 --sharpness 30
+    --evenness 0.6 --resume
 
 directories: [training, metrics, packages]
 

@@ -42,6 +42,6 @@ def test_ci_runs_the_readmes_test_command():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf8")):
-        target = (page.parent / path if path else page).read_text("utf8")
+        target = (page.parent / path if path else page).read_text("utf8", errors="replace")
         headings = re.findall(r"^#+ (.*)", target.lower(), re.M)
         assert not anchor or anchor.replace("-", " ") in headings

@@ -29,10 +29,13 @@ from .suites.themes import themes
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, retrieval, five_shots, similarity, search),
-    *(geometry, noise, classification, segmentation, themes, classifying),
+    *(smoke, classifying, themes, search, segmentation),
+    *(retrieval, similarity, five_shots),
 )
-_SLOW: tuple[Suite, ...] = (concepts, objectives, languages, senses, fine_tuning)
+_SLOW: tuple[Suite, ...] = (
+    *(languages, objectives, geometry, noise),
+    *(classification, concepts, senses, fine_tuning),
+)
 _BENCHMARKS: tuple[Suite, ...] = (
     *(encoding.encoding, encoding.in_spacy, training.kernels, training.end_to_end),
     *(applying.segmenting, applying.tagging, applying.embedding, jobs.jobs),

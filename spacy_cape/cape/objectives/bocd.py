@@ -30,13 +30,13 @@ class Bocd(Directional):
         "dim": 256,
         "m": 2,
         "run_length": 30.0,
-        "s0": 0.1,
-        "sharpness": 25.0,
+        "s0": 0.06,
+        "sharpness": 40.0,
         "reach": 0.3,
         "evenness": 0.5,
         "batch": 512,
         "rate": 0.5,
-        "variance_rate": 0.05,
+        "variance_rate": 0.02,
         "damping": 1e-5,
     }
     # Long runs and few effective dimensions teach a corpus's broad topics, not its single texts.
