@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 from spacy.cli.train import train as spacy_train
 from support import ROOT, SAMPLE, TOPICS, cli, made_up_corpus, sample_rows
 
-from spacy_cape import CapeError
+from spacy_cape import CapeError, Scdv
 from spacy_cape.api.scdv import fit_of
 from spacy_cape.sklearn import CapeVectorizer, ScdvVectorizer
 
@@ -150,3 +150,12 @@ def test_a_pipelines_own_vectors(small_folder, corpus_file, tmp_path):
 def test_a_corpus_of_unknown_words():
     with pytest.raises(CapeError, match="0 word"):
         ScdvVectorizer(adapt=False).fit(["xqzjvkw"])
+
+
+@pytest.mark.parametrize("cap", [{"clusters_a_word": 0}, {"mixture_words": 40}, {"rounds": 1}])
+def test_each_cap_is_a_setting_that_is_saved(cap, cape, tmp_path):
+    texts = [text for text, _ in sample_rows()]
+    usual, fit = (Scdv.fit(texts, cape, adapt=False, clusters=9, dim=8, **c) for c in ({}, cap))
+    fit.save(tmp_path / "fit")
+    assert Scdv.load(tmp_path / "fit").fingerprint == fit.fingerprint != usual.fingerprint
+    assert np.abs(fit.topics(texts) - usual.topics(texts)).max() > 1e-3

@@ -16,9 +16,6 @@ from ..text.vectors import WordVectors
 from .model import WORD_BLOCK, Fit, adjusted
 from .settings import ScdvSettings
 
-_MIXTURE_WORDS = 20_000
-_MIXTURE_ROUNDS = 20
-_CLUSTERS_A_WORD = 3
 _SMALLEST_SHARE = 0.01
 _THRESHOLD_DOCUMENTS = 500
 
@@ -29,7 +26,7 @@ def fit_scdv(
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
     documents = len(corpus.documents) - 1
     frequencies = corpus.document_frequencies(rows, len(table.vocabulary))
-    common = np.argsort(-frequencies, kind="stable")[:_MIXTURE_WORDS]
+    common = np.argsort(-frequencies, kind="stable")[: settings["mixture_words"] or None]
     common = common[frequencies[common] > 0]
     if len(common) < 2:
         raise CapeError(
@@ -78,7 +75,7 @@ def _memberships(
     mixture = GaussianMixture(
         settings["clusters"],
         covariance_type=settings["covariance"],
-        max_iter=_MIXTURE_ROUNDS,
+        max_iter=settings["rounds"],
         reg_covar=0.1 / settings["dim"],
         init_params="k-means++",
         tol=0.05,
@@ -87,11 +84,13 @@ def _memberships(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # Later rounds move only a few words.
         mixture.fit(vectors[common])
-    clusters, shares = [], []
+    clusters, shares, kept = [], [], settings["clusters_a_word"] or None
     for start in range(0, len(vectors), WORD_BLOCK):
         posterior = mixture.predict_proba(vectors[start : start + WORD_BLOCK])
-        likeliest = np.argsort(-posterior, axis=1)[:, :_CLUSTERS_A_WORD]
+        likeliest = np.argsort(-posterior, axis=1)[:, :kept]
         share = np.take_along_axis(posterior, likeliest, axis=1)
         clusters.append(likeliest.astype(np.uint16))
-        shares.append(np.where(share >= _SMALLEST_SHARE, share, 0).astype(np.float16))
+        shares.append(
+            np.where(share >= (_SMALLEST_SHARE if kept else 0), share, 0).astype(np.float16)
+        )
     return np.vstack(clusters), np.vstack(shares)

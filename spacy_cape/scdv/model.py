@@ -9,7 +9,7 @@ import scipy.sparse
 
 from .._util import archive
 from .._util.kernels import kernel
-from .._util.settings import settled
+from .._util.settings import changed, settled
 from .._util.vectors import unit_rows
 from ..errors import CapeError
 from ..text.vectors import WordVectors
@@ -18,6 +18,8 @@ from .settings import ScdvSettings
 
 KIND = "SCDV fit"
 _ARRAYS = ("centre", "projection", "clusters", "shares", "idf")
+# Saved only if changed, so that a fit from before they were settings keeps its fingerprint.
+_LATER_SETTINGS = {"clusters_a_word", "mixture_words", "rounds"}
 WORD_BLOCK = 10_000
 _BLOCK_ENTRIES = 1 << 22  # Texts are dense for a moment, about this many numbers at a time.
 
@@ -118,8 +120,9 @@ class Fit:
         return tops
 
     def to_archive(self) -> archive.Archive:
+        unsaid = _LATER_SETTINGS - set(changed(ScdvSettings, self.settings))
         meta = {
-            "settings": self.settings,
+            "settings": {n: value for n, value in self.settings.items() if n not in unsaid},
             "threshold": self.threshold,
             "senses": self.senses,
             "table": self.vectors.fingerprint,

@@ -12,6 +12,11 @@ class ScdvSettings(TypedDict, total=False):
         Literal["spherical", "diag", "tied", "full"],
         Setting("spherical", "The form of the components' covariance."),
     ]
+    clusters_a_word: Annotated[int, Setting(3, "How many clusters a word keeps; 0 keeps all.")]
+    mixture_words: Annotated[
+        int, Setting(20_000, "How many of the commonest words the mixture is fitted on; 0 is all.")
+    ]
+    rounds: Annotated[int, Setting(20, "The most rounds of fitting the mixture.", 1)]
     idf: Annotated[bool, Setting(True, "Weigh words by their rarity.")]
     sublinear: Annotated[bool, Setting(True, "Count n uses of a word as 1 + log n.")]
     anisotropy: Annotated[
