@@ -120,8 +120,6 @@ def test_saving_and_two_processes(senses_folder):
     torch.set_num_threads(2)  # A thread pool from before the fork must not hang the workers.
     nlp, blank = spacy.load(senses_folder), spacy.blank("en")
     blank.add_pipe("cape_senses")
-    with pytest.raises(CapeError, match="fit-senses"):
-        blank(TEXT)
     docs = [blank.from_bytes(nlp.to_bytes())(TEXT), pickle.loads(pickle.dumps(nlp))(TEXT)]
     docs += nlp.pipe([TEXT], n_process=2)
     assert {doc._.cape_sense_text for doc in docs} == {nlp(TEXT)._.cape_sense_text} != {TEXT}

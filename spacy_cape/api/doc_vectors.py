@@ -45,7 +45,8 @@ class DocVectors:
 
     @property
     def runs_a_transformer(self) -> bool:
-        return not isinstance(self.model, Cape) and self.model.senses is not None
+        senses = None if isinstance(self.model, Cape) else self.model.senses
+        return senses is not None and senses.tagger == "transformer"
 
     def __call__(self, texts: list[str]) -> np.ndarray:
         if isinstance(self.model, Cape):

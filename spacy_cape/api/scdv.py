@@ -11,6 +11,8 @@ from .._util.settings import part, settled, spelled_out
 from .._util.workers import Workers
 from ..cape.adaptation import adapt
 from ..cape.machine import Machine
+from ..cape.sense_rows import with_senses
+from ..cape.table import Table
 from ..corpus.packing import packed
 from ..corpus.reader import read_documents
 from ..corpus.records import Corpus, Reading
@@ -104,24 +106,23 @@ class Scdv(Fitted):
         if lang is not None:
             blank_pipeline(lang)  # Fails now, and not when the finished fit is saved.
         lang = lang or source.lang or "xx"
-        if isinstance(source, Senses):
-            inventory = inventory_of(source)
-            tagged = Tagger(inventory).stream(read_documents(texts, reading))
-            centres = PlainVectors.of(inventory.vocabulary, inventory.centres)
-            with packed(tagged, Reading(), True, workers, centres.vocabulary.rule) as words:
-                return cls(fit_scdv(centres, words, shape, source.fingerprint), lang, source)
-        if not isinstance(source, Cape):
+        senses = source if isinstance(source, Senses) else None
+        if senses:
+            texts, reading = Tagger(inventory_of(senses)).stream(read_documents(texts, reading)), {}
+        if isinstance(source, Cape | Senses):
+            vectors = table_of(source) if isinstance(source, Cape) else _sense_vectors(source)
+        else:
             with packed(texts, reading, False, workers, rule=1) as words:
                 own = PlainVectors.of_vocab(source.vocab, set(words.vocabulary.words))
                 return cls(fit_scdv(own, words, shape), lang)
-        table = table_of(source)
-        with packed(
-            texts, reading, table.vocabulary.senses, workers, table.vocabulary.rule
-        ) as words:
-            if chosen["adapt"]:  # SCDV drops unknown words, so even those used once are added.
+        known = vectors.vocabulary
+        with packed(texts, reading, known.senses, workers, known.rule) as words:
+            if chosen["adapt"] and isinstance(vectors, Table):
+                # SCDV drops unknown words, so even those used once are added.
                 machine = Machine(chosen["threads"])
-                table = adapt(table, words, {"seed": shape["seed"], "min_count": 1}, machine)
-            return cls(fit_scdv(table, words, shape), lang)
+                vectors = adapt(vectors, words, {"seed": shape["seed"], "min_count": 1}, machine)
+            fit = fit_scdv(vectors, words, shape, senses.fingerprint if senses else None)
+        return cls(fit, lang, senses)
 
     @property
     def dim(self) -> int:
@@ -212,6 +213,16 @@ def saved_scdv(model: str | Path, component: SavedComponent) -> Scdv:
             f"again: python -m spacy cape fit-scdv CORPUS OUT --vectors senses --model {model}"
         )
     return Scdv(fit, SavedPipeline.find(model).lang, senses)
+
+
+def _sense_vectors(senses: Senses) -> Table | PlainVectors:
+    """The transformer's centres or, if only some words have one, CAPE's vectors with senses."""
+    inventory = inventory_of(senses)
+    light, entries = inventory.light, inventory.vocabulary
+    if inventory.has_every_centre or not light or not isinstance(light.vectors, Table):
+        return PlainVectors.of(entries, inventory.centres)
+    rows = np.array([row for rows in inventory.ambiguous.values() for row in rows], dtype=int)
+    return with_senses(light.vectors, entries.select(rows), light.topics())
 
 
 def _vectors_in(model: object) -> str | None:

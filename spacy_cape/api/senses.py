@@ -3,24 +3,32 @@
 from pathlib import Path
 from typing import Unpack
 
+from .._util.resources import Threads
 from .._util.settings import part, settled, spelled_out
 from ..corpus.reader import read_documents
 from ..corpus.records import Corpus, Reading
 from ..corpus.texts import listed_texts
-from ..errors import CapeError
-from ..senses.encoder import Encoder
+from ..errors import CapeError, check_choice, warn_ignored
+from ..senses.encoder import Encoder, encoder_threads
+from ..senses.int8 import Int8Encoder
 from ..senses.inventory import Inventory
-from ..senses.settings import DEFAULT_ENCODER, SenseSettings
+from ..senses.settings import DEFAULT_ENCODER, TAGGERS, SenseSettings
 from ..senses.tagger import Tagger
 from ..store.components import Archives, Files
 from ..store.folders import SavedPipeline
+from ..store.inventories import (
+    DEFAULT_SENSES,
+    SENSES_FILE,
+    bundled_inventory,
+    inventory_archives,
+    read_inventory,
+)
 from ..store.pipelines import blank_pipeline
 from .base import Fitted
+from .cape import Model, table_of
 
-SENSES_FILE = "senses.safetensors"
 
-
-class _FitOptions(SenseSettings, Reading):
+class _FitOptions(SenseSettings, Reading, Threads):
     pass
 
 
@@ -28,10 +36,8 @@ class Senses(Fitted):
     """Word senses, written `word$k`. Get them from `Senses.fit` or `Senses.load`.
 
     Example:
-        >>> senses = Senses.fit(Path("assets/sample/texts.csv"), encoder=encoder, min_count=5)
-        >>> senses.save("senses")
-        >>> Senses.load("senses").fingerprint == senses.fingerprint
-        True
+        >>> Senses.load().tag(["They fished from the river bank.", "The bank raised its rates."])
+        ['They fished from the river... bank$1.', 'The bank$0 raised... its rates....']
     """
 
     def __init__(self, _inventory: Inventory, _lang: str, _gpu_id: int = -1) -> None:
@@ -42,28 +48,28 @@ class Senses(Fitted):
         return f"<Senses {self.fingerprint}: {len(self.words):,} words with several>"
 
     @classmethod
-    def load(cls, model: str | Path = "default", *, gpu_id: int = -1) -> "Senses":
-        """Open saved senses.
+    def load(
+        cls, model: str | Path = "default", *, tagger: str = "auto", gpu_id: int = -1
+    ) -> "Senses":
+        """Open saved senses, or the bundled English ones.
 
         Args:
-            model: The folder or name of a pipeline that has `cape_senses`.
-            gpu_id: The GPU that the encoder runs on; -1 is the CPU.
+            model: The folder or name of a pipeline that has `cape_senses`, or default.
+            tagger: light, transformer, or auto for the one that they were saved with.
+            gpu_id: The GPU that the transformer runs on; -1 is the CPU.
 
         Returns:
             The senses.
 
         Example:
-            >>> senses.save("senses")
-            >>> Senses.load("senses").words == senses.words
-            True
+            >>> Senses.load().tagger, Senses.load(tagger="transformer").tagger
+            ('light', 'transformer')
         """
-        pipeline = SavedPipeline.find(model)
-        for component in pipeline.made_by("cape_senses"):
-            if SENSES_FILE in (files := Files(component.folder)):
-                return cls(Inventory.load(files[SENSES_FILE]), pipeline.lang, gpu_id)
-        raise CapeError(
-            f"{model} holds no senses. Find them with: spacy cape fit-senses CORPUS OUT"
-        )
+        inventory, lang = _saved(model)
+        inventory = inventory.tagged_by(tagger)
+        if inventory.tagger == "light" and gpu_id != -1:
+            warn_ignored(["gpu_id"], "the light tagger runs on the CPU")
+        return cls(inventory, lang, gpu_id)
 
     @classmethod
     @spelled_out
@@ -72,6 +78,8 @@ class Senses(Fitted):
         texts: Corpus,
         encoder: str | Path = DEFAULT_ENCODER,
         *,
+        model: Model = "default",
+        tagger: str = "auto",
         lang: str = "en",
         gpu_id: int = -1,
         **settings: Unpack[_FitOptions],
@@ -81,6 +89,8 @@ class Senses(Fitted):
         Args:
             texts: Texts, or the Path of a file or a folder.
             encoder: A Hugging Face model's name or folder.
+            model: The CAPE model that the light tagger reads contexts with.
+            tagger: Which tags from now on: light, or transformer, which auto stands for here.
             lang: The texts' language, whose stop words get no senses.
             gpu_id: The GPU that the encoder runs on; -1 is the CPU.
             **settings
@@ -95,17 +105,31 @@ class Senses(Fitted):
         """
         from ..senses.fitting import fit_senses
 
-        chosen = settled(SenseSettings, part(SenseSettings, settings))
-        stop_words = blank_pipeline(lang).Defaults.stop_words
+        chosen = settled(_FitOptions, settings)
+        check_choice("tagger", tagger, TAGGERS)
+        if chosen["int8"] and gpu_id != -1:
+            raise CapeError("int8 runs on the CPU. Leave out either it or gpu_id.")
+        stop_words, table = blank_pipeline(lang).Defaults.stop_words, table_of(model)
         documents = read_documents(texts, part(Reading, settings))
         name = str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)
-        loaded = Encoder.load(name, chosen["window"], gpu_id)
-        return cls(fit_senses(documents, loaded, name, stop_words, chosen), lang, gpu_id)
+        if tagger == "light":
+            table.language.see_pipeline(lang)
+        with encoder_threads(chosen["threads"]):
+            kind = Int8Encoder if chosen["int8"] else Encoder
+            loaded = kind.load(name, chosen["window"], gpu_id)
+            shape = part(SenseSettings, chosen)
+            inventory = fit_senses(documents, loaded, name, table, stop_words, shape)
+        return cls(inventory.tagged_by(tagger), lang, gpu_id)
 
     @property
     def words(self) -> list[str]:
         """The words that have several senses."""
         return list(self._inventory.ambiguous)
+
+    @property
+    def tagger(self) -> str:
+        """Which one `tag` uses: light, or transformer, which needs the senses extra."""
+        return self._inventory.tagger
 
     @property
     def fingerprint(self) -> str:
@@ -127,8 +151,8 @@ class Senses(Fitted):
             The tagged texts, in order.
 
         Example:
-            >>> senses.tag(["A planet."])
-            ['A planet$....']
+            >>> Senses.load().tag(["A loan from the bank."])
+            ['A loan... from the bank$0.']
         """
         return list(self._tagger.stream(listed_texts(texts)))
 
@@ -142,13 +166,23 @@ class Senses(Fitted):
             Sentences for each sense, the commonest sense first. Empty if the word has only one.
 
         Example:
-            >>> list(senses.examples("Planet"))[:2]
-            ['planet$0', 'planet$1']
+            >>> list(Senses.load().examples("Bank"))[:2]
+            ['bank$0', 'bank$1']
         """
         return {sense: list(uses) for sense, uses in self._inventory.senses_of(word).items()}
 
     def _components(self) -> dict[str, Archives]:
-        return {"cape_senses": {SENSES_FILE: self._inventory.to_archive()}}
+        return {"cape_senses": inventory_archives(self._inventory)}
+
+
+def _saved(model: str | Path) -> tuple[Inventory, str]:
+    if model in ("default", DEFAULT_SENSES):
+        return bundled_inventory(), "en"
+    pipeline = SavedPipeline.find(model)
+    for component in pipeline.made_by("cape_senses"):
+        if SENSES_FILE in (files := Files(component.folder)):
+            return read_inventory(files), pipeline.lang
+    raise CapeError(f"{model} holds no senses. Find them with: spacy cape fit-senses CORPUS OUT")
 
 
 def inventory_of(senses: Senses) -> Inventory:

@@ -7,12 +7,16 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 
 from .._util.workers import shards
-from ..api.senses import SENSES_FILE, Senses
-from ..errors import CapeError
+from ..api.senses import Senses, inventory_of
+from ..cape.table import Table
+from ..errors import check_choice, warn_ignored
 from ..senses.cache import SHARD_CHARS
 from ..senses.encoder import Encoder
 from ..senses.inventory import Inventory
+from ..senses.light import Tag
+from ..senses.settings import TAGGERS
 from ..store.components import Archives, Files
+from ..store.inventories import SENSES_FILE, inventory_archives, read_inventory
 from ..text.folding import fold
 from ..text.senses import Sense
 from .component import Component, set_extension
@@ -61,9 +65,12 @@ set_extension("cape_sense_text", Doc, Span, Token, getter=sense_text)
 class CapeSenses(Component):
     """Tags a Doc's words with the senses of a `Senses`, which is its `fitted`."""
 
-    def __init__(self, nlp: Language, name: str, set_norm: bool, gpu_id: int) -> None:
-        super().__init__(nlp, name)
-        self.set_norm, self._gpu_id = set_norm, gpu_id
+    def __init__(
+        self, nlp: Language, name: str, model: str | None, tagger: str, set_norm: bool, gpu_id: int
+    ) -> None:
+        super().__init__(nlp, name, model)
+        check_choice("tagger", tagger, TAGGERS)
+        self.set_norm, self._tagger, self._gpu_id = set_norm, tagger, gpu_id
         self._inventory: Inventory | None = None
         self._encoder: Encoder | None = None
 
@@ -73,10 +80,8 @@ class CapeSenses(Component):
     @property
     def inventory(self) -> Inventory:
         if self._inventory is None:
-            raise CapeError(
-                f"{self.name} has no senses yet. Find them with: python -m spacy cape fit-senses "
-                'CORPUS OUT, and then use spacy.load("OUT").'
-            )
+            self._use(inventory_of(Senses.load(self._source or "default")))
+        assert self._inventory is not None
         return self._inventory
 
     @property
@@ -106,15 +111,17 @@ class CapeSenses(Component):
         return next(self.pipe([doc]))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        inventory = self.inventory
-        ignored = frozenset(inventory.ignored)
         smallest = SHARD_CHARS // batch_size
         for docs in shards(stream, lambda doc: max(5 * len(doc), smallest), SHARD_CHARS):
-            texts = [doc.text for doc in docs]
-            found = inventory.tags(texts, self.encoder.encode(texts, ignored))
-            for doc, tags in zip(docs, found, strict=True):
+            for doc, tags in zip(docs, self._tags([doc.text for doc in docs]), strict=True):
                 self._annotate(doc, {(start, end): sense for start, end, sense in tags})
                 yield doc
+
+    def _tags(self, texts: list[str]) -> list[list[Tag]]:
+        inventory = self.inventory
+        if inventory.light and inventory.tagger == "light":
+            return inventory.light.tags(texts)
+        return inventory.nearest(texts, self.encoder.encode(texts, frozenset(inventory.ignored)))
 
     def _annotate(self, doc: Doc, senses: dict[tuple[int, int], int]) -> None:
         forget(doc)
@@ -123,15 +130,22 @@ class CapeSenses(Component):
             if sense is None:
                 doc.user_data.pop(_key(token), None)
                 continue
-            token._.set(_TAGGED, str(Sense(token.text, sense)))
+            doc.user_data[_key(token)] = str(Sense(token.text, sense))
             if self.set_norm:
                 token.norm_ = str(Sense(fold(token.text), sense))
         if len(doc):
             doc[0]._.set(_TAGGED_BY, self.inventory.fingerprint)
 
     def _archives(self) -> Archives:
-        return {SENSES_FILE: self._inventory.to_archive()} if self._inventory else {}
+        return inventory_archives(self.inventory)
 
     def _restore(self, files: Files) -> None:
         if SENSES_FILE in files:
-            self._inventory, self._encoder = Inventory.load(files[SENSES_FILE]), None
+            self._use(read_inventory(files))
+
+    def _use(self, inventory: Inventory) -> None:
+        self._inventory, self._encoder = inventory.tagged_by(self._tagger), None
+        if self._inventory.tagger == "light" and inventory.light:
+            warn_ignored(["gpu_id"] * (self._gpu_id != -1), "the light tagger runs on the CPU")
+            if isinstance(table := inventory.light.vectors, Table):
+                table.language.see_pipeline(self.lang)

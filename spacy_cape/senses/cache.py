@@ -1,8 +1,10 @@
-"""Encoded shards kept on disk, so that a second pass or an interrupted run costs nothing."""
+"""Shards kept on disk, so that a second pass or an interrupted run costs nothing."""
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+import numpy as np
 
 from .._util import archive
 from .._util.files import cache_folder
@@ -12,7 +14,7 @@ from ..errors import CapeError
 from .encoder import Encoder, Occurrences
 
 SHARD_CHARS = 200_000
-_KIND = "encoded shard"
+Arrays = dict[str, np.ndarray]
 
 
 def text_shards(texts: Iterable[str]) -> Iterator[list[str]]:
@@ -31,14 +33,23 @@ def encoded_shards(
 def encode_cached(
     texts: list[str], encoder: Encoder, ignored: Collection[str], keep: bool = True
 ) -> Occurrences:
-    key = json.dumps([encoder.room, sorted(ignored), texts])
-    path = cache_folder("encoded") / encoder.fingerprint / hashlib.sha256(key.encode()).hexdigest()
+    def encode() -> Arrays:
+        return encoder.encode(texts, ignored)._asdict()
+
+    key = [encoder.room, sorted(ignored), texts]
+    return Occurrences(**cached("encoded", encoder.cache_name, key, encode, keep))
+
+
+def cached(
+    kind: str, maker: str, key: object, make: Callable[[], Arrays], keep: bool = True
+) -> Arrays:
+    path = cache_folder(kind) / maker / hashlib.sha256(json.dumps(key).encode()).hexdigest()
     if path.exists():
         try:
-            return archive.load(path, _KIND, lambda saved: Occurrences(**saved.arrays))
+            return archive.load(path, f"{kind} shard", lambda saved: saved.arrays)
         except CapeError:
-            log.warning("%s is damaged; encoding those texts again.", path)
-    occurrences = encoder.encode(texts, ignored)
+            log.warning("%s is damaged; those texts are %s again.", path, kind)
+    arrays = make()
     if keep:
-        archive.Archive(_KIND, {}, occurrences._asdict()).write(path)
-    return occurrences
+        archive.Archive(f"{kind} shard", {}, arrays).write(path)
+    return arrays

@@ -1,23 +1,23 @@
 """A frozen transformer that gives a vector to each occurrence of a word."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import Any, NamedTuple
+from contextlib import contextmanager
+from functools import cache, cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from .._util.devices import torch_device
 from ..errors import CapeError, check_count, require
-from ..text.folding import fold, mark_pattern
+from ..text.folding import fold
 from ..text.vocabulary import running_total
-from ..text.words import split_words
 from .pretrained import fingerprint_of, load_pretrained
 from .settings import DEFAULT_WINDOW
+from .spans import word_spans
 
 _FIRST_PROCESS = os.getpid()
-_BATCH_PIECES = {"cpu": 2048, "cuda": 32768}
+_BATCH_PIECES = {"cpu": 512, "cuda": 32768}  # A larger batch leaves a processor's cache.
 
 
 class Occurrences(NamedTuple):
@@ -71,7 +71,7 @@ class Encoder:
         window: int = DEFAULT_WINDOW,
         gpu_id: int = -1,
         fitted_with: str | None = None,
-    ) -> "Encoder":
+    ) -> Self:
         """`fitted_with` is the fingerprint that an inventory expects, if one is being served."""
         _one_thread_if_forked()
         tokenizer, model = load_pretrained(name, fitted_with)
@@ -80,6 +80,11 @@ class Encoder:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint_of(self.model)
+
+    @property
+    def cache_name(self) -> str:
+        """Encoders of one name give the same vectors."""
+        return self.fingerprint
 
     def encode(self, texts: Sequence[str], ignored: Collection[str] = ()) -> Occurrences:
         """Every word of every text but the ignored ones. Long texts are read window by window."""
@@ -135,7 +140,7 @@ class Encoder:
             )
             ids = split["input_ids"]
             places = np.array(split["offset_mapping"], dtype=np.int64).reshape(-1, 2)
-            found = _word_spans(text, ignored)
+            found = word_spans(text, ignored)
             first = np.searchsorted(places[:, 1], found[:, 0], side="right")
             last = np.searchsorted(places[:, 0], found[:, 1], side="left")
             kept = first < last  # The tokenizer drops some characters altogether.
@@ -170,6 +175,17 @@ class Encoder:
             at += size
 
 
+@contextmanager
+def encoder_threads(threads: int | None) -> Iterator[None]:
+    torch = require("torch", "senses")
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def _one_thread_if_forked() -> None:
     """After a fork, OpenMP waits for threads that are gone."""
     if os.getpid() != _FIRST_PROCESS:
@@ -183,25 +199,6 @@ def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)())
-
-
-@cache
-def _word_pattern() -> re.Pattern[str]:
-    return re.compile(rf"[^\W_](?:[^\W_]|{mark_pattern()})*")
-
-
-@lru_cache(maxsize=100_000)
-def _is_one_word(folded: str) -> bool:
-    return split_words(folded, rule=1) == [folded]
-
-
-def _word_spans(text: str, ignored: Collection[str]) -> np.ndarray:
-    spans = [
-        match.span()
-        for match in _word_pattern().finditer(text)
-        if (word := fold(match[0])) not in ignored and (word.isascii() or _is_one_word(word))
-    ]
-    return np.array(spans, dtype=np.int32).reshape(-1, 2)
 
 
 def _pooled(states: np.ndarray, ranges: np.ndarray) -> np.ndarray:

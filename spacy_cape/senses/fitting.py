@@ -1,8 +1,8 @@
 """Inducing senses from a corpus."""
 
 import tempfile
-from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,24 +13,38 @@ from .._util.vectors import unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
 from ..text.senses import Sense
+from ..text.vectors import WordVectors
 from ..text.vocabulary import MAX_WORD_BYTES, Vocabulary
 from ..text.words import can_have_senses
-from .cache import encoded_shards
+from .clarity import clear_senses
 from .clustering import METHODS, calibrated_tau
+from .contexts import Contexts
 from .encoder import Encoder
+from .gathering import gather_all, gather_commonest
 from .inventory import Inventory
-from .sample import Sample
+from .light import LightTagger, fit_rule
+from .sample import Sample, Uses
 from .settings import SenseSettings
 
-_MAX_WORDS = 100_000
 _CALIBRATION_WORDS = 1000
 _EXAMPLES = 3
+
+
+class WordSenses(NamedTuple):
+    """One word's senses, the commonest first. If it has only one, that has just its centre."""
+
+    centres: np.ndarray
+    shares: list[float]
+    examples: list[list[str]]
+    rule: np.ndarray | None = None
+    agreement: float = 1  # how often the rule gives a use that it has not seen its nearest centre
 
 
 def fit_senses(
     texts: Iterable[str],
     encoder: Encoder,
     name: str,
+    vectors: WordVectors,
     stop_words: Collection[str],
     settings: SenseSettings,
 ) -> Inventory:
@@ -39,16 +53,16 @@ def fit_senses(
     scratch = cache_folder("encoded")
     scratch.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryFile(dir=scratch) as file:
-        sample = Sample(file, encoder.width, settings["sample"], settings["seed"])
-        for shard, occurrences in encoded_shards(texts, encoder, stop_words):
-            sample.add(shard, occurrences)
-        counts = {
-            word: count
-            for word, count in sample.counts.most_common(_MAX_WORDS)
-            if count > 1 and len(str(Sense(word, 0)).encode()) <= MAX_WORD_BYTES
-        }
+        sample = Sample(
+            file, encoder.width, Contexts(vectors), settings["sample"], settings["seed"]
+        )
+        if settings["words"] is None:
+            counts = gather_all(sample, texts, encoder, stop_words)
+        else:
+            counts = gather_commonest(sample, texts, encoder, stop_words, settings)
+        counts = {w: c for w, c in counts.items() if len(f"{w}$0".encode()) <= MAX_WORD_BYTES}
         candidates = [
-            w for w, c in counts.items() if c >= settings["min_count"] and can_have_senses(w)
+            w for w in counts if sample.counts[w] >= settings["min_count"] and can_have_senses(w)
         ]
         if not candidates:
             raise CapeError(
@@ -57,42 +71,69 @@ def fit_senses(
             )
         tau = settings["tau"]
         if tau is None:
-            tau = calibrated_tau(sample.read(word)[0] for word in candidates[:_CALIBRATION_WORDS])
+            tau = calibrated_tau(sample.read(w).vectors for w in candidates[:_CALIBRATION_WORDS])
             log.info("τ is %.3f for this encoder.", tau)
-        find_senses = partial(METHODS[settings["method"]], tau=tau, seed=settings["seed"])
-        vocabulary, centres, examples = _cluster(
-            sample, counts, set(candidates if tau > -1 else ()), find_senses
-        )
-    origin = name, encoder.fingerprint, encoder.window
-    return Inventory(vocabulary, centres, examples, sorted(stop_words), *origin, tau)
+        found = dict(_each_word(sample, counts, set(candidates), {**settings, "tau": tau}))
+    rules = {word: senses.rule for word, senses in found.items() if senses.rule is not None}
+    if rules:
+        agreement = np.mean([found[word].agreement for word in rules])
+        log.info("On unseen uses, the light tagger agrees %.0f%% of the time.", 100 * agreement)
+    vocabulary, examples = _entries(found, counts)
+    kept = found if settings["words"] is None else rules
+    centres = np.vstack([np.zeros((0, encoder.width), "f2"), *(found[w].centres for w in kept)])
+    origin = name, encoder.fingerprint, encoder.window, tau
+    light = LightTagger.of(vectors, rules)
+    return Inventory(vocabulary, centres, examples, sorted(stop_words), *origin, light)
 
 
-def _cluster(
-    sample: Sample, counts: dict[str, int], candidates: set[str], find_senses: Callable
-) -> tuple[Vocabulary, np.ndarray, dict[str, list[str]]]:
-    entries: dict[str, int] = {}
-    centres, examples = [], {}
+def senses_among(uses: Uses, settings: SenseSettings) -> WordSenses:
+    """`settings` must give τ."""
+    tau = settings["tau"]
+    assert tau is not None
+    centres = METHODS[settings["method"]](uses.vectors, tau, settings["seed"])
+    if settings["clarity"]:
+        centres = clear_senses(uses, centres, settings["clarity"])
+    if len(centres) == 1:
+        return _one_sense(uses)
+    cosines = uses.vectors @ centres.T
+    nearest = cosines.argmax(axis=1)
+    rule, unseen = fit_rule(uses.contexts, nearest, len(centres))
+    shares = np.bincount(nearest, minlength=len(centres)) / len(nearest)
+    examples = [_examples(uses.snippets, column) for column in cosines.T]
+    agreement = float(np.mean(unseen.argmax(axis=1) == nearest))
+    return WordSenses(centres.astype(np.float16), shares.tolist(), examples, rule, agreement)
+
+
+def _one_sense(uses: Uses) -> WordSenses:
+    return WordSenses(unit_rows(uses.vectors.mean(axis=0, keepdims=True)).astype("f2"), [1], [])
+
+
+def _examples(snippets: np.ndarray, cosines: np.ndarray) -> list[str]:
+    nearest = dict.fromkeys(snippets[np.argsort(-cosines)[: 3 * _EXAMPLES]])
+    return [text.decode(errors="ignore") for text in nearest][:_EXAMPLES]
+
+
+def _each_word(
+    sample: Sample, words: Collection[str], candidates: set[str], settings: SenseSettings
+) -> Iterator[tuple[str, WordSenses]]:
     # Each word's problem is too small for threads to pay.
-    with threadpool_limits(1), progress("Clustering", "words", len(counts)) as advance:
-        for word, count in counts.items():
-            vectors, snippets = sample.read(word)
-            senses = find_senses(vectors) if word in candidates else vectors[:1]
-            if len(senses) == 1:
-                entries[word] = count
-                centres.append(unit_rows(vectors.mean(axis=0)).astype(np.float16))
-            else:
-                cosines = vectors @ senses.T
-                for number, centre in enumerate(senses):
-                    entry = str(Sense(word, number))
-                    entries[entry] = round(count * (cosines.argmax(axis=1) == number).mean())
-                    centres.append(centre.astype(np.float16))
-                    nearest = dict.fromkeys(
-                        snippets[np.argsort(-cosines[:, number])[: 3 * _EXAMPLES]]
-                    )
-                    examples[entry] = [text.decode(errors="ignore") for text in nearest][:_EXAMPLES]
+    with threadpool_limits(1), progress("Clustering", "words", len(words)) as advance:
+        for word in words:
+            uses = sample.read(word)
+            # No two centres have a cosine below -1.
+            divisible = word in candidates and settings["tau"] != -1
+            yield word, senses_among(uses, settings) if divisible else _one_sense(uses)
             advance(1)
-    return (
-        Vocabulary.of(list(entries), list(entries.values()), True, rule=1),
-        np.array(centres),
-        examples,
-    )
+
+
+def _entries(
+    found: dict[str, WordSenses], counts: dict[str, int]
+) -> tuple[Vocabulary, dict[str, list[str]]]:
+    entries, examples = {}, {}
+    for word, senses in found.items():
+        if senses.rule is None:
+            entries[word] = counts[word]
+        for number, shown in enumerate(senses.examples):
+            entry = str(Sense(word, number))
+            entries[entry], examples[entry] = round(counts[word] * senses.shares[number]), shown
+    return Vocabulary.of(list(entries), list(entries.values()), True, rule=1), examples

@@ -1,60 +1,90 @@
-"""The senses found in a corpus, and tagging text with them."""
+"""The senses found in a corpus, and their saved form."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from .._util import archive
-from ..errors import CapeError
+from ..errors import CapeError, check_choice
 from ..text.folding import fold
 from ..text.senses import Sense
+from ..text.vectors import WordVectors
 from ..text.vocabulary import Vocabulary
 from .encoder import Encoder, Occurrences
+from .light import LightTagger, Tag
+from .settings import TAGGERS
+from .spans import takes_a_tag
 
 KIND = "sense inventory"
-Tag = tuple[int, int, int]  # a word's start and end, and its sense
-_FIELDS = ("examples", "ignored", "encoder", "encoder_fingerprint", "window", "tau")
-_WOULD_READ_AS_A_PRICE = re.compile(r"\$|[.,]\d")
+_FIELDS = ("ignored", "encoder", "encoder_fingerprint", "window", "tau")
+_LATER_FIELDS = {"tagger": "transformer", "credit": ""}  # with what format 1 meant
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Inventory:
     vocabulary: Vocabulary  # `bank$0`, `bank$1`, and plain words that have one sense
-    centres: np.ndarray  # float16, at unit length
+    centres: np.ndarray  # float16, at unit length: of every entry, or of the senses alone
     examples: dict[str, list[str]]
     ignored: list[str]
     encoder: str
     encoder_fingerprint: str
     window: int
     tau: float
+    light: LightTagger | None = None
+    tagger: str = "transformer"  # the one in use
+    credit: str = ""  # for the examples
+
+    def __post_init__(self) -> None:
+        senses = sum(map(len, self.ambiguous.values()))
+        if self.centres.ndim != 2 or len(self.centres) not in (len(self.vocabulary), senses):
+            raise ValueError("its centres do not fit its words")
+        if self.tagger not in ("transformer", "light" if self.light else None):
+            raise ValueError(f"it lacks its tagger, {self.tagger!r}")
 
     def __reduce__(self) -> tuple:
-        return Inventory.load, (self.to_archive().to_bytes(),)
+        vectors = partial(_itself, self.light.vectors if self.light else None)
+        return Inventory.load, (self.to_archive().to_bytes(), vectors)
 
     def __deepcopy__(self, memo: dict) -> "Inventory":
         return self
 
     @cached_property
     def fingerprint(self) -> str:
-        return self.to_archive().digest()[:16]
+        # Taken as format 1 was laid out, since saved SCDV fits name their senses by it.
+        saved = self.to_archive()
+        arrays = {name: array for name, array in saved.arrays.items() if name != "examples"}
+        meta = {**saved.meta, "examples": self.examples}
+        return archive.Archive(KIND, meta, arrays).digest()[:16]
 
     @cached_property
     def ambiguous(self) -> dict[str, list[int]]:
         """For each word with several senses, their rows in order."""
-        rows: dict[str, list[int]] = {}
-        for row, entry in enumerate(self.vocabulary.words):
-            if sense := Sense.parse(entry):
-                rows.setdefault(sense.word, []).append(row)
-        return rows
+        return _ambiguous(self.vocabulary)
+
+    @property
+    def has_every_centre(self) -> bool:
+        return len(self.centres) == len(self.vocabulary)
 
     def senses_of(self, word: str) -> dict[str, list[str]]:
         """Example sentences for each of a word's senses. Empty if it has only one."""
         entries = (self.vocabulary.words[row] for row in self.ambiguous.get(fold(word), []))
         return {entry: self.examples[entry] for entry in entries}
+
+    def covers(self, word: str) -> bool:
+        return fold(word) in self.ambiguous or fold(word) in self.vocabulary.rows
+
+    def tagged_by(self, tagger: str) -> "Inventory":
+        check_choice("tagger", tagger, TAGGERS)
+        if tagger == "light" and self.light is None:
+            raise CapeError(
+                "These senses were saved without a light tagger. Leave that setting out, or fit "
+                "them again: python -m spacy cape fit-senses CORPUS OUT"
+            )
+        return self if tagger in ("auto", self.tagger) else replace(self, tagger=tagger)
 
     def load_encoder(self, gpu_id: int = -1) -> Encoder:
         encoder = Encoder.load(self.encoder, self.window, gpu_id, self.encoder_fingerprint)
@@ -65,46 +95,61 @@ class Inventory:
             )
         return encoder
 
-    def tags(self, texts: Sequence[str], occurrences: Occurrences) -> list[list[Tag]]:
-        """For each text, the nearest sense of each ambiguous word."""
+    def nearest(self, texts: Sequence[str], occurrences: Occurrences) -> list[list[Tag]]:
+        """For each text, the sense whose centre is nearest to each ambiguous word."""
         tags: list[list[Tag]] = [[] for _ in texts]
         owners = occurrences.owners
         for at, word in enumerate(occurrences.words(texts)):
             if (centres := self._centres_by_word.get(word)) is not None:
                 start, end = occurrences.spans[at].tolist()
-                if not _WOULD_READ_AS_A_PRICE.match(texts[owners[at]], end):
+                if takes_a_tag(texts[owners[at]], end):
                     sense = int((centres @ occurrences.vectors[at]).argmax())
                     tags[owners[at]].append((start, end, sense))
         return tags
 
-    def rewrite(self, texts: Sequence[str], occurrences: Occurrences) -> list[str]:
-        """The texts with `$k` after each ambiguous word, and nothing else changed."""
-        rewritten = []
-        for text, tags in zip(texts, self.tags(texts, occurrences), strict=True):
-            parts: list[str] = []
-            at = 0
-            for start, end, number in tags:
-                parts += text[at:start], str(Sense(text[start:end], number))
-                at = end
-            rewritten.append("".join([*parts, text[at:]]))
-        return rewritten
-
     def to_archive(self) -> archive.Archive:
         meta = {name: getattr(self, name) for name in _FIELDS}
-        return archive.Archive(
-            KIND, meta, {"centres": self.centres, **self.vocabulary.arrays}, "senses"
-        )
+        meta |= {n: v for n, usual in _LATER_FIELDS.items() if (v := getattr(self, n)) != usual}
+        examples = np.frombuffer(json.dumps(self.examples).encode(), dtype=np.uint8)
+        arrays = {"centres": self.centres, "examples": examples, **self.vocabulary.arrays}
+        if self.light:
+            meta["vectors"] = self.light.vectors.fingerprint
+            arrays |= self.light.arrays
+        return archive.Archive(KIND, meta, arrays, None if self.tagger == "light" else "senses")
 
     @classmethod
-    def load(cls, source: Path | bytes) -> "Inventory":
+    def load(cls, source: archive.Source, vectors_of: Callable[[str], WordVectors]) -> "Inventory":
+        """`vectors_of` finds the light tagger's word vectors by their fingerprint."""
+
         def build(saved: archive.Archive) -> Inventory:
-            fields = {name: saved.meta[name] for name in _FIELDS}
-            return cls(
-                Vocabulary.from_arrays(saved.arrays, True), saved.arrays["centres"], **fields
-            )
+            meta, arrays = {**_LATER_FIELDS, **saved.meta}, saved.arrays
+            vocabulary, light = Vocabulary.from_arrays(arrays, True), None
+            if "vectors" in meta:
+                sizes = {word: len(rows) for word, rows in _ambiguous(vocabulary).items()}
+                rules = arrays["codes"], arrays["scales"], arrays["biases"]
+                light = LightTagger(vectors_of(meta["vectors"]), sizes, *rules)
+            if "examples" in arrays:
+                meta["examples"] = json.loads(arrays["examples"].tobytes())
+            fields = {name: meta[name] for name in (*_FIELDS, *_LATER_FIELDS, "examples")}
+            return cls(vocabulary, arrays["centres"], light=light, **fields)
 
         return archive.load(source, KIND, build)
 
     @cached_property
     def _centres_by_word(self) -> dict[str, np.ndarray]:
-        return {word: self.centres[rows].astype("f4") for word, rows in self.ambiguous.items()}
+        rows = [row for rows in self.ambiguous.values() for row in rows]
+        senses = (self.centres[rows] if self.has_every_centre else self.centres).astype("f4")
+        ends = np.cumsum([len(rows) for rows in self.ambiguous.values()], dtype=int)
+        return dict(zip(self.ambiguous, np.split(senses, ends), strict=False))
+
+
+def _ambiguous(vocabulary: Vocabulary) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row, entry in enumerate(vocabulary.words):
+        if sense := Sense.parse(entry):
+            rows.setdefault(sense.word, []).append(row)
+    return rows
+
+
+def _itself(vectors: Any, fingerprint: str) -> WordVectors:
+    return vectors

@@ -18,7 +18,7 @@ def load_pretrained(name: str, fitted_with: str | None = None) -> tuple[Any, Any
     """
     require("torch", "senses")
     transformers = require("transformers", "senses")
-    with _quietly(transformers.logging):
+    with quietly():
         try:
             whole, report = transformers.AutoModel.from_pretrained(name, output_loading_info=True)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, use_fast=True)
@@ -97,8 +97,9 @@ def _summary(error: Exception) -> str:
 
 
 @contextmanager
-def _quietly(logging: Any) -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Transformers would draw a bar, and list the language-model head that goes unused."""
+    logging = require("transformers", "senses").logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()

@@ -1,52 +1,81 @@
 """A bounded, uniform sample of each word's occurrences, kept on disk."""
 
+import os
 import random
 from array import array
 from collections import Counter
-from collections.abc import Sequence
-from typing import IO
+from collections.abc import Container, Sequence
+from typing import IO, NamedTuple
 
 import numpy as np
 
+from .contexts import Contexts, Words
 from .encoder import Occurrences
 
 _AROUND = 70  # characters on each side of a word, for showing it in use
 
 
+class Uses(NamedTuple):
+    """One word's sampled occurrences."""
+
+    vectors: np.ndarray  # the encoder's
+    contexts: np.ndarray
+    snippets: np.ndarray  # the text around each, as UTF-8
+
+
 class Sample:
-    def __init__(self, file: IO[bytes], width: int, size: int, seed: int) -> None:
+    def __init__(
+        self, file: IO[bytes], width: int, contexts: Contexts, size: int, seed: int
+    ) -> None:
         self.counts: Counter[str] = Counter()
-        self._file, self._size, self._random = file, size, random.Random(seed)
-        self._record = np.dtype([("vector", "f2", (width,)), ("snippet", f"S{4 * _AROUND}")])
+        self._file, self._contexts = file, contexts
+        self._size, self._random = size, random.Random(seed)
+        fields = [("vector", "f2", (width,)), ("context", "f2", (contexts.width,))]
+        self._record = np.dtype([*fields, ("snippet", f"S{4 * _AROUND}")])
         self._places: dict[str, array] = {}
         self._written = 0
 
-    def add(self, texts: Sequence[str], occurrences: Occurrences) -> None:
-        kept, snippets, owners = [], [], occurrences.owners
-        for at, word in enumerate(occurrences.words(texts)):
-            self.counts[word] += 1
-            places = self._places.setdefault(word, array("q"))
-            if len(places) < self._size:
-                places.append(self._written)
-            elif (slot := self._random.randrange(self.counts[word])) < self._size:
-                places[slot] = self._written
-            else:
-                continue
-            self._written += 1
-            kept.append(at)
-            start, end = occurrences.spans[at].tolist()
-            around = texts[owners[at]][max(start - _AROUND, 0) : end + _AROUND].split()
-            whole = around[start > _AROUND : -1 if end + _AROUND < len(texts[owners[at]]) else None]
-            snippets.append(" ".join(whole or around).encode(errors="replace"))
+    def add(
+        self, texts: Sequence[str], occurrences: Occurrences, only: Container[str] | None = None
+    ) -> None:
+        words, owners = occurrences.words(texts), occurrences.owners
+        kept = [at for at, w in enumerate(words) if (only is None or w in only) and self._keeps(w)]
+        owners, spans = [owners[at] for at in kept], occurrences.spans[kept]
+        every = Words.of(texts)
         records = np.empty(len(kept), dtype=self._record)
-        records["vector"], records["snippet"] = occurrences.vectors[kept], snippets
+        records["vector"] = occurrences.vectors[kept]
+        records["context"] = self._contexts.at(every, every.places(owners, spans[:, 0]))
+        records["snippet"] = [
+            _snippet(texts[owner], *span)
+            for owner, span in zip(owners, spans.tolist(), strict=True)
+        ]
+        self._file.seek(0, os.SEEK_END)
         self._file.write(records.tobytes())
 
-    def read(self, word: str) -> tuple[np.ndarray, np.ndarray]:
-        """The word's sampled vectors, and the text around each as UTF-8."""
+    def read(self, word: str) -> Uses:
         parts = []
         for place in self._places[word]:
             self._file.seek(place * self._record.itemsize)
             parts.append(self._file.read(self._record.itemsize))
         records = np.frombuffer(b"".join(parts), dtype=self._record)
-        return records["vector"].astype(np.float32), records["snippet"]
+        vectors, contexts = (records[name].astype(np.float32) for name in ("vector", "context"))
+        return Uses(vectors, contexts, records["snippet"])
+
+    def _keeps(self, word: str) -> bool:
+        """Count a use. If it joins the sample, the next record written must be its own."""
+        self.counts[word] += 1
+        places = self._places.setdefault(word, array("q"))
+        if len(places) < self._size:
+            places.append(self._written)
+        elif (slot := self._random.randrange(self.counts[word])) < self._size:
+            places[slot] = self._written
+        else:
+            return False
+        self._written += 1
+        return True
+
+
+def _snippet(text: str, start: int, end: int) -> bytes:
+    around = text[max(start - _AROUND, 0) : end + _AROUND].split()
+    whole = around[start > _AROUND : -1 if end + _AROUND < len(text) else None]
+    return " ".join(whole or around).encode(errors="replace")

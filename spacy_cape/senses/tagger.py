@@ -1,26 +1,20 @@
 """Rewriting shards of text with `word$k`, as a job that can be sent to a worker."""
 
-import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from .._util import archive
-from .._util.files import cache_folder
-from .._util.progress import log
-from ..errors import CapeError
-from .cache import encode_cached, text_shards
+from .cache import cached, encode_cached, text_shards
 from .encoder import Encoder
 from .inventory import Inventory
-
-_KIND = "tagged shard"
+from .light import Tag
 
 
 class Tagger:
-    """Tagged shards are cached, so that an interrupted run goes on where it stopped."""
+    """A transformer's tagged shards are cached, so that a run goes on where it was stopped."""
 
     def __init__(self, inventory: Inventory, gpu_id: int = -1) -> None:
         self.inventory, self.gpu_id = inventory, gpu_id
@@ -33,23 +27,29 @@ class Tagger:
         return self.inventory.load_encoder(self.gpu_id)
 
     def __call__(self, texts: list[str]) -> list[str]:
-        key = hashlib.sha256(json.dumps(texts).encode()).hexdigest()
-        path = cache_folder("tagged") / self.inventory.fingerprint / key
-        if path.exists():
-            try:
-                return archive.load(path, _KIND, lambda saved: _from_json(saved.arrays["texts"]))
-            except CapeError:
-                log.warning("%s is damaged; tagging those texts again.", path)
-        ignored = frozenset(self.inventory.ignored)
-        tagged = self.inventory.rewrite(texts, encode_cached(texts, self.encoder, ignored, False))
-        saved = np.frombuffer(json.dumps(tagged).encode(), dtype=np.uint8)
-        archive.Archive(_KIND, {}, {"texts": saved}).write(path)
-        return tagged
+        inventory = self.inventory
+        if inventory.light and inventory.tagger == "light":
+            return rewritten(texts, inventory.light.tags(texts))
+
+        def tag() -> dict[str, np.ndarray]:
+            found = encode_cached(texts, self.encoder, frozenset(inventory.ignored), keep=False)
+            tagged = rewritten(texts, inventory.nearest(texts, found))
+            return {"texts": np.frombuffer(json.dumps(tagged).encode(), dtype=np.uint8)}
+
+        return json.loads(cached("tagged", inventory.fingerprint, texts, tag)["texts"].tobytes())
 
     def stream(self, texts: Iterable[str]) -> Iterator[str]:
         for shard in text_shards(texts):
             yield from self(shard)
 
 
-def _from_json(data: np.ndarray) -> list[str]:
-    return json.loads(data.tobytes())
+def rewritten(texts: Sequence[str], tags: Sequence[Sequence[Tag]]) -> list[str]:
+    """The texts with `$k` after each tagged word, and nothing else changed."""
+    done = []
+    for text, own in zip(texts, tags, strict=True):
+        parts, at = [], 0
+        for _, end, number in own:
+            parts.append(f"{text[at:end]}${number}")
+            at = end
+        done.append("".join([*parts, text[at:]]))
+    return done

@@ -1,4 +1,4 @@
-"""`bundle`."""
+"""`bundle` and `bundle-senses`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -19,3 +19,15 @@ def bundle(
     from ...store.bundling import bundle_model
 
     log.info("Replaced %s. Update its README.md.", bundle_model(model, fit_of(Scdv.load(scdv))))
+
+
+@command("Measure")
+def bundle_senses(
+    senses: Annotated[Path, Argument(help="A pipeline from fit-senses, run on Wikipedia.")],
+) -> None:
+    """For maintainers: make these this installation's bundled senses."""
+    from ...api.senses import Senses, inventory_of
+    from ...store.inventories import bundle_inventory
+
+    folder = bundle_inventory(inventory_of(Senses.load(senses)))
+    log.info("Replaced %s. Update its README.md.", folder)

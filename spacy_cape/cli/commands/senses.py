@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from ..._util.progress import log
+from ..._util.resources import Threads
 from ..._util.workers import Workers
 from ...corpus.records import Reading
 from ...corpus.writers.text import json_line
@@ -14,7 +15,8 @@ from ..options import Input, Lang, Out, Output
 from ..output import check_apart, result_file
 from ..records import each_shard, identity
 
-Model = Annotated[str, Option(help="A pipeline from fit-senses.")]
+Model = Annotated[str, Option(help="A pipeline from fit-senses, or default.")]
+Tagger = Annotated[str, Option(help="light, transformer, or auto for the saved choice.")]
 GpuId = Annotated[int, Option(help="Encode on this GPU.")]
 
 
@@ -25,10 +27,15 @@ def fit_senses(
     encoder: Annotated[
         str, Option(help="A Hugging Face model's name or folder.")
     ] = DEFAULT_ENCODER,
+    model: Annotated[str, Option(help="The CAPE model that the light tagger reads.")] = "default",
+    tagger: Annotated[
+        str, Option(help="The one to save as the choice: light or transformer.")
+    ] = "auto",
     lang: Lang = "en",
     gpu_id: GpuId = -1,
     *,
     clustering: SenseSettings,
+    running: Threads,
     reading: Reading,
 ) -> None:
     """Find the senses of a corpus's words. Run it again to go on after an interruption."""
@@ -36,7 +43,17 @@ def fit_senses(
     from ...store.pipelines import check_output
 
     check_output(out)
-    found = Senses.fit(corpus, encoder, lang=lang, gpu_id=gpu_id, **clustering, **reading)
+    found = Senses.fit(
+        corpus,
+        encoder,
+        model=model,
+        tagger=tagger,
+        lang=lang,
+        gpu_id=gpu_id,
+        **clustering,
+        **running,
+        **reading,
+    )
     found.save(out)
     log.info("Saved the senses of %d words to %s.", len(found.words), out)
 
@@ -44,7 +61,8 @@ def fit_senses(
 @command("Apply")
 def tag(
     source: Input,
-    model: Model,
+    model: Model = "default",
+    tagger: Tagger = "auto",
     output: Output = None,
     gpu_id: GpuId = -1,
     scheduler: Annotated[str | None, Option(help="Run the shards on this Dask scheduler.")] = None,
@@ -56,9 +74,9 @@ def tag(
     from ...senses.cache import SHARD_CHARS
 
     check_apart(source, output)
-    job = Senses.load(model, gpu_id=gpu_id).tag
+    job = Senses.load(model, tagger=tagger, gpu_id=gpu_id).tag
     as_json = source.is_dir() or (output is not None and output.suffix == ".jsonl")
-    workers = Workers(1, scheduler)  # PyTorch spreads each batch over the cores itself.
+    workers = Workers(1, scheduler)  # Threads would help neither tagger.
     with result_file(output) as file:
         for records, texts in each_shard("Tagging", job, source, reading, workers, 1, SHARD_CHARS):
             for record, text in zip(records, texts, strict=True):
@@ -69,12 +87,16 @@ def tag(
 
 
 @command("Explore")
-def senses(word: str, model: Model) -> None:
+def senses(word: str, model: Model = "default") -> None:
     """List a word's senses, with example sentences."""
-    from ...api.senses import Senses
+    from ...api.senses import Senses, inventory_of
 
-    found = Senses.load(model).examples(word)
+    inventory = inventory_of(Senses.load(model))
+    found = inventory.senses_of(word)
     for sense, examples in found.items():
         print(sense, *examples, sep="\n  ")
+    if found and inventory.credit:
+        log.info("%s", inventory.credit)
     if not found:
-        print(f"{word} has one sense in this model, or was too rare to tell.")
+        known = "has one sense in" if inventory.covers(word) else "is too rare or too common for"
+        print(f"{word} {known} this model, and is never tagged.")

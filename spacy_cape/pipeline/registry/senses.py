@@ -7,26 +7,28 @@ from spacy.language import Language
 
 @Language.factory(
     "cape_senses",
-    default_config={"set_norm": False, "gpu_id": -1},
+    default_config={"model": None, "tagger": "auto", "set_norm": False, "gpu_id": -1},
     assigns=["token._.cape_sense", "token._.cape_sense_text"],
 )
-def make_cape_senses(nlp: Language, name: str, set_norm: bool, gpu_id: int) -> Any:
+def make_cape_senses(
+    nlp: Language, name: str, model: str | None, tagger: str, set_norm: bool, gpu_id: int
+) -> Any:
     """Tag words with their senses, as `token._.cape_sense` and `._.cape_sense_text`.
 
     Args:
+        model: A pipeline to copy the senses from. By default, the bundled ones.
+        tagger: light, transformer, or auto for the one that the senses were saved with.
         set_norm: Also write `word$k` into `token.norm_`.
-        gpu_id: The GPU that the encoder runs on; -1 is the CPU.
+        gpu_id: The GPU that the transformer runs on; -1 is the CPU.
 
     Returns:
         The component.
 
     Example:
-        >>> import spacy
-        >>> senses.save("senses")
-        >>> _ = nlp.add_pipe("cape_senses", source=spacy.load("senses"))
-        >>> nlp("A planet.")._.cape_sense_text
-        'A planet$....'
+        >>> _ = nlp.add_pipe("cape_senses")
+        >>> nlp("They fished from the river bank.")[5]._.cape_sense_text
+        'bank$1'
     """
     from ..senses import CapeSenses
 
-    return CapeSenses(nlp, name, set_norm, gpu_id)
+    return CapeSenses(nlp, name, model, tagger, set_norm, gpu_id)

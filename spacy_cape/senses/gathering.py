@@ -1,0 +1,61 @@
+"""Filling the sample: from all of a corpus, or from as little as its commonest words need."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+import numpy as np
+
+from ..text.words import can_have_senses
+from .cache import encoded_shards
+from .choosing import Chooser, counted_sentences
+from .encoder import Encoder
+from .sample import Sample
+from .settings import SenseSettings
+
+_MAX_WORDS = 100_000
+_FIRST_LOOK, _SECOND_LOOK = 40, 100  # sentences a word
+_SHARE_LOOKED_AT_AGAIN = 0.25
+
+
+def gather_all(
+    sample: Sample, texts: Iterable[str], encoder: Encoder, stop_words: Collection[str]
+) -> dict[str, int]:
+    """Encode every text. Returns the counts of the sampled words, the commonest first."""
+    for shard, occurrences in encoded_shards(texts, encoder, stop_words):
+        sample.add(shard, occurrences)
+    return {word: count for word, count in sample.counts.most_common(_MAX_WORDS) if count > 1}
+
+
+def gather_commonest(
+    sample: Sample,
+    texts: Iterable[str],
+    encoder: Encoder,
+    stop_words: Collection[str],
+    settings: SenseSettings,
+) -> dict[str, int]:
+    """Encode a few sentences for each word, and then more for those that look most divided."""
+    counts, sentences = counted_sentences(texts, settings["seed"])
+    content = (w for w, _ in counts.most_common() if w not in stop_words and can_have_senses(w))
+    words = list(islice(content, settings["words"]))
+    if not sentences or not words:
+        return {}
+    chooser, only = Chooser(sentences, words, settings["seed"]), frozenset(words)
+
+    def look(wanted: np.ndarray) -> None:
+        chosen = chooser.until(wanted.clip(max=settings["sample"]))
+        for shard, occurrences in encoded_shards(chosen, encoder, stop_words):
+            sample.add(shard, occurrences, only)
+
+    look(np.full(len(words), _FIRST_LOOK))
+    spreads = np.array([_spread(sample, word) for word in words])
+    look(_SECOND_LOOK * (spreads > np.quantile(spreads, 1 - _SHARE_LOOKED_AT_AGAIN)))
+    return {word: counts[word] for word in words if sample.counts[word]}
+
+
+def _spread(sample: Sample, word: str) -> float:
+    """The variance along the occurrences' first principal axis, which two senses make large."""
+    if sample.counts[word] < 2:
+        return 0
+    vectors = sample.read(word).vectors
+    vectors -= vectors.mean(axis=0)
+    return float(np.linalg.eigvalsh(vectors @ vectors.T)[-1] / len(vectors))

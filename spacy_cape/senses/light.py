@@ -1,0 +1,115 @@
+"""Giving words the transformer's senses without it: a linear rule on each word's context."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from .._util.kernels import kernel
+from .._util.vectors import quantised
+from ..text.folding import fold
+from ..text.vectors import WordVectors
+from ..text.vocabulary import running_total
+from .contexts import Contexts, Words
+from .spans import takes_a_tag
+
+Tag = tuple[int, int, int]  # a word's start and end, and its sense
+_RIDGE = 0.5
+_BLOCK = 2048  # contexts that are held at once
+
+
+def fit_rule(contexts: np.ndarray, senses: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Ridge regression from one word's contexts to their senses.
+
+    Returns a row of weights for each sense, which ends in its bias, and each use's scores from
+    a fit that left that use out.
+    """
+    targets = np.eye(count)[senses]
+    centre, prior = contexts.mean(axis=0), targets.mean(axis=0)
+    x = (contexts - centre).astype(np.float64)
+    left, sizes, right = np.linalg.svd(x, full_matrices=False)
+    weights = right.T * (sizes / (sizes**2 + _RIDGE)) @ (left.T @ (targets - prior))
+    leverage = left**2 @ (sizes**2 / (sizes**2 + _RIDGE)) + 1 / len(x)
+    unseen = targets - (targets - prior - x @ weights) / (1 - leverage)[:, None]
+    return np.vstack([weights, prior - centre @ weights]).T.astype(np.float32), unseen
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LightTagger:
+    vectors: WordVectors
+    sizes: Mapping[str, int]  # each word's number of senses, in the order of the rows
+    codes: np.ndarray  # int8; times the row's scale, they are a sense's weights
+    scales: np.ndarray
+    biases: np.ndarray
+
+    @classmethod
+    def of(cls, vectors: WordVectors, rules: Mapping[str, np.ndarray]) -> "LightTagger":
+        rows = np.vstack([np.zeros((0, Contexts(vectors).width + 1), "f4"), *rules.values()])
+        sizes = {word: len(rule) for word, rule in rules.items()}
+        return cls(vectors, sizes, *quantised(rows[:, :-1]), rows[:, -1].copy())
+
+    def __post_init__(self) -> None:
+        # The kernel reads these unchecked.
+        senses = sum(self.sizes.values())
+        shapes = self.codes.shape, self.scales.shape, self.biases.shape
+        if shapes != ((senses, self._contexts.width), (senses,), (senses,)):
+            raise ValueError("its arrays do not fit together")
+
+    @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"codes": self.codes, "scales": self.scales, "biases": self.biases}
+
+    def topics(self) -> np.ndarray:
+        """For each sense, the direction of the contexts that set it apart from the others."""
+        return self.codes[:, : self.vectors.dim] * self.scales[:, None]
+
+    def tags(self, texts: Sequence[str]) -> list[list[Tag]]:
+        words = Words.of(texts)
+        numbers = np.fromiter(map(self._number_of, words.written), np.int32, len(words.written))
+        ambiguous = np.flatnonzero(numbers >= 0)
+        tags: list[list[Tag]] = [[] for _ in texts]
+        for at in range(0, len(ambiguous), _BLOCK):
+            places = ambiguous[at : at + _BLOCK]
+            firsts, ends = self._offsets[numbers[places]], self._offsets[numbers[places] + 1]
+            senses = _likeliest(self._contexts.at(words, places), firsts, ends, **self.arrays)
+            found = (a.tolist() for a in (words.owners(places), words.spans[places], senses))
+            for owner, (start, end), sense in zip(*found, strict=True):
+                if takes_a_tag(texts[owner], end):
+                    tags[owner].append((start, end, sense))
+        return tags
+
+    @cached_property
+    def _contexts(self) -> Contexts:
+        return Contexts(self.vectors)
+
+    @cached_property
+    def _offsets(self) -> np.ndarray:
+        return running_total(list(self.sizes.values()))
+
+    @cached_property
+    def _number_of(self) -> Callable[[str], int]:
+        numbers = {word: number for number, word in enumerate(self.sizes)}
+        return lru_cache(200_000)(lambda word: numbers.get(fold(word), -1))
+
+
+@kernel
+def _likeliest(
+    contexts: np.ndarray,
+    firsts: np.ndarray,
+    ends: np.ndarray,
+    codes: np.ndarray,
+    scales: np.ndarray,
+    biases: np.ndarray,
+) -> np.ndarray:
+    """For each context, which of the rules firsts[i]:ends[i] scores highest."""
+    senses = np.zeros(len(contexts), dtype=np.int64)
+    for use in range(len(contexts)):
+        best = -np.inf
+        for row in range(firsts[use], ends[use]):
+            total = np.float32(0)
+            for i in range(contexts.shape[1]):
+                total += contexts[use, i] * np.float32(codes[row, i])
+            if (score := total * scales[row] + biases[row]) > best:
+                best, senses[use] = score, row - firsts[use]
+    return senses

@@ -1,0 +1,41 @@
+"""Where words lie in a text as it is written, so that a tag can go after each."""
+
+import re
+from collections.abc import Collection
+from functools import cache, lru_cache
+
+import numpy as np
+
+from ..text.folding import fold, mark_pattern
+from ..text.words import split_words
+
+_WOULD_READ_AS_A_PRICE = re.compile(r"\$|[.,]\d")
+
+
+def written_words(text: str) -> tuple[list[str], np.ndarray]:
+    """Every run of letters and digits, and its character offsets."""
+    parts = _word_pattern().split(text)
+    ends = np.cumsum(np.fromiter(map(len, parts), np.int32, len(parts)), dtype=np.int32)
+    return parts[1::2], ends[:-1].reshape(-1, 2)
+
+
+def word_spans(text: str, ignored: Collection[str]) -> np.ndarray:
+    """The offsets of the words that may have a vector of their own."""
+    words, spans = written_words(text)
+    kept = [w not in ignored and (w.isascii() or _is_one_word(w)) for w in map(fold, words)]
+    return spans[np.array(kept, dtype=bool)]
+
+
+def takes_a_tag(text: str, end: int) -> bool:
+    """Whether `$1` after the word that ends here would read back as its sense."""
+    return not _WOULD_READ_AS_A_PRICE.match(text, end)
+
+
+@cache
+def _word_pattern() -> re.Pattern[str]:
+    return re.compile(rf"([^\W_]++(?:{mark_pattern()}++[^\W_]*+)*+)")
+
+
+@lru_cache(maxsize=100_000)
+def _is_one_word(folded: str) -> bool:
+    return split_words(folded, rule=1) == [folded]
