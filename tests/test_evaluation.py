@@ -1,14 +1,17 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
+import srsly
 from support import ROOT, SAMPLE, cli, python
 
 from spacy_cape.evaluate.data.labelled import labelled
-from spacy_cape.evaluate.data.sources import Source, Unavailable, fetch
+from spacy_cape.evaluate.data.sources import Source, Unavailable, digest_of, fetch, sources
 
 FILES = {"data/a [1].txt": b"one\r\n", "data/b.txt": b"two\n"}
 LISTING = "".join(f"{hashlib.sha256(data).hexdigest()}  {path}\n" for path, data in FILES.items())
@@ -87,3 +90,22 @@ def test_any_pipeline_is_a_peer_and_strict_fails_on_a_skip(small_folder, tmp_pat
 )
 def test_the_public_sets_are_read_whole(name, rows):
     assert len(labelled(name).train) + len(labelled(name).test) == rows
+
+
+def test_a_downloaded_asset_serves_in_place_of_its_repository(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SPACY_CAPE_DATA", raising=False)
+    (tmp_path / "top").mkdir()
+    (tmp_path / "top/a.txt").write_text("A text.")
+    source = Source(str(tmp_path / "nowhere"), "c0ffee", r".*\.txt", "", "")
+    source = source._replace(digest=digest_of(tmp_path / "top", source))
+    shutil.make_archive("assets/downloads/c0ffee", "gztar", base_dir="top")
+    assert (fetch("asset", source) / "a.txt").read_text() == "A text."
+
+
+def test_the_projects_assets_are_here_or_pinned_as_the_sources_are():
+    assets = srsly.read_yaml(ROOT / "project.yml")["assets"]
+    wanted = {s.commit for name, s in sources().items() if name.startswith("wiki-train")}
+    assert {Path(a["dest"]).name for a in assets if "url" in a} == {f"{c}.tar.gz" for c in wanted}
+    for asset in (asset for asset in assets if "url" not in asset):
+        assert hashlib.md5((ROOT / asset["dest"]).read_bytes()).hexdigest() == asset["checksum"]

@@ -10,6 +10,7 @@ import sys
 from functools import partial
 
 import joblib
+import numpy as np
 import pytest
 from stand_ins import CLASSES, TEXTS_A_CLASS, write_archive
 from support import ROOT, SAMPLE, cli
@@ -18,6 +19,8 @@ from spacy_cape.evaluate import runner
 from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
 from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
 from spacy_cape.evaluate.data.sources import sources
+from spacy_cape.evaluate.intervals import interval
+from spacy_cape.evaluate.paper_models import LONG
 from spacy_cape.segment.tuning import TUNING
 
 ENCODER = str(ROOT / "tests/fixtures/encoder")
@@ -34,16 +37,21 @@ SIZES = {
     "segmenter_tuning._STEPS": (2,),
     "suites.segmentation._CALIBRATION_DOCUMENTS": 10,
     "suites.senses.DEFAULT_ENCODER": ENCODER,
+    "suites.slides.DEFAULT_ENCODER": ENCODER,
+    "suites.slides.SETS": ("bbcsport", "classic"),
+    "suites.similarity._RESAMPLES": 20,
+    "benchmarks.applying.DEFAULT_ENCODER": ENCODER,
     "benchmarks.applying._SEGMENTED_CHARS": 20_000,
     "benchmarks.applying._EMBEDDED_MEGABYTES": (1,),
     "benchmarks.applying._TAGGED_TEXTS": 10,
-    "benchmarks.encoding._TRIAL_PASSAGES": 20_000,
+    "benchmarks.training._TRIAL_PASSAGES": 20_000,
     "benchmarks.encoding._STARTS": 1,
     "benchmarks.jobs._SIZES": (120,),
     "benchmarks.training._KERNEL_PASSAGES": 1000,
     "benchmarks.training._TORCH_PASSAGES": 50,
-    "benchmarks.training._LARGE_PASSAGES": 2000,
-    "benchmarks.training._SPACY_STEPS": 3,
+    "benchmarks.training._TORCH_BATCHES": (25, 50),
+    "benchmarks.commands._LARGE_PASSAGES": 2000,
+    "benchmarks.commands._SPACY_STEPS": 3,
 }
 # These come with the benchmark extra, so their rows are there only if it is installed.
 OPTIONAL_PEERS = ("WordLlama", "model2vec", "en_core_web_lg", "kernel change points")
@@ -184,33 +192,61 @@ def test_concepts(run):
     assert table["CAPE"]["accuracy"] > 80 and table["always yes"]["accuracy"] == 50
 
 
-def test_geometry(run):
-    (table,) = run("evaluate", plots=2)
+def test_geometry(run, small_folder):
+    (table,) = run("evaluate", "--paper-model", small_folder, plots=2)
     before, after = table["before training, d = 100"], table["paper's objective, d = 100"]
-    assert after != before
+    assert before != after != table[LONG]
     assert 0.1 < table["CAPE"]["modularity, books"] <= 0.5
     assert 0 < table["CAPE"]["distance, Wikipedia"] < 2
 
 
 def test_noise(run):
-    (table,) = run("evaluate", plots=1)
-    assert "paper's objective, d = 10" in table
+    table, few = run("evaluate", "--full", "--paper-model", "en_cape_wiki_1", plots=1)
+    assert {"paper's objective, d = 10", "CAPE, with its lengths"} <= set(table)
     assert table["CAPE"]["clean"] == 100 > table["CAPE"]["+100 uniform"] > 25
+    assert few["CAPE"] == table["CAPE"] and {"MiniLM", LONG} <= set(few)
+
+
+def figure(cell):
+    return float(cell.split()[0])
 
 
 def test_classification(run, monkeypatch):
-    accuracy, macro, shares, shots = run("evaluate", plots=2)
+    accuracy, gains, macro, shares, shots = run("evaluate", plots=2)
     assert accuracy["majority class"] == pytest.approx(dict.fromkeys([*SIX_SETS, "mean"], 25))
     for row in ("TF-IDF", "mean of CAPE", "mean of CAPE, adapted", "SCDV over CAPE"):
         assert min(*accuracy[row].values(), *macro[row].values()) > 90
-        assert float(shots[row]["20"].split()[0]) > 90
+        assert figure(shots[row]["20"]) > 90
     assert list(shares["TF-IDF"]) == ["10", "30", "50"]
+    lead = accuracy["SCDV over CAPE"]["mean"] - accuracy["TF-IDF"]["mean"]
+    assert figure(gains["SCDV over CAPE, against TF-IDF"]["mean"]) == pytest.approx(lead, abs=0.06)
 
     monkeypatch.setattr("spacy_cape.evaluate.suites.classification.SIX_SETS", ("amazon",))
-    monkeypatch.setattr("spacy_cape.evaluate.suites.classification._QUOTED", {})
-    full, *_ = run("evaluate", "--full", "--max-chars", 100, plots=2)
+    monkeypatch.setattr("spacy_cape.evaluate.suites.classification.QUOTED", {})
+    full, *_ = run("evaluate", "--full", plots=2)
     assert full["SCDV over word2vec"]["amazon"] > 50
-    assert full["first 100 characters: SCDV, senses, anisotropy"]["amazon"] > 50
+    assert full["SCDV over the bundled senses"]["amazon"] > 90
+
+
+def test_slides(run):
+    (table,) = run("evaluate", "--max-chars", 200)
+    rows = "one sense", "senses", "senses and anisotropy"
+    one, senses, both = (figure(table[f"SCDV, {row}"]["mean"]) for row in rows)
+    assert min(one, senses, both) > 50
+    gain = figure(table["gain: senses over one sense"]["mean"])
+    assert gain == pytest.approx(senses - one, abs=0.11)
+
+
+def test_an_interval_is_the_normal_approximation():
+    right = np.arange(400) < 300
+    assert interval([right]) == f"75.0 ± {196 * math.sqrt(0.75 * 0.25 / 399):.1f}"
+    assert interval([right] * 4) == f"75.0 ± {98 * math.sqrt(0.75 * 0.25 / 399):.1f}"
+
+
+def test_sense_similarity(run):
+    (table,) = run("evaluate")
+    plain, tagged, gain = (figure(row["mean"]) for row in table.values())
+    assert min(plain, tagged) > 60 and gain == pytest.approx(tagged - plain, abs=0.11)
 
 
 def test_segmentation(run):
@@ -242,10 +278,11 @@ def test_speech_is_tuned_and_reported_on_different_documents():
 
 
 def test_senses(run):
-    (table,) = run("evaluate")
+    table, bundled = run("evaluate")
     assert table.pop("one sense a word") == {"τ": None, "adjusted Rand index": 0, "senses found": 1}
-    assert sorted(row.rpartition(", ")[2] for row in table) == ["grow", "merge"]
+    assert len(table) == 8 and "BERT in 8 bits, merge, light tagger" in table
     assert all(-1 < row["τ"] <= 1 <= row["senses found"] <= 10 for row in table.values())
+    assert list(bundled) == ["one sense a word", "the bundled senses"]
 
 
 def test_fine_tuning(run):
@@ -260,9 +297,14 @@ def measured(table):
 
 def test_encoding(run):
     table, threads = run("benchmark", plots=1)
-    assert {"CAPE", "MiniLM", "word2vec", "CAPE, trained as word2vec was"} <= set(table)
-    assert table["CAPE"]["5-shot accuracy"] > 95
+    assert table["CAPE"]["paragraph MRR"] > 0.45 and "MiniLM" in table
     assert measured(table) and measured(threads)
+
+
+def test_equal_time(run):
+    (table,) = run("benchmark")
+    assert len(table) == 3 and measured(table)
+    assert table["CAPE, at its default length"]["paragraph MRR"] > 0.45
 
 
 def test_in_spacy(run):
@@ -274,9 +316,9 @@ def test_in_spacy(run):
 
 def test_kernels(run):
     (table,) = run("benchmark")
-    plain, ours, _ = table.values()
-    speed = "passages a second"
-    assert ours["times the row above"] == pytest.approx(ours[speed] / plain[speed])
+    assert list(table) == ["paper, d = 100", "bocd, d = 256"]
+    for row in table.values():
+        assert row["times PyTorch"] == pytest.approx(row["kernels"] / row["PyTorch"])
 
 
 def test_end_to_end(run):
@@ -294,8 +336,8 @@ def test_segmenting(run):
 
 def test_tagging(run):
     (table,) = run("benchmark")
-    assert table["the bare encoder"]["% of the bare encoder"] == pytest.approx(100)
-    assert len(table) == 3 and measured(table)
+    assert table["the bare transformer"]["times the bare transformer"] == pytest.approx(1)
+    assert len(table) == 4 and measured(table)
 
 
 def test_embedding(run):

@@ -27,11 +27,17 @@ class Context:
     full: bool = False
     max_chars: int | None = None
     sample: Path = Path("assets/sample")
+    paper_model: str | None = None
     skipped: dict[str, Unavailable] = field(default_factory=dict)
 
     @cached_property
     def table(self) -> Table:
         return load_table(self.model)
+
+    @cached_property
+    def long_paper_model(self) -> Table | None:
+        """From the workflow `paper`, which takes too long to run within a suite."""
+        return load_table(self.paper_model) if self.paper_model else None
 
     def adapted(self, name: str) -> Table:
         """The model, adapted to a labelled set's training texts. The last few are kept."""

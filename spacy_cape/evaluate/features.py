@@ -12,21 +12,18 @@ from .._util.vectors import unit_rows
 from .._util.workers import Workers
 from ..api.cape import Cape
 from ..api.scdv import Scdv
+from ..api.senses import Senses
 from ..corpus.packing import packed
 from ..corpus.records import Reading
 from ..scdv.fitting import fit_scdv
 from ..scdv.plain_vectors import PlainVectors
 from ..scdv.settings import ScdvSettings
-from ..senses.cache import encoded_shards
-from ..senses.fitting import fit_senses
-from ..senses.settings import SenseSettings
-from ..text.folding import fold
 from . import peers
 from .context import Context
 from .data.labelled import Labelled
 
 Row = tuple[str, Any, Any]  # a name, and features of the training and the test texts
-TF_IDF, SCDV = "TF-IDF", "SCDV over CAPE"
+TF_IDF, SCDV, SENSES = "TF-IDF", "SCDV over CAPE", "SCDV over the bundled senses"
 _WORD2VEC_CHARS = 30_000_000  # Small sets get more passes, up to this much text in all.
 
 
@@ -47,56 +44,30 @@ def feature_rows(context: Context, data: Labelled) -> Iterator[Row]:
         pairs = zip(scdv, words, strict=True)
         yield "SCDV and TF-IDF side by side", *(scipy.sparse.hstack(p, "csr") for p in pairs)  # type: ignore[misc]
         del scdv, pairs
+        fit = Scdv.fit(data.train, Senses.load(), threads=1)
+        yield SENSES, fit.encode(data.train), fit.encode(data.test)
         if context.attempt("word2vec", lambda: peers.peer_module("gensim")):
             yield from _word2vec_rows(data)
-        if context.attempt("senses", lambda: peers.transformer(peers.MINILM)):
-            yield from _transformer_rows(data, context.max_chars)
 
 
 def _word2vec_rows(data: Labelled) -> Iterator[Row]:
-    epochs = int(np.clip(_WORD2VEC_CHARS // sum(map(len, data.train)), 3, 20))
+    epochs = int(np.clip(_WORD2VEC_CHARS // sum(map(len, data.train)), 5, 20))
     vocabulary, vectors = peers.word2vec(data.train, 100, epochs)
     counts = vocabulary.known_bags(data.train).matrix(len(vocabulary))
     counts.sum_duplicates()
     idf = np.log(len(data.train) / np.bincount(counts.indices, minlength=len(vocabulary)).clip(1))
     yield "idf-weighted word2vec", *_dense(peers.weighted_mean(vocabulary, vectors, idf), data)
-    yield "SCDV over word2vec", *_scdv(PlainVectors.of(vocabulary, vectors), data, ScdvSettings())
-
-
-def _transformer_rows(data: Labelled, max_chars: int | None) -> Iterator[Row]:
-    from spacy.lang.en import STOP_WORDS
-
-    encoder, stop_words = peers.transformer(peers.MINILM), frozenset(map(fold, STOP_WORDS))
-    cut = f"first {max_chars:,} characters: " if max_chars else ""
-    if max_chars:
-        data = data.with_texts(lambda texts: [text[:max_chars] for text in texts])
-        yield cut + TF_IDF, *tf_idf(data)
-
-    def means(texts: Sequence[str]) -> np.ndarray:
-        return np.vstack([found.means for _, found in encoded_shards(texts, encoder, stop_words)])
-
-    yield cut + "mean of MiniLM", *_dense(means, data)
-    plain = ScdvSettings(anisotropy=None, whitening=0)
-    # No two centres have a cosine below -1, so every word keeps one sense.
-    one_sense = SenseSettings(tau=-1)
-    for name, settings in {"one sense": one_sense, "senses": SenseSettings()}.items():
-        chosen = settled(SenseSettings, settings)
-        senses = fit_senses(data.train, encoder, peers.MINILM, stop_words, chosen)
-
-        def tag(texts: list[str], senses: Any = senses) -> list[str]:
-            shards = encoded_shards(texts, encoder, stop_words)
-            return [text for shard in shards for text in senses.rewrite(*shard)]
-
-        table, tagged = PlainVectors.of(senses.vocabulary, senses.centres), data.with_texts(tag)
-        yield f"{cut}SCDV, {name}", *_scdv(table, tagged, plain)
-    yield f"{cut}SCDV, senses, anisotropy", *_scdv(table, tagged, ScdvSettings(anisotropy=3))
+    yield (
+        "SCDV over word2vec",
+        *plain_scdv(PlainVectors.of(vocabulary, vectors), data, ScdvSettings()),
+    )
 
 
 def _dense(encode: Callable[[Sequence[str]], np.ndarray], data: Labelled) -> tuple[Any, Any]:
     return unit_rows(encode(data.train)), unit_rows(encode(data.test))
 
 
-def _scdv(vectors: PlainVectors, data: Labelled, settings: ScdvSettings) -> tuple[Any, Any]:
+def plain_scdv(vectors: PlainVectors, data: Labelled, settings: ScdvSettings) -> tuple[Any, Any]:
     with packed(
         data.train, Reading(), vectors.vocabulary.senses, Workers(1), vectors.vocabulary.rule
     ) as corpus:

@@ -16,6 +16,7 @@ from ..corpus.records import Reading
 from .data.sources import fetch
 
 CORPUS = "wiki-train-2018-ac"
+LONG = "paper's objective, at the paper's length"
 PASSAGES = {10: 1_000_000, 100: 1_000_000, 500: 400_000}
 
 

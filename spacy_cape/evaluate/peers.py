@@ -13,6 +13,7 @@ import numpy as np
 from .._util.vectors import rarity
 from ..errors import CapeError
 from ..senses.encoder import Encoder
+from ..senses.int8 import Int8Encoder
 from ..senses.sentences import SentenceEncoder
 from ..text.vocabulary import Vocabulary, count_words
 from ..text.words import split_words
@@ -93,9 +94,11 @@ def spacy_pipeline(name: str) -> Encode:
 
 
 @cache
-def transformer(name: str) -> Encoder:
+def transformer(name: str, int8: bool = False) -> Encoder:
+    if int8:
+        peer_module("ctranslate2")
     try:
-        return Encoder.load(name)
+        return (Int8Encoder if int8 else Encoder).load(name)
     except CapeError as error:
         raise MissingPeer(str(error)) from error
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from .._util.files import atomic_folder, check_replaceable
 from .._util.progress import log
 from ..errors import CapeError, check_choice
-from .benchmarks import applying, encoding, jobs, training
+from .benchmarks import applying, commands, encoding, jobs, training
 from .context import Context
 from .peers import MissingPeer
 from .report import write_report
@@ -23,7 +23,8 @@ from .suites.objectives import objectives
 from .suites.search import search
 from .suites.segmentation import segmentation
 from .suites.senses import senses
-from .suites.similarity import concepts, retrieval, similarity
+from .suites.similarity import concepts, retrieval, sense_similarity, similarity
+from .suites.slides import slides
 from .suites.smoke import smoke
 from .suites.themes import themes
 
@@ -34,10 +35,16 @@ _QUICK: tuple[Suite, ...] = (
 )
 _SLOW: tuple[Suite, ...] = (
     *(languages, objectives, geometry, noise),
-    *(classification, concepts, senses, fine_tuning),
+    *(classification, slides, senses, sense_similarity, concepts, fine_tuning),
 )
 _BENCHMARKS: tuple[Suite, ...] = (
-    *(encoding.encoding, encoding.in_spacy, training.kernels, training.end_to_end),
+    *(
+        encoding.encoding,
+        encoding.in_spacy,
+        training.kernels,
+        training.equal_time,
+        commands.end_to_end,
+    ),
     *(applying.segmenting, applying.tagging, applying.embedding, jobs.jobs),
 )
 _KIND = "report"

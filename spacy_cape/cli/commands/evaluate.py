@@ -27,17 +27,20 @@ def evaluate(
     full: Annotated[
         bool, Option("--full", help="Add the slow rows, which need transformers.")
     ] = False,
-    max_chars: Annotated[int | None, Option(help="Cut texts for the ablation of senses.")] = None,
+    max_chars: Annotated[int | None, Option(help="Cut texts in the suite slides.")] = None,
     sample: Annotated[Path, Option(help="The smoke test's folder.")] = Path("assets/sample"),
+    paper_model: Annotated[
+        str | None, Option(help="A model of the paper's objective, for geometry and noise.")
+    ] = None,
     strict: Strict = False,
 ) -> None:
     """Run the suites, and write tables, JSON and an HTML report."""
     from ...evaluate.context import Context
     from ...evaluate.runner import run_suites
 
-    if max_chars and not full:
-        warn_ignored(["--max-chars"], "it cuts texts for rows that only --full runs")
-    context = Context(model, tuple(peer or ()), full, max_chars, sample)
+    if max_chars and not ("slides" in suite if suite else full):
+        warn_ignored(["--max-chars"], "it cuts texts only for the suite slides")
+    context = Context(model, tuple(peer or ()), full, max_chars, sample, paper_model)
     print(run_suites(context, suite, output, strict))
 
 

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from ...api.cape import Cape
 from ...api.senses import Senses, inventory_of
+from ...senses.settings import DEFAULT_ENCODER
+from ...senses.tagger import rewritten
 from .. import peers
 from ..context import Context
-from ..data.labelled import labelled
 from ..results import Cell, Sheet
 from .measuring import fastest, one_core, paragraphs, python
-from .training import write_texts
 
 _MEGABYTE = 10**6
 _SEGMENTED_CHARS, _EMBEDDED_MEGABYTES = _MEGABYTE, (100, 1000)
-_TAGGED_TEXTS, _FITTED_CHARS = 100, 2000
+_TAGGED_TEXTS = 50  # for the transformer
 
 
 def segmenting(context: Context) -> Iterator[Sheet]:
@@ -51,32 +51,29 @@ def segmenting(context: Context) -> Iterator[Sheet]:
 def tagging(context: Context) -> Iterator[Sheet]:
     import spacy
 
-    peers.transformer(peers.MINILM)
-    data = labelled("20ng")
-    with tempfile.TemporaryDirectory() as name:
-        corpus = write_texts(Path(name, "news.jsonl"), (t[:_FITTED_CHARS] for t in data.train))
-        out = Path(name, "senses")
-        fit = python("-m", "spacy_cape", "fit-senses", corpus, out, "--encoder", peers.MINILM)
-        nlp, inventory = spacy.load(out), inventory_of(Senses.load(out))
-    texts = [text[:_FITTED_CHARS] for text in data.test[:: len(data.test) // _TAGGED_TEXTS]]
-    encoder, ignored = inventory.load_encoder(), frozenset(inventory.ignored)
-    batches = encoder.batches(texts)
-    seconds = fastest(
-        {
-            "the bare encoder": lambda: list(map(encoder.forward, batches)),
-            "tag": lambda: inventory.rewrite(texts, encoder.encode(texts, ignored)),
-            "cape_senses in a pipeline": lambda: list(nlp.pipe(texts)),
-        },
-        repeats=2,
-    )
-    words = sum(len(text.split()) for text in texts)
+    senses = Senses.load()
+    inventory, every = inventory_of(senses), paragraphs()
+    some = every[:: len(every) // _TAGGED_TEXTS + 1]
+    encoder, ignored = peers.transformer(DEFAULT_ENCODER), frozenset(inventory.ignored)
+    batches, nlp = encoder.batches(some), spacy.blank("en")
+    nlp.add_pipe("cape_senses")
+    jobs: dict[str, tuple[list[str], Callable[[], object]]] = {
+        "the bare transformer": (some, lambda: list(map(encoder.forward, batches))),
+        "tag, transformer": (
+            some,
+            lambda: rewritten(some, inventory.nearest(some, encoder.encode(some, ignored))),
+        ),
+        "tag, light": (every, partial(senses.tag, every)),
+        "cape_senses in a pipeline, light": (every, lambda: sum(map(len, nlp.pipe(every)))),
+    }
+    seconds = fastest({row: job for row, (_, job) in jobs.items()}, repeats=2)
+    rates = {r: sum(len(t.split()) for t in texts) / seconds[r] for r, (texts, _) in jobs.items()}
     yield Sheet(
         "Tagging senses",
-        f"With MiniLM, on all cores. Fitting on the first {_FITTED_CHARS:,} characters of each "
-        f"training text of 20 Newsgroups peaked at {fit.megabytes:,.0f} MB.",
-        ["words a second", "% of the bare encoder"],
-        {row: [words / s, 100 * seconds["the bare encoder"] / s] for row, s in seconds.items()},
-        0,
+        "The bundled senses on Wikipedia. BERT has all cores, and the light tagger one.",
+        ["words a second", "times the bare transformer"],
+        {row: [rate, rate / rates["the bare transformer"]] for row, rate in rates.items()},
+        (0, 2),
     )
 
 

@@ -1,41 +1,22 @@
 """Embedding speed beside the peers, and what CAPE adds to a spaCy pipeline."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..._util.workers import Workers
 from ...api.cape import Cape
-from ...cape.machine import Machine
-from ...cape.objectives.base import Objective
-from ...cape.table import Table
-from ...cape.training import train
-from ...corpus.packing import packed
-from ...corpus.reader import read_documents
-from ...corpus.records import Reading
-from ...text.sentences import split_paragraphs
 from .. import peers
 from ..context import CAPE, Context
-from ..data.labelled import labelled
 from ..data.prose import articles, retrieval_pairs
-from ..data.sources import fetch
-from ..paper_models import CORPUS
 from ..results import Cell, Plot, Sheet
-from ..suites.five_shots import FIVE_SETS, five_shot_accuracy
 from ..suites.similarity import paragraph_mrr
 from .measuring import fastest, one_core, paragraphs, python
 
-_MODEL2VEC, _WORD2VEC, _SAME_TIME = (
-    "model2vec's engine",
-    "word2vec",
-    "CAPE, trained as word2vec was",
-)
+_MODEL2VEC = "model2vec's engine"
 _SHARE_OF_TEXTS = {"en_core_web_lg": 10, "MiniLM": 100}  # The slow ones get every nth text.
 _SHORT, _PARTS = 12, 3  # words; runs
-_TRIAL_PASSAGES = 200_000
 _STARTS = 4  # of Python, for each script
 
 
@@ -51,28 +32,22 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
         "MiniLM": partial(peers.minilm, cached=False),
     }
     rows = context.available(getters)
-    rivals, training = context.attempt(_WORD2VEC, _equal_time) or ({}, "")
-    rows |= rivals
     with one_core():
         speeds = [speed for texts in (long, short) for speed in _words_a_second(rows, texts)]
     pairs = retrieval_pairs(articles("wiki-test"))
-    sets = context.each(FIVE_SETS, labelled).values()
     table: dict[str, list[Cell]] = {}
     for row, encode in rows.items():
         encode = peers.minilm() if row == "MiniLM" else encode
-        quality: list[Cell] = [None, None]
-        if row != _MODEL2VEC:
-            shots = float(np.mean([five_shot_accuracy(encode, data) for data in sets]))
-            quality = [paragraph_mrr(encode, pairs), shots]
-        table[row] = [*(speed[row] / 1e6 for speed in speeds), *quality]
+        mrr = None if row == _MODEL2VEC else paragraph_mrr(encode, pairs)
+        table[row] = [*(speed[row] / 1e6 for speed in speeds), mrr]
     yield Sheet(
         "Speed and quality",
         "Speeds are millions of words a second on one core, on new text and on the same again. "
         "model2vec's engine runs a random int8 table "
-        f"of our width with BERT's vocabulary, so it has a speed and no quality. {training}",
-        ["paragraphs", "again", "short sentences", "again", "paragraph MRR", "5-shot accuracy"],
+        "of our width with BERT's vocabulary, so it has a speed and no quality.",
+        ["paragraphs", "again", "short sentences", "again", "paragraph MRR"],
         table,
-        (3, 3, 3, 3, 3, 1),
+        3,
     )
     yield Plot("Quality against speed", partial(_draw, table))
     scaling = {}
@@ -109,36 +84,10 @@ def _model2vec_engine(dim: int) -> peers.Encode:
     return module.StaticModel(vectors, tokenizer, normalize=False, max_length=None).encode
 
 
-def _equal_time() -> tuple[dict[str, peers.Encode], str]:
-    """Both learn from the same text on one thread. CAPE gets the time that word2vec took."""
-    folder, dim = fetch(CORPUS), Objective.of({}).recipe.dim
-    texts = [p for text in read_documents(folder, Reading()) for p in split_paragraphs(text)]
-    peers.peer_module("gensim")
-    started = time.process_time()
-    word2vec = peers.sif_mean(*peers.word2vec(texts, dim, epochs=1))
-    allowed = time.process_time() - started
-
-    def cape(passages: int) -> tuple[Table, float]:
-        started = time.process_time()
-        with packed(texts, Reading(), False, Workers(1)) as corpus:
-            table = train(corpus, {"passages": passages}, Machine(1))
-        return table, time.process_time() - started
-
-    trial = _TRIAL_PASSAGES
-    cape(1)  # Compiles the kernels.
-    fixed, total = cape(1)[1], cape(trial)[1]
-    table, taken = cape(max(1, int(0.9 * trial * (allowed - fixed) / (total - fixed))))
-    note = (
-        f"word2vec (skip-gram, centred, SIF-weighted) took {allowed:.0f} CPU seconds on 49 MB of "
-        f"Wikipedia, and CAPE, with no teacher, {taken:.0f}."
-    )
-    return {_WORD2VEC: word2vec, _SAME_TIME: table.encode}, note
-
-
 def _draw(table: dict[str, list[Any]], figure: Any) -> None:
     axes = figure.add_subplot(xscale="log", xlabel="million words a second, one core")
     axes.set(ylabel="paragraph MRR", xmargin=0.15, ymargin=0.15)
-    for row, (speed, *_, mrr, _) in table.items():
+    for row, (speed, *_, mrr) in table.items():
         if mrr is None:
             axes.axvline(speed, color="grey", linestyle=":", label=row)
         else:

@@ -1,141 +1,127 @@
-"""Training speed beside plain PyTorch, and whole commands' time and memory."""
+"""Training speed beside plain PyTorch, and what equal time buys beside word2vec."""
 
-import json
-import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
+from statistics import fmean
 
 from ..._util.workers import Workers, shards
 from ...cape.loop import run
 from ...cape.machine import Machine
 from ...cape.objectives.base import Objective
-from ...cape.training import Plan, plan
+from ...cape.training import Plan, plan, train
 from ...corpus.packing import packed
 from ...corpus.reader import read_documents
 from ...corpus.records import Reading
-from ...store.tables import load_table
+from ...senses.encoder import encoder_threads
+from ...text.sentences import split_paragraphs
 from ..context import Context
 from ..data.labelled import labelled
 from ..data.prose import articles, retrieval_pairs
-from ..data.sources import fetch, sources
+from ..data.sources import fetch
 from ..paper_models import CORPUS
-from ..peers import MissingPeer, peer_module
+from ..peers import Encode, peer_module, sif_mean, word2vec
 from ..results import Cell, Sheet
+from ..suites.five_shots import FIVE_SETS, five_shot_accuracy
 from ..suites.similarity import paragraph_mrr
-from .measuring import fastest, one_core, python
+from .measuring import fastest, one_core
 
-_KERNEL_PASSAGES, _TORCH_PASSAGES, _PAPER_BATCH = 200_000, 5000, 25
-_SMALL_CHARS, _LARGE_PASSAGES = 15_000_000, 10**6
-_CONFIG = Path("configs/cape.cfg")
-_SPACY_STEPS = 200
+_KERNEL_PASSAGES, _TORCH_PASSAGES, _TORCH_BATCHES = 100_000, 8192, (25, 256, 1024, 4096)
+_TRIAL_PASSAGES, _WORD2VEC_EPOCHS = 200_000, 5
+_SMALL_CHARS = 15_000_000
 
 
 def kernels(context: Context) -> Iterator[Sheet]:
     peer_module("torch")
+    rows: dict[str, list[Cell]] = {}
     with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
-        planned = plan(corpus, Objective.of({"objective": "paper", "passages": _KERNEL_PASSAGES}))
-    vocabulary, passages, objective = planned
-
-    def ours(threads: int) -> None:
-        run(objective.random_weights(vocabulary), passages, objective, Machine(threads), "random")
-
-    with one_core():
-        one, plain = fastest(
-            {"ours": partial(ours, 1), "plain": partial(_plain_pytorch, planned)}
-        ).values()
-    two = fastest({"": partial(ours, 2)})[""]
-    rates = {
-        "plain PyTorch, one core": _TORCH_PASSAGES / plain,
-        "kernels, one core": _KERNEL_PASSAGES / one,
-        "kernels, two threads": _KERNEL_PASSAGES / two,
-    }
-    earlier = [None, *rates.values()]
+        for name in ("paper", "bocd"):
+            planned = plan(corpus, Objective.of({"objective": name, "passages": _KERNEL_PASSAGES}))
+            with one_core():
+                plain = {batch: _plain_pytorch_rate(planned, batch) for batch in _TORCH_BATCHES}
+                one = _kernel_rate(planned, 1)
+            batch = max(plain, key=plain.__getitem__)
+            two, row = _kernel_rate(planned, 2), f"{name}, d = {planned.objective.recipe.dim}"
+            rows[row] = [batch, plain[batch], one, one / plain[batch], two, two / one]
     yield Sheet(
-        "Training with the paper's objective, d = 100",
-        f"PyTorch uses sparse AdaGrad at the paper's batch of {_PAPER_BATCH}, and the kernels "
-        f"their default of {objective.recipe.batch}.",
-        ["passages a second", "times the row above"],
-        {
-            row: [rate, e and rate / e]
-            for (row, rate), e in zip(rates.items(), earlier, strict=False)
-        },
-        (0, 2),
+        "Training",
+        "Passages a second, with set-up left out. Plain PyTorch has sparse AdaGrad on one core, at "
+        f"the fastest of the batches {', '.join(map(str, _TORCH_BATCHES))}.",
+        ["its batch", "PyTorch", "kernels", "times PyTorch", "two threads", "times one"],
+        rows,
+        (0, 0, 0, 1, 0, 2),
     )
 
 
-def _plain_pytorch(planned: Plan) -> None:
+def _kernel_rate(planned: Plan, threads: int) -> float:
+    vocabulary, passages, objective = planned
+    weights = objective.random_weights(vocabulary)
+    job = partial(run, weights, passages, objective, Machine(threads), "random")
+    return _KERNEL_PASSAGES / fastest({"": job}, 2)[""]
+
+
+def _plain_pytorch_rate(planned: Plan, batch: int) -> float:
     import torch
 
     vocabulary, passages, objective = planned
-    objective = objective.with_defaults(batch=_PAPER_BATCH)
-    recipe = objective.recipe
-    means = torch.nn.EmbeddingBag(len(vocabulary), recipe.dim, mode="mean", sparse=True)
-    log_variances = torch.nn.Embedding(len(vocabulary), recipe.dim, sparse=True)
+    objective = objective.with_defaults(batch=batch)
+    dim = objective.recipe.dim
+    width = dim if objective.variance_a_dimension else 1
+    means = torch.nn.EmbeddingBag(len(vocabulary), dim, mode="mean", sparse=True)
+    log_variances = torch.nn.Embedding(len(vocabulary), width, sparse=True)
     optimizer = torch.optim.Adagrad([*means.parameters(), *log_variances.parameters()], lr=0.1)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    for step in range(_TORCH_PASSAGES // _PAPER_BATCH):
-        ids, offsets = (torch.as_tensor(a).long() for a in objective.draw(passages, step))
-        lengths = offsets.diff()
-        owners = torch.repeat_interleave(lengths)
-        sums = torch.zeros(len(lengths), recipe.dim).index_add(0, owners, log_variances(ids).exp())
-        s = (sums + 1e-6) / lengths.clamp(min=1)[:, None] ** 2
-        optimizer.zero_grad()
-        objective.torch_loss(means(ids, offsets[:-1]), s)[1].backward()
-        with torch.sparse.check_sparse_tensor_invariants(False):
-            optimizer.step()
-    torch.set_num_threads(threads)
+
+    def take_steps(steps: int) -> None:
+        for step in range(steps):
+            ids, offsets = (torch.as_tensor(a).long() for a in objective.draw(passages, step))
+            lengths = offsets.diff()
+            owners = torch.repeat_interleave(lengths)
+            sums = torch.zeros(len(lengths), width).index_add(0, owners, log_variances(ids).exp())
+            s = (sums + 1e-6) / lengths.clamp(min=1)[:, None] ** 2
+            optimizer.zero_grad()
+            objective.torch_loss(means(ids, offsets[:-1]), s)[1].backward()
+            with torch.sparse.check_sparse_tensor_invariants(False):
+                optimizer.step()
+
+    steps = max(_TORCH_PASSAGES // batch, 1)
+    with encoder_threads(1):
+        take_steps(1)
+        return steps * batch / fastest({"": partial(take_steps, steps)}, 1)[""]
 
 
-def end_to_end(context: Context) -> Iterator[Sheet]:
-    pairs = retrieval_pairs(articles("wiki-test"))
-    rows: dict[str, list[Cell]] = {}
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        out, wiki = folder / "out", folder / "wiki"
+def equal_time(context: Context) -> Iterator[Sheet]:
+    """Both learn from the same text on one thread. CAPE gets the time that word2vec took."""
+    peer_module("gensim")
+    documents = next(shards(read_documents(fetch(CORPUS), Reading()), len, _SMALL_CHARS))
+    texts = [paragraph for text in documents for paragraph in split_paragraphs(text)]
+    started = time.process_time()
+    skip_gram = sif_mean(*word2vec(texts, Objective.of({}).recipe.dim, _WORD2VEC_EPOCHS))
+    allowed = time.process_time() - started
 
-        def measure(row: str, *arguments: object, model: Path | None = out) -> None:
-            usage = python("-m", *arguments, cache=folder / "cache")
-            rows[row] = [*usage, paragraph_mrr(load_table(model).encode, pairs) if model else None]
+    def cape(passages: int | None) -> tuple[Encode, float]:
+        started = time.process_time()
+        with packed(documents, Reading(), False, Workers(1)) as corpus:
+            table = train(corpus, {"passages": passages}, Machine(1))
+        return table.encode, time.process_time() - started
 
-        wiki.mkdir()
-        for source in (source for source in sources() if source.startswith("wiki-train")):
-            (wiki / source).symlink_to(fetch(source))
-        texts = next(shards(read_documents(fetch(CORPUS), Reading()), len, _SMALL_CHARS))
-        small = write_texts(folder / "small.jsonl", texts)
-        news = write_texts(folder / "news.jsonl", labelled("20ng").train)
-        ours = ("spacy_cape", "train")
-        measure("pack 510 MB", "spacy_cape", "pack", wiki, folder / "packed", model=None)
-        large = (folder / "packed", out, "--passages", _LARGE_PASSAGES)
-        measure("train on them, 1M passages", *ours, *large)
-        measure("train on 15 MB, no options", *ours, small, out)
-        measure("adapt to 20 Newsgroups", *ours, news, out, "--from", context.model)
-        if context.attempt("spacy train", _check_spacy_train):
-            passages = _SPACY_STEPS * Objective.of({}).recipe.batch
-            measure(f"15 MB, {passages:,} passages", *ours, small, out, "--passages", passages)
-            options = ("--paths.train", small, "--vars.steps", _SPACY_STEPS, "-o", folder / "spacy")
-            measure(
-                "the same by spacy train",
-                "spacy",
-                "train",
-                _CONFIG,
-                *options,
-                model=folder / "spacy/model-last",
-            )
-    columns = ["seconds", "peak MB", "paragraph MRR"]
+    cape(1)  # Compiles the kernels.
+    fixed, total = cape(1)[1], cape(_TRIAL_PASSAGES)[1]
+    models = {
+        f"word2vec, {_WORD2VEC_EPOCHS} epochs": (skip_gram, allowed),
+        "CAPE, in that time": cape(
+            max(1, int(0.9 * _TRIAL_PASSAGES * (allowed - fixed) / (total - fixed)))
+        ),
+        "CAPE, at its default length": cape(None),
+    }
+    pairs, sets = retrieval_pairs(articles("wiki-test")), context.each(FIVE_SETS, labelled).values()
     yield Sheet(
-        "Whole commands", "On all cores, from start to saved model.", columns, rows, (0, 0, 3)
+        "Beside word2vec",
+        f"On {_SMALL_CHARS / 1e6:.0f} MB of Wikipedia and one thread, with no teacher. word2vec is "
+        "gensim's skip-gram, centred and SIF-weighted.",
+        ["CPU seconds", "paragraph MRR", "topics, 5 labels"],
+        {
+            row: [s, paragraph_mrr(e, pairs), fmean(five_shot_accuracy(e, data) for data in sets)]
+            for row, (e, s) in models.items()
+        },
+        (0, 3, 1),
     )
-
-
-def _check_spacy_train() -> bool:
-    if not _CONFIG.exists():
-        raise MissingPeer(f"{_CONFIG} is missing. Run from the project's folder.")
-    return bool(peer_module("torch"))
-
-
-def write_texts(path: Path, texts: Iterable[str]) -> Path:
-    with path.open("w", encoding="utf8") as file:
-        file.writelines(json.dumps({"text": text}) + "\n" for text in texts)
-    return path

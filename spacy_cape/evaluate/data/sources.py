@@ -8,6 +8,7 @@ import re
 import subprocess
 import tarfile
 import tempfile
+import zlib
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from ..._util.files import atomic_folder, cache_folder
 from ..._util.progress import log
 from ...errors import CapeError
 
+_ASSETS = Path("assets/downloads")  # where `spacy project assets --extra` puts repositories
 _PROBE_SECONDS = 10
 _FETCH_SECONDS = 1800
 _silent_hosts: set[str] = set()
@@ -56,6 +58,9 @@ def fetch(name: str, source: Source | None = None) -> Path:
         if local := os.environ.get("SPACY_CAPE_DATA"):
             origin = str(Path(local, f"{source.archive or name}.tar.xz"))
             _unpack(Path(origin), source, draft)
+        elif (asset := _ASSETS / f"{source.commit}.tar.gz").exists():
+            origin = str(asset)
+            _unpack(asset, source, draft, wrapped=True)
         else:
             origin = source.repository
             _download(source, draft)
@@ -74,18 +79,20 @@ def digest_of(folder: Path, source: Source) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def _unpack(archive: Path, source: Source, folder: Path) -> None:
+def _unpack(archive: Path, source: Source, folder: Path, wrapped: bool = False) -> None:
+    """A `wrapped` archive has everything in one top folder, as GitHub makes them."""
     log.info("Unpacking %s.", archive)
     try:
-        with tarfile.open(archive, "r|xz") as members:
+        with tarfile.open(archive, "r|*") as members:
             for member in members:
                 path = member.name.removeprefix("./")
+                path = path.partition("/")[2] if wrapped else path
                 if member.isfile() and source.wants(path) and (file := members.extractfile(member)):
                     (folder / path).parent.mkdir(parents=True, exist_ok=True)
                     (folder / path).write_bytes(file.read())
     except FileNotFoundError as error:
         raise Unavailable(f"{archive} is missing. Add it, or unset SPACY_CAPE_DATA.") from error
-    except (tarfile.TarError, lzma.LZMAError, EOFError) as error:
+    except (tarfile.TarError, lzma.LZMAError, zlib.error, EOFError) as error:
         raise Unavailable(f"{archive} is damaged ({error}). Copy it again.") from error
 
 

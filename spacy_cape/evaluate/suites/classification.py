@@ -12,11 +12,12 @@ from ..._util.workers import usable_cores
 from ..classifiers import DRAWS, accuracy, best_cost, draw_shots, fit_svm, some_test_rows
 from ..context import Context
 from ..data.labelled import SIX_SETS, TOPICAL_SETS, Labelled, labelled
-from ..features import SCDV, TF_IDF, feature_rows
+from ..features import SCDV, SENSES, TF_IDF, feature_rows
+from ..intervals import gains
 from ..results import Plot, Sheet, lines_plot, with_mean
 
 _SHARES, _SHARE_DRAWS, _SHOTS = (10, 30, 50), 3, (5, 10, 15, 20)
-_QUOTED = {
+QUOTED = {
     "quoted: mean of BERT": (91.04, 99.12, 66.63, 95.63, 68.44, 64.81),
     "quoted: SCDV + word2vec": (93.9, 98.81, 74.2, 96.9, 78.5, 84.9),
     "quoted: SCDV + BERT, one sense": (94.62, 97.29, 72.98, 96.54, 78.13, 84.9),
@@ -29,6 +30,7 @@ class Scores(NamedTuple):
     """One row's figures on one set. The arrays have a row an amount, and a column a draw."""
 
     whole: list[float]  # accuracy, precision, recall, F1
+    right: np.ndarray  # for each test text
     shares: np.ndarray | None = None
     shots: np.ndarray | None = None
 
@@ -53,7 +55,18 @@ def classification(context: Context) -> Iterator[Sheet | Plot]:
         "A linear SVM, with C chosen inside the training texts. Quoted rows are the slides' own, "
         "whose splits differ and whose fits saw the test texts.",
         [*SIX_SETS, "mean"],
-        {**rows, **{name: with_mean(values) for name, values in _QUOTED.items()}},
+        {**rows, **{name: with_mean(values) for name, values in QUOTED.items()}},
+    )
+    right = {name: {row: s.right for row, s in found.items()} for name, found in scores.items()}
+    yield Sheet(
+        "Classification: gains",
+        "Points of accuracy with 95% intervals, paired by text.",
+        [*SIX_SETS, "mean"],
+        {
+            f"{row}, against {base}": gains(right, SIX_SETS, row, base)
+            for row, base in ((SCDV, TF_IDF), (SENSES, SCDV))
+            if row in names
+        },
     )
     yield Sheet(
         "Classification: precision, recall and F1",
@@ -92,17 +105,20 @@ def _curves(
 def _score_set(context: Context, data: Labelled) -> tuple[str, dict[str, Scores], dict]:
     labels, truth = data.train_labels, data.test_labels
     classes, counts = np.unique(labels, return_counts=True)
-    scores = {
-        "majority class": Scores(_measures(truth, np.full(len(truth), classes[counts.argmax()])))
-    }
+    commonest = np.full(len(truth), classes[counts.argmax()])
+    scores = {"majority class": Scores(_measures(truth, commonest), commonest == truth)}
     some = some_test_rows(truth)
     for row, train, test in feature_rows(context, data):
         cost = best_cost(train, labels)
-        whole = _measures(truth, fit_svm(train, labels, cost).predict(test))
+        guesses = fit_svm(train, labels, cost).predict(test)
         check = test[some], truth[some]
         shares = shots = None
         # SCDV's long vectors make many large fits slow.
-        if row == TF_IDF or row.startswith("mean of CAPE") or (row == SCDV and context.full):
+        if (
+            row == TF_IDF
+            or row.startswith("mean of CAPE")
+            or (row in (SCDV, SENSES) and context.full)
+        ):
             drawn = [[_draw_share(labels, s, d) for d in range(_SHARE_DRAWS)] for s in _SHARES]
             shares = np.array(
                 [[accuracy(train[r], labels[r], *check, cost) for r in d] for d in drawn]
@@ -110,7 +126,7 @@ def _score_set(context: Context, data: Labelled) -> tuple[str, dict[str, Scores]
         if data.name in TOPICAL_SETS:
             drawn = [[draw_shots(labels, s, d) for d in range(DRAWS)] for s in _SHOTS]
             shots = np.array([[accuracy(train[r], labels[r], *check) for r in d] for d in drawn])
-        scores[row] = Scores(whole, shares, shots)
+        scores[row] = Scores(_measures(truth, guesses), guesses == truth, shares, shots)
     return data.name, scores, context.skipped
 
 

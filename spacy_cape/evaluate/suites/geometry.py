@@ -14,7 +14,7 @@ from ...cape.objectives.base import Objective
 from ...cape.table import Table
 from ..context import Context
 from ..data.prose import Paragraph, articles, books, full_sentences, retrieval_pairs
-from ..paper_models import paper_models
+from ..paper_models import LONG, paper_models
 from ..peers import Encode, random_vectors
 from ..results import Cell, Plot, Sheet
 from .similarity import paragraph_mrr
@@ -36,6 +36,8 @@ def geometry(context: Context) -> Iterator[Sheet | Plot]:
         encoders[f"random, d = {dim}"] = random_vectors(dim)
         encoders[f"before training, d = {dim}"] = paper_models(trained=False)[dim].encode
         encoders[f"paper's objective, d = {dim}"] = table.encode
+    if long := context.long_paper_model:
+        encoders[LONG] = long.encode
     encoders |= context.encoders(transformers=False)
     measures = {
         f"{name}, {source}": {row: measure(encode(sample)) for row, encode in encoders.items()}
@@ -56,10 +58,9 @@ def geometry(context: Context) -> Iterator[Sheet | Plot]:
         3,
     )
     yield Plot("Their spread", partial(_draw_boxes, measures))
-    yield Plot(
-        "Four paragraphs, by the paper's objective",
-        partial(_draw_passage, models[100], samples["Wikipedia"]),
-    )
+    # The suite's own models are trained too briefly to show topics.
+    drawn, name = (long, LONG) if long else (context.table, context.model)
+    yield Plot(f"Four paragraphs: {name}", partial(_draw_passage, drawn, samples["Wikipedia"]))
 
 
 def draw_passages(documents: list[list[Paragraph]]) -> list[str]:

@@ -8,13 +8,16 @@ from sklearn.model_selection import StratifiedKFold
 
 from ..._util.vectors import mean_reciprocal_rank, unit_rows
 from ...api.scdv import Scdv, fit_of
+from ...api.senses import Senses
 from ..context import Context
 from ..data.prose import Pairs, articles, concept_pairs, retrieval_pairs, sts
+from ..features import SCDV, SENSES
 from ..peers import Encode
-from ..results import Sheet, with_mean
+from ..results import Cell, Sheet, with_mean
 
 _QUOTED_STS = (66.8, 64.1, 77.3, 78.0, 74.6)
 _WIDTHS = (256, 128, 64)
+_RESAMPLES = 200
 
 
 def retrieval(context: Context) -> Iterator[Sheet]:
@@ -49,6 +52,41 @@ def similarity(context: Context) -> Iterator[Sheet]:
         "Pearson's r × 100 between cosines and gold scores, averaged over each year's sub-sets.",
         [*years, "mean"],
         {**rows, "quoted: the slides": with_mean(_QUOTED_STS)},
+    )
+
+
+def sense_similarity(context: Context) -> Iterator[Sheet]:
+    """Both fits learn from the same unlabelled articles, and differ only in the senses."""
+    texts = ["\n\n".join(map(" ".join, article)) for article in articles("wiki-dev")]
+    subsets = sts()
+    fits = {SCDV: Scdv.fit(texts, adapt=False), SENSES: Scdv.fit(texts, Senses.load(), adapt=False)}
+    random = np.random.default_rng(0)
+    # For each year, each fit's r on the pairs themselves and then on resamples of them.
+    years = [np.mean([_resampled(fits, p, random) for p in year], 0) for year in subsets.values()]
+    plain, tagged = np.array([*years, np.mean(years, axis=0)]).swapaxes(0, 1)
+    rows: dict[str, list[Cell]] = {
+        row: [f"{r[0]:{sign}.1f} ± {1.96 * r[1:].std():.1f}" for r in scores]
+        for row, scores, sign in (
+            (SCDV, plain, ""),
+            (SENSES, tagged, ""),
+            ("gain", tagged - plain, "+"),
+        )
+    }
+    yield Sheet(
+        "Sentence similarity with senses",
+        "Pearson's r × 100, with 95% intervals from resampling the pairs. Both are fitted on "
+        "development articles of Wikipedia, without adapting.",
+        [*subsets, "mean"],
+        rows,
+    )
+
+
+def _resampled(fits: dict[str, Scdv], pairs: Pairs, random: np.random.Generator) -> np.ndarray:
+    count = len(pairs.scores)
+    draws = [np.arange(count), *random.integers(count, size=(_RESAMPLES, count))]
+    cosines = (_cosines(lambda t: fit.encode(t).toarray(), pairs) for fit in fits.values())  # noqa: B023
+    return 100 * np.array(
+        [[np.corrcoef(c[d], pairs.scores[d])[0, 1] for d in draws] for c in cosines]
     )
 
 
