@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -17,7 +18,14 @@ from .files import atomic_file
 FORMAT_VERSION = 2
 Source = Path | bytes
 _LONGEST_HEADER = 100_000_000  # safetensors' own limit
-_DAMAGE = (ValueError, LookupError, TypeError, RecursionError, safetensors.SafetensorError)
+_DAMAGE = (
+    ValueError,
+    LookupError,
+    TypeError,
+    RecursionError,
+    zlib.error,
+    safetensors.SafetensorError,
+)
 T = TypeVar("T")
 
 

@@ -21,7 +21,7 @@ from .clustering import METHODS, calibrated_tau
 from .contexts import Contexts
 from .encoder import Encoder
 from .gathering import gather_all, gather_commonest
-from .inventory import Inventory
+from .inventory import Inventory, slimmed
 from .light import LightTagger, fit_rule
 from .sample import Sample, Uses
 from .settings import SenseSettings
@@ -79,8 +79,11 @@ def fit_senses(
         agreement = np.mean([found[word].agreement for word in rules])
         log.info("On unseen uses, the light tagger agrees %.0f%% of the time.", 100 * agreement)
     vocabulary, examples = _entries(found, counts)
-    kept = found if settings["words"] is None else rules
-    centres = np.vstack([np.zeros((0, encoder.width), "f2"), *(found[w].centres for w in kept)])
+    if settings["words"] is None:
+        centres = np.vstack([senses.centres for senses in found.values()])
+    else:
+        slim = (slimmed(found[word].centres) for word in rules)
+        centres = np.vstack([np.zeros((0, encoder.width), np.int8), *slim])
     origin = name, encoder.fingerprint, encoder.window, tau
     light = LightTagger.of(vectors, rules)
     return Inventory(vocabulary, centres, examples, sorted(stop_words), *origin, light)

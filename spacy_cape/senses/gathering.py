@@ -13,8 +13,7 @@ from .sample import Sample
 from .settings import SenseSettings
 
 _MAX_WORDS = 100_000
-_FIRST_LOOK, _SECOND_LOOK = 40, 100  # sentences a word
-_SHARE_LOOKED_AT_AGAIN = 0.25
+_LOOKS = ((1, 40), (0.3, 100), (0.1, 250))  # a share of the words, and sentences for each
 
 
 def gather_all(
@@ -40,15 +39,11 @@ def gather_commonest(
     if not sentences or not words:
         return {}
     chooser, only = Chooser(sentences, words, settings["seed"]), frozenset(words)
-
-    def look(wanted: np.ndarray) -> None:
-        chosen = chooser.until(wanted.clip(max=settings["sample"]))
-        for shard, occurrences in encoded_shards(chosen, encoder, stop_words):
+    for share, uses in _LOOKS:
+        spreads = np.array([_spread(sample, word) for word in words])
+        wanted = min(uses, settings["sample"]) * (spreads >= np.quantile(spreads, 1 - share))
+        for shard, occurrences in encoded_shards(chooser.until(wanted), encoder, stop_words):
             sample.add(shard, occurrences, only)
-
-    look(np.full(len(words), _FIRST_LOOK))
-    spreads = np.array([_spread(sample, word) for word in words])
-    look(_SECOND_LOOK * (spreads > np.quantile(spreads, 1 - _SHARE_LOOKED_AT_AGAIN)))
     return {word: counts[word] for word in words if sample.counts[word]}
 
 

@@ -1,6 +1,7 @@
 """The senses found in a corpus, and their saved form."""
 
 import json
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -27,7 +28,7 @@ _LATER_FIELDS = {"tagger": "transformer", "credit": ""}  # with what format 1 me
 @dataclass(frozen=True, eq=False, repr=False)
 class Inventory:
     vocabulary: Vocabulary  # `bank$0`, `bank$1`, and plain words that have one sense
-    centres: np.ndarray  # float16, at unit length: of every entry, or of the senses alone
+    centres: np.ndarray  # of every entry, in float16 at unit length, or as `slimmed` gives them
     examples: dict[str, list[str]]
     ignored: list[str]
     encoder: str
@@ -40,7 +41,8 @@ class Inventory:
 
     def __post_init__(self) -> None:
         senses = sum(map(len, self.ambiguous.values()))
-        if self.centres.ndim != 2 or len(self.centres) not in (len(self.vocabulary), senses):
+        rows = len(self.vocabulary) if self.has_every_centre else senses
+        if self.centres.ndim != 2 or len(self.centres) != rows:
             raise ValueError("its centres do not fit its words")
         if self.tagger not in ("transformer", "light" if self.light else None):
             raise ValueError(f"it lacks its tagger, {self.tagger!r}")
@@ -67,7 +69,7 @@ class Inventory:
 
     @property
     def has_every_centre(self) -> bool:
-        return len(self.centres) == len(self.vocabulary)
+        return self.centres.dtype != np.int8
 
     def senses_of(self, word: str) -> dict[str, list[str]]:
         """Example sentences for each of a word's senses. Empty if it has only one."""
@@ -110,7 +112,7 @@ class Inventory:
     def to_archive(self) -> archive.Archive:
         meta = {name: getattr(self, name) for name in _FIELDS}
         meta |= {n: v for n, usual in _LATER_FIELDS.items() if (v := getattr(self, n)) != usual}
-        examples = np.frombuffer(json.dumps(self.examples).encode(), dtype=np.uint8)
+        examples = np.frombuffer(zlib.compress(json.dumps(self.examples).encode()), np.uint8)
         arrays = {"centres": self.centres, "examples": examples, **self.vocabulary.arrays}
         if self.light:
             meta["vectors"] = self.light.vectors.fingerprint
@@ -129,7 +131,7 @@ class Inventory:
                 rules = arrays["codes"], arrays["scales"], arrays["biases"]
                 light = LightTagger(vectors_of(meta["vectors"]), sizes, *rules)
             if "examples" in arrays:
-                meta["examples"] = json.loads(arrays["examples"].tobytes())
+                meta["examples"] = json.loads(zlib.decompress(arrays["examples"].tobytes()))
             fields = {name: meta[name] for name in (*_FIELDS, *_LATER_FIELDS, "examples")}
             return cls(vocabulary, arrays["centres"], light=light, **fields)
 
@@ -141,6 +143,12 @@ class Inventory:
         senses = (self.centres[rows] if self.has_every_centre else self.centres).astype("f4")
         ends = np.cumsum([len(rows) for rows in self.ambiguous.values()], dtype=int)
         return dict(zip(self.ambiguous, np.split(senses, ends), strict=False))
+
+
+def slimmed(centres: np.ndarray) -> np.ndarray:
+    """One word's centres in 8 bits. A shift and a scale that they share leave the nearest as is."""
+    differences = centres.astype(np.float32) - centres.mean(axis=0, dtype=np.float32)
+    return np.rint(differences * (127 / np.abs(differences).max())).astype(np.int8)
 
 
 def _ambiguous(vocabulary: Vocabulary) -> dict[str, list[int]]:

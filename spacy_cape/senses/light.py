@@ -20,19 +20,22 @@ _BLOCK = 2048  # contexts that are held at once
 
 
 def fit_rule(contexts: np.ndarray, senses: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Ridge regression from one word's contexts to their senses.
+    """Ridge regression from one word's contexts to their senses, each sense weighing the same.
 
     Returns a row of weights for each sense, which ends in its bias, and each use's scores from
     a fit that left that use out.
     """
     targets = np.eye(count)[senses]
-    centre, prior = contexts.mean(axis=0), targets.mean(axis=0)
-    x = (contexts - centre).astype(np.float64)
-    left, sizes, right = np.linalg.svd(x, full_matrices=False)
-    weights = right.T * (sizes / (sizes**2 + _RIDGE)) @ (left.T @ (targets - prior))
-    leverage = left**2 @ (sizes**2 / (sizes**2 + _RIDGE)) + 1 / len(x)
-    unseen = targets - (targets - prior - x @ weights) / (1 - leverage)[:, None]
-    return np.vstack([weights, prior - centre @ weights]).T.astype(np.float32), unseen
+    # With few uses, an unweighted fit gives nearly all of them the commonest sense.
+    weight = 1 / np.bincount(senses)[senses]
+    weight /= weight.mean()
+    centre, prior = weight @ contexts / len(weight), weight @ targets / len(weight)
+    x, y, root = contexts - centre, targets - prior, np.sqrt(weight)[:, None]
+    left, sizes, right = np.linalg.svd(root * x, full_matrices=False)
+    slopes = right.T * (sizes / (sizes**2 + _RIDGE)) @ (left.T @ (root * y))
+    leverage = left**2 @ (sizes**2 / (sizes**2 + _RIDGE)) + weight / len(x)
+    unseen = targets - (y - x @ slopes) / np.maximum(1 - leverage, 1e-9)[:, None]
+    return np.vstack([slopes, prior - centre @ slopes]).T.astype(np.float32), unseen
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -105,11 +108,13 @@ def _likeliest(
     """For each context, which of the rules firsts[i]:ends[i] scores highest."""
     senses = np.zeros(len(contexts), dtype=np.int64)
     for use in range(len(contexts)):
-        best = -np.inf
+        best = np.float32(-np.inf)
         for row in range(firsts[use], ends[use]):
             total = np.float32(0)
             for i in range(contexts.shape[1]):
                 total += contexts[use, i] * np.float32(codes[row, i])
-            if (score := total * scales[row] + biases[row]) > best:
-                best, senses[use] = score, row - firsts[use]
+            score = total * scales[row] + biases[row]
+            if score > best:
+                best = score
+                senses[use] = row - firsts[use]
     return senses
