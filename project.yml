@@ -89,7 +89,7 @@ commands:
   - name: fit-senses
     help: Find the bundled senses with BERT. It needs the int8 extra.
     script:
-      - python -m spacy_cape fit-senses ${vars.corpus} ${vars.senses} --words 5000 --int8 --tau 0.8 --clarity 0.9 --tagger light
+      - python -m spacy_cape fit-senses ${vars.corpus} ${vars.senses} --words 8000 --int8 --tau 0.82 --clarity 0.95 --tagger light
     deps: ["${vars.corpus}", spacy_cape]
     outputs: ["${vars.senses}"]
 

@@ -118,13 +118,15 @@ def test_a_rule_is_balanced_ridge_regression_and_its_scores_leave_one_out():
     np.testing.assert_allclose(unseen[:1], without, atol=1e-4)
 
 
-def test_senses_that_contexts_do_not_show_are_merged():
+def test_senses_that_are_rare_or_that_topics_do_not_show_are_merged():
     draw, senses = np.random.default_rng(0), np.repeat([0, 1, 2], [40, 30, 50])
     contexts = draw.normal(0, 0.2, (120, 16)) + np.eye(16)[senses // 2]
-    uses = Uses(np.eye(3, dtype="f4")[senses], contexts.astype("f4"), np.array([]))
+    uses = Uses(np.eye(3, dtype="f4")[senses], None, contexts.astype("f4"), None)
     merged = clear_senses(uses, np.eye(3, dtype="f4"), 0.9)
     np.testing.assert_allclose(merged, [[0.8, 0.6, 0], [0, 0, 1]], atol=1e-6)
     assert len(clear_senses(uses, np.eye(3, dtype="f4"), 0.1)) == 3
+    rare = Uses(uses.vectors[35:], None, uses.topics[35:], None)
+    assert len(clear_senses(rare, np.eye(3, dtype="f4"), 0.1)) == 2
 
 
 def test_few_sentences_are_chosen_and_each_word_gets_its_share():

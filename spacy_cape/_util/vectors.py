@@ -24,9 +24,9 @@ def principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sizes.astype(np.float32), (axes * signs).astype(np.float32)
 
 
-def quantised(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """int8 codes, and the scale of each row."""
-    scales = (np.abs(vectors).max(axis=1) / 127).astype(np.float32)
+def quantised(vectors: np.ndarray, levels: int = 127) -> tuple[np.ndarray, np.ndarray]:
+    """int8 codes from -levels to levels, and the scale of each row."""
+    scales = (np.abs(vectors).max(axis=1) / levels).astype(np.float32)
     codes = vectors / np.maximum(scales, np.float32(1e-30))[:, None]
     return np.rint(codes, out=codes).astype(np.int8, order="C"), scales
 

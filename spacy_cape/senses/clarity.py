@@ -1,4 +1,4 @@
-"""Keeping only the senses that a word's context tells apart."""
+"""Keeping only the senses that are common enough, and that the topic around a word tells apart."""
 
 from itertools import combinations
 
@@ -8,23 +8,37 @@ from .._util.vectors import unit_rows
 from .light import fit_rule
 from .sample import Uses
 
+_SMALLEST_SHARE, _FEWEST_USES = 0.1, 8  # Smaller clusters are mostly one name or one set phrase.
+
 
 def clear_senses(uses: Uses, centres: np.ndarray, least: float) -> np.ndarray:
-    """Merge the least distinct pair of senses until each pair's clarity is `least` or more."""
-    senses = (uses.vectors @ centres.T).argmax(axis=1)
-    while True:
-        senses = np.unique(senses, return_inverse=True)[1]
-        count = senses.max() + 1
-        if count == 1:
-            break
-        scores = fit_rule(uses.contexts, senses, count)[1]
-        pairs = {pair: _clarity(scores, senses, *pair) for pair in combinations(range(count), 2)}
-        kept, gone = min(pairs, key=pairs.__getitem__)
-        if pairs[kept, gone] >= least:
-            break
-        senses[senses == gone] = kept
-    commonest_first = np.argsort(-np.bincount(senses), kind="stable")
-    return unit_rows(np.array([uses.vectors[senses == k].sum(axis=0) for k in commonest_first]))
+    """Merge senses until none is rare, and each pair's clarity is `least` or more."""
+    senses = np.unique((uses.vectors @ centres.T).argmax(axis=1), return_inverse=True)[1]
+    while senses.any() and (pair := _rarest(uses, senses) or _least_clear(uses, senses, least)):
+        senses = np.unique(np.where(senses == pair[0], pair[1], senses), return_inverse=True)[1]
+    return _centres(uses, senses)[np.argsort(-np.bincount(senses), kind="stable")]
+
+
+def _centres(uses: Uses, senses: np.ndarray) -> np.ndarray:
+    return unit_rows(np.eye(senses.max() + 1, dtype=np.float32)[:, senses] @ uses.vectors)
+
+
+def _rarest(uses: Uses, senses: np.ndarray) -> tuple[int, int] | None:
+    """A sense that is too rare, and the one nearest to it."""
+    sizes, centres = np.bincount(senses), _centres(uses, senses)
+    rarest = int(sizes.argmin())
+    if sizes[rarest] >= max(_SMALLEST_SHARE * len(senses), _FEWEST_USES):
+        return None
+    cosines = np.where(np.arange(len(sizes)) == rarest, -np.inf, centres @ centres[rarest])
+    return rarest, int(cosines.argmax())
+
+
+def _least_clear(uses: Uses, senses: np.ndarray, least: float) -> tuple[int, int] | None:
+    count = senses.max() + 1
+    scores = fit_rule(uses.topics, senses, count)[1]
+    pairs = {pair: _clarity(scores, senses, *pair) for pair in combinations(range(count), 2)}
+    pair = min(pairs, key=pairs.__getitem__)
+    return pair if pairs[pair] < least else None
 
 
 def _clarity(scores: np.ndarray, senses: np.ndarray, first: int, second: int) -> float:

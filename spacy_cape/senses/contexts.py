@@ -48,7 +48,7 @@ class Contexts:
 
     def __init__(self, vectors: WordVectors) -> None:
         self._vectors, self._narrow = vectors, min(NEIGHBOUR_DIM, vectors.dim)
-        self.width = vectors.dim + 2 * self._narrow
+        self.topic_width, self.width = vectors.dim, vectors.dim + 2 * self._narrow
         self._row_of = lru_cache(200_000)(lambda word: vectors.vocabulary.rows.get(fold(word), -1))
 
     def at(self, words: Words, places: np.ndarray) -> np.ndarray:

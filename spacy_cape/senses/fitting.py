@@ -1,5 +1,6 @@
 """Inducing senses from a corpus."""
 
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from .settings import SenseSettings
 
 _CALIBRATION_WORDS = 1000
 _EXAMPLES = 3
+_MARKUP = re.compile(r"[\[\]{}<>|_]")
 
 
 class WordSenses(NamedTuple):
@@ -112,8 +114,9 @@ def _one_sense(uses: Uses) -> WordSenses:
 
 
 def _examples(snippets: np.ndarray, cosines: np.ndarray) -> list[str]:
-    nearest = dict.fromkeys(snippets[np.argsort(-cosines)[: 3 * _EXAMPLES]])
-    return [text.decode(errors="ignore") for text in nearest][:_EXAMPLES]
+    nearest = snippets[np.argsort(-cosines)[: 3 * _EXAMPLES]]
+    texts = dict.fromkeys(text.decode(errors="ignore") for text in nearest)
+    return sorted(texts, key=lambda text: bool(_MARKUP.search(text)))[:_EXAMPLES]
 
 
 def _each_word(

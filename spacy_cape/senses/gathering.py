@@ -14,6 +14,7 @@ from .settings import SenseSettings
 
 _MAX_WORDS = 100_000
 _LOOKS = ((1, 40), (0.3, 100), (0.1, 250))  # a share of the words, and sentences for each
+_FAVOUR_FOR_COMMON = 0.2
 
 
 def gather_all(
@@ -40,17 +41,22 @@ def gather_commonest(
         return {}
     chooser, only = Chooser(sentences, words, settings["seed"]), frozenset(words)
     for share, uses in _LOOKS:
-        spreads = np.array([_spread(sample, word) for word in words])
-        wanted = min(uses, settings["sample"]) * (spreads >= np.quantile(spreads, 1 - share))
+        worth = np.array([_division(sample, w) * counts[w] ** _FAVOUR_FOR_COMMON for w in words])
+        wanted = min(uses, settings["sample"]) * (worth >= np.quantile(worth, 1 - share))
         for shard, occurrences in encoded_shards(chooser.until(wanted), encoder, stop_words):
             sample.add(shard, occurrences, only)
     return {word: counts[word] for word in words if sample.counts[word]}
 
 
-def _spread(sample: Sample, word: str) -> float:
-    """The variance along the occurrences' first principal axis, which two senses make large."""
-    if sample.counts[word] < 2:
+def _division(sample: Sample, word: str) -> float:
+    """How much more alike two uses are to the encoder when their contexts are alike.
+
+    Plain variance would favour adverbs and names, which vary with their place in a sentence.
+    """
+    if sample.counts[word] < 3:
         return 0
-    vectors = sample.read(word).vectors
-    vectors -= vectors.mean(axis=0)
-    return float(np.linalg.eigvalsh(vectors @ vectors.T)[-1] / len(vectors))
+    uses = sample.read(word)
+    pairs = np.triu_indices(len(uses.vectors), 1)
+    centred = (rows - rows.mean(axis=0) for rows in (uses.vectors, uses.topics))
+    encoded, topical = ((rows @ rows.T)[pairs] for rows in centred)
+    return float(np.cov(encoded, topical)[0, 1] / max(topical.std(), 1e-9))

@@ -1,7 +1,6 @@
 """The senses found in a corpus, and their saved form."""
 
 import json
-import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._util import archive
+from .._util.deflating import deflated, inflated
 from ..errors import CapeError, check_choice
 from ..text.folding import fold
 from ..text.senses import Sense
@@ -23,6 +23,7 @@ from .spans import takes_a_tag
 KIND = "sense inventory"
 _FIELDS = ("ignored", "encoder", "encoder_fingerprint", "window", "tau")
 _LATER_FIELDS = {"tagger": "transformer", "credit": ""}  # with what format 1 meant
+_CENTRE_LEVELS = 15  # on each side of zero: enough to find the nearest, and they compress by half
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,10 +58,8 @@ class Inventory:
     @cached_property
     def fingerprint(self) -> str:
         # Taken as format 1 was laid out, since saved SCDV fits name their senses by it.
-        saved = self.to_archive()
-        arrays = {name: array for name, array in saved.arrays.items() if name != "examples"}
-        meta = {**saved.meta, "examples": self.examples}
-        return archive.Archive(KIND, meta, arrays).digest()[:16]
+        meta = {**self._meta(), "examples": self.examples}
+        return archive.Archive(KIND, meta, self._arrays()).digest()[:16]
 
     @cached_property
     def ambiguous(self) -> dict[str, list[int]]:
@@ -110,32 +109,38 @@ class Inventory:
         return tags
 
     def to_archive(self) -> archive.Archive:
-        meta = {name: getattr(self, name) for name in _FIELDS}
-        meta |= {n: v for n, usual in _LATER_FIELDS.items() if (v := getattr(self, n)) != usual}
-        examples = np.frombuffer(zlib.compress(json.dumps(self.examples).encode()), np.uint8)
-        arrays = {"centres": self.centres, "examples": examples, **self.vocabulary.arrays}
-        if self.light:
-            meta["vectors"] = self.light.vectors.fingerprint
-            arrays |= self.light.arrays
-        return archive.Archive(KIND, meta, arrays, None if self.tagger == "light" else "senses")
+        arrays = deflated("examples", np.frombuffer(json.dumps(self.examples).encode(), np.uint8))
+        for name, array in self._arrays().items():
+            arrays |= deflated(name, array) if array.dtype == np.int8 else {name: array}
+        extra = None if self.tagger == "light" else "senses"
+        return archive.Archive(KIND, self._meta(), arrays, extra)
 
     @classmethod
     def load(cls, source: archive.Source, vectors_of: Callable[[str], WordVectors]) -> "Inventory":
         """`vectors_of` finds the light tagger's word vectors by their fingerprint."""
 
         def build(saved: archive.Archive) -> Inventory:
-            meta, arrays = {**_LATER_FIELDS, **saved.meta}, saved.arrays
+            meta, arrays = {**_LATER_FIELDS, **saved.meta}, inflated(saved.arrays)
             vocabulary, light = Vocabulary.from_arrays(arrays, True), None
             if "vectors" in meta:
                 sizes = {word: len(rows) for word, rows in _ambiguous(vocabulary).items()}
                 rules = arrays["codes"], arrays["scales"], arrays["biases"]
                 light = LightTagger(vectors_of(meta["vectors"]), sizes, *rules)
             if "examples" in arrays:
-                meta["examples"] = json.loads(zlib.decompress(arrays["examples"].tobytes()))
+                meta["examples"] = json.loads(arrays["examples"].tobytes())
             fields = {name: meta[name] for name in (*_FIELDS, *_LATER_FIELDS, "examples")}
             return cls(vocabulary, arrays["centres"], light=light, **fields)
 
         return archive.load(source, KIND, build)
+
+    def _meta(self) -> dict[str, Any]:
+        meta = {name: getattr(self, name) for name in _FIELDS}
+        meta |= {n: v for n, usual in _LATER_FIELDS.items() if (v := getattr(self, n)) != usual}
+        return meta | ({"vectors": self.light.vectors.fingerprint} if self.light else {})
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        light = self.light.arrays if self.light else {}
+        return {"centres": self.centres, **self.vocabulary.arrays, **light}
 
     @cached_property
     def _centres_by_word(self) -> dict[str, np.ndarray]:
@@ -148,7 +153,7 @@ class Inventory:
 def slimmed(centres: np.ndarray) -> np.ndarray:
     """One word's centres in 8 bits. A shift and a scale that they share leave the nearest as is."""
     differences = centres.astype(np.float32) - centres.mean(axis=0, dtype=np.float32)
-    return np.rint(differences * (127 / np.abs(differences).max())).astype(np.int8)
+    return np.rint(differences * (_CENTRE_LEVELS / np.abs(differences).max())).astype(np.int8)
 
 
 def _ambiguous(vocabulary: Vocabulary) -> dict[str, list[int]]:

@@ -15,7 +15,8 @@ from .contexts import Contexts, Words
 from .spans import takes_a_tag
 
 Tag = tuple[int, int, int]  # a word's start and end, and its sense
-_RIDGE = 0.5
+_RIDGE = 1.5
+_LEVELS = 31  # of a weight, on each side of zero; few, so that they compress
 _BLOCK = 2048  # contexts that are held at once
 
 
@@ -50,7 +51,7 @@ class LightTagger:
     def of(cls, vectors: WordVectors, rules: Mapping[str, np.ndarray]) -> "LightTagger":
         rows = np.vstack([np.zeros((0, Contexts(vectors).width + 1), "f4"), *rules.values()])
         sizes = {word: len(rule) for word, rule in rules.items()}
-        return cls(vectors, sizes, *quantised(rows[:, :-1]), rows[:, -1].copy())
+        return cls(vectors, sizes, *quantised(rows[:, :-1], _LEVELS), rows[:, -1].copy())
 
     def __post_init__(self) -> None:
         # The kernel reads these unchecked.

@@ -20,6 +20,7 @@ class Uses(NamedTuple):
 
     vectors: np.ndarray  # the encoder's
     contexts: np.ndarray
+    topics: np.ndarray  # the contexts without the word before and the word after
     snippets: np.ndarray  # the text around each, as UTF-8
 
 
@@ -59,7 +60,8 @@ class Sample:
             parts.append(self._file.read(self._record.itemsize))
         records = np.frombuffer(b"".join(parts), dtype=self._record)
         vectors, contexts = (records[name].astype(np.float32) for name in ("vector", "context"))
-        return Uses(vectors, contexts, records["snippet"])
+        topics = contexts[:, : self._contexts.topic_width]
+        return Uses(vectors, contexts, topics, records["snippet"])
 
     def _keeps(self, word: str) -> bool:
         """Count a use. If it joins the sample, the next record written must be its own."""

@@ -19,7 +19,9 @@ class SenseSettings(TypedDict, total=False):
     ]
     clarity: Annotated[
         float,
-        Setting(0.0, "Merge senses that contexts tell apart less surely. 0.5 is chance.", 0, 1),
+        Setting(
+            0.0, "Merge rare senses, and those that topics tell apart less surely than this.", 0, 1
+        ),
     ]
     words: Annotated[
         int | None,
