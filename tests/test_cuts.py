@@ -176,7 +176,7 @@ def test_real_readmes_by_another_parser(cape):
     parser, judged = MarkdownIt("commonmark").enable("table"), 0
     for package in distributions():
         if "markdown" in package.metadata.get("Description-Content-Type", ""):
-            text = package.metadata.get_payload() or ""
+            text = package.metadata.get("Description") or ""
             lines = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
             starts = cuts(cape.segment(text, max_chars=1000))
             for token in parser.parse(text):

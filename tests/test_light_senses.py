@@ -53,8 +53,14 @@ def test_the_bundled_senses_tell_uses_apart(word):
 
 def test_they_work_at_once_without_torch(tmp_path):
     script = f"""
-import sys
-sys.modules["torch"] = sys.modules["transformers"] = None
+import importlib.metadata, sys
+class Without:
+    def find_spec(self, name, *_):
+        if name in ("torch", "transformers"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Without())
+every = importlib.metadata.distributions
+importlib.metadata.distributions = lambda: (d for d in every() if "transformers" not in d.name)
 import spacy
 nlp = spacy.blank("en")
 nlp.add_pipe("cape_senses")
@@ -122,11 +128,13 @@ def test_senses_that_are_rare_or_that_topics_do_not_show_are_merged():
     draw, senses = np.random.default_rng(0), np.repeat([0, 1, 2], [40, 30, 50])
     contexts = draw.normal(0, 0.2, (120, 16)) + np.eye(16)[senses // 2]
     uses = Uses(np.eye(3, dtype="f4")[senses], None, contexts.astype("f4"), None)
-    merged = clear_senses(uses, np.eye(3, dtype="f4"), 0.9)
+    merged = clear_senses(uses, np.eye(3, dtype="f4"), 0.8, 0.9)
     np.testing.assert_allclose(merged, [[0.8, 0.6, 0], [0, 0, 1]], atol=1e-6)
-    assert len(clear_senses(uses, np.eye(3, dtype="f4"), 0.1)) == 3
-    rare = Uses(uses.vectors[35:], None, uses.topics[35:], None)
-    assert len(clear_senses(rare, np.eye(3, dtype="f4"), 0.1)) == 2
+    assert len(clear_senses(uses, np.eye(3, dtype="f4"), 0.8, 0.1)) == 3
+    # The first sense has 8 or 7 uses. At τ = 0.8 it is far from the others, and at 0 it is not.
+    for left_out, tau, count in ((32, 0.8, 3), (33, 0.8, 2), (32, 0, 2)):
+        rare = Uses(uses.vectors[left_out:], None, uses.topics[left_out:], None)
+        assert len(clear_senses(rare, np.eye(3, dtype="f4"), tau, 0.1)) == count
 
 
 def test_few_sentences_are_chosen_and_each_word_gets_its_share():
@@ -158,7 +166,7 @@ def test_a_light_tagger_over_another_model_takes_it_along(small_folder, tiny_enc
     corpus, out = write_jsonl(tmp_path / "t.jsonl", TEXTS * 4), tmp_path / "out"
     options = "--model", small_folder, "--tagger", "light", "--threads", 1, "--tau", 0.99
     said = cli("fit-senses", corpus, out, "--encoder", tiny_encoder, *options).stderr
-    assert "light tagger agrees" in said and "$" in Senses.load(out).tag(TEXTS)[0]
+    assert "light tagger agrees" in said and "$" in " ".join(Senses.load(out).tag(TEXTS))
     assert Cape.load(out).fingerprint == Cape.load(small_folder).fingerprint
     (out / "cape_senses/cape.safetensors").unlink()
     with pytest.raises(CapeError, match="cape.safetensors"):

@@ -8,13 +8,16 @@ from .._util.vectors import unit_rows
 from .light import fit_rule
 from .sample import Uses
 
-_SMALLEST_SHARE, _FEWEST_USES = 0.1, 8  # Smaller clusters are mostly one name or one set phrase.
+# A small cluster is mostly one name or one set phrase, unless it lies far from all the others.
+_SMALLEST_SHARE, _FEWEST_USES = 0.1, 8
+_FAR = 5 / 3  # times the distance 1 - τ
+FIRST_CLUSTERS = 16  # More find rarer senses, and the spare ones are merged here.
 
 
-def clear_senses(uses: Uses, centres: np.ndarray, least: float) -> np.ndarray:
-    """Merge senses until none is rare, and each pair's clarity is `least` or more."""
+def clear_senses(uses: Uses, centres: np.ndarray, tau: float, least: float) -> np.ndarray:
+    """Merge senses until none is too rare, and each pair's clarity is `least` or more."""
     senses = np.unique((uses.vectors @ centres.T).argmax(axis=1), return_inverse=True)[1]
-    while senses.any() and (pair := _rarest(uses, senses) or _least_clear(uses, senses, least)):
+    while senses.any() and (pair := _too_rare(uses, senses, tau) or _unclear(uses, senses, least)):
         senses = np.unique(np.where(senses == pair[0], pair[1], senses), return_inverse=True)[1]
     return _centres(uses, senses)[np.argsort(-np.bincount(senses), kind="stable")]
 
@@ -23,17 +26,20 @@ def _centres(uses: Uses, senses: np.ndarray) -> np.ndarray:
     return unit_rows(np.eye(senses.max() + 1, dtype=np.float32)[:, senses] @ uses.vectors)
 
 
-def _rarest(uses: Uses, senses: np.ndarray) -> tuple[int, int] | None:
-    """A sense that is too rare, and the one nearest to it."""
+def _too_rare(uses: Uses, senses: np.ndarray, tau: float) -> tuple[int, int] | None:
+    """The rarest such sense, and the one nearest to it."""
     sizes, centres = np.bincount(senses), _centres(uses, senses)
-    rarest = int(sizes.argmin())
-    if sizes[rarest] >= max(_SMALLEST_SHARE * len(senses), _FEWEST_USES):
+    cosines = centres @ centres.T
+    np.fill_diagonal(cosines, -np.inf)
+    near = 1 - cosines.max(axis=1) <= _FAR * (1 - tau)
+    rare = np.flatnonzero((sizes < _FEWEST_USES) | near & (sizes < _SMALLEST_SHARE * len(senses)))
+    if not len(rare):
         return None
-    cosines = np.where(np.arange(len(sizes)) == rarest, -np.inf, centres @ centres[rarest])
-    return rarest, int(cosines.argmax())
+    rarest = int(rare[sizes[rare].argmin()])
+    return rarest, int(cosines[rarest].argmax())
 
 
-def _least_clear(uses: Uses, senses: np.ndarray, least: float) -> tuple[int, int] | None:
+def _unclear(uses: Uses, senses: np.ndarray, least: float) -> tuple[int, int] | None:
     count = senses.max() + 1
     scores = fit_rule(uses.topics, senses, count)[1]
     pairs = {pair: _clarity(scores, senses, *pair) for pair in combinations(range(count), 2)}

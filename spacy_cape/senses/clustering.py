@@ -31,12 +31,14 @@ def grown_senses(vectors: np.ndarray, tau: float, seed: int) -> np.ndarray:
     return centres
 
 
-def merged_senses(vectors: np.ndarray, tau: float, seed: int) -> np.ndarray:
+def merged_senses(
+    vectors: np.ndarray, tau: float, seed: int, first: int = _FIRST_CLUSTERS
+) -> np.ndarray:
     """Start with too many clusters, and merge until every pair has a cosine below τ.
 
     Growing k from 2 halves a common sense before it finds a rare one, and then stops.
     """
-    k = min(_FIRST_CLUSTERS, len(vectors) // _FEWEST_IN_A_SENSE, _distinct(vectors))
+    k = min(first, len(vectors) // _FEWEST_IN_A_SENSE, _distinct(vectors))
     if k < 2:
         return unit_rows(vectors.sum(axis=0, keepdims=True))
     sums, sizes = _k_means(vectors, k, seed)
@@ -45,7 +47,7 @@ def merged_senses(vectors: np.ndarray, tau: float, seed: int) -> np.ndarray:
         lengths = sizes * np.sqrt(np.maximum(_mean_cosine(sums, sizes), 1e-3))
         cosines = sums @ sums.T / np.outer(lengths, lengths)
         np.fill_diagonal(cosines, -np.inf)
-        if cosines.max() >= tau:
+        if cosines.max() >= tau or len(sums) > MAX_SENSES:
             gone = int(cosines.max(axis=1).argmax())
         elif sizes.min() < _FEWEST_IN_A_SENSE:
             gone = int(sizes.argmin())

@@ -17,8 +17,8 @@ from ..text.senses import Sense
 from ..text.vectors import WordVectors
 from ..text.vocabulary import MAX_WORD_BYTES, Vocabulary
 from ..text.words import can_have_senses
-from .clarity import clear_senses
-from .clustering import METHODS, calibrated_tau
+from .clarity import FIRST_CLUSTERS, clear_senses
+from .clustering import METHODS, calibrated_tau, merged_senses
 from .contexts import Contexts
 from .encoder import Encoder
 from .gathering import gather_all, gather_commonest
@@ -95,9 +95,12 @@ def senses_among(uses: Uses, settings: SenseSettings) -> WordSenses:
     """`settings` must give τ."""
     tau = settings["tau"]
     assert tau is not None
-    centres = METHODS[settings["method"]](uses.vectors, tau, settings["seed"])
+    if settings["clarity"] and settings["method"] == "merge":
+        centres = merged_senses(uses.vectors, tau, settings["seed"], FIRST_CLUSTERS)
+    else:
+        centres = METHODS[settings["method"]](uses.vectors, tau, settings["seed"])
     if settings["clarity"]:
-        centres = clear_senses(uses, centres, settings["clarity"])
+        centres = clear_senses(uses, centres, tau, settings["clarity"])
     if len(centres) == 1:
         return _one_sense(uses)
     cosines = uses.vectors @ centres.T

@@ -16,7 +16,7 @@ from .spans import takes_a_tag
 
 Tag = tuple[int, int, int]  # a word's start and end, and its sense
 _RIDGE = 1.5
-_LEVELS = 31  # of a weight, on each side of zero; few, so that they compress
+_LEVELS = 15  # of a weight, on each side of zero; few, so that they compress
 _BLOCK = 2048  # contexts that are held at once
 
 
