@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .._util import archive
+from .._util.arrays import check_numbers
 from .._util.progress import log
 from ..errors import CapeError
 from .weights import Weights
@@ -48,7 +49,9 @@ class Checkpoint:
             saved_run = {**defaults, **_run_of(saved)}
             changed = {n: saved_run.get(n) for n, now in run.items() if saved_run.get(n) != now}
             if not changed:
-                weights.rows[:], weights.history[:] = saved.arrays["rows"], saved.arrays["history"]
+                for name, array in (("rows", weights.rows), ("history", weights.history)):
+                    check_numbers(name, saved.arrays[name], *array.shape)
+                    array[:] = saved.arrays[name]
             return changed, int(saved.meta["step"])
 
         changed, step = archive.load(self.path, KIND, build)

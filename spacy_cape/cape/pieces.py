@@ -50,6 +50,7 @@ class Pieces:
         if (
             (self.spelling.dtype, self.rows.dtype) != (np.uint8, np.int32)
             or self.rows.shape != (self.spelling.tobytes().decode().count("\n"),)
+            or self.spelling.ndim != 1
             or (self.rows < 0).any()
             or (self.rows >= self.words + self.own_count).any()
         ):

@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from .._util import archive
+from .._util.arrays import check_numbers
 from .._util.vectors import quantised, unit_rows
 from .._util.workers import Workers
 from ..errors import CapeError, check_between, check_count
@@ -59,6 +60,7 @@ class Table:
         shapes = (self.codes.shape, self.scales.shape, self.openers.shape)
         if (
             words == 0
+            or self.codes.ndim != 2
             or shapes != ((words, self.dim), (words,), (words,))
             or self.log_variances.shape not in ((words, 1), (words, self.dim))
             or not self.codes.flags.c_contiguous
@@ -213,7 +215,7 @@ class Table:
             if saved.meta["word_rule"] != words.rule:
                 raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {words.rule}")
             pieces = Pieces.from_arrays(saved.arrays, len(words))
-            return cls(
+            table = cls(
                 words,
                 **{
                     name: saved.arrays[name] for name in _ARRAYS + (_PIECE_ARRAYS if pieces else ())
@@ -221,8 +223,14 @@ class Table:
                 pieces=pieces,
                 signature=float(saved.meta["signature"]),
                 s0=float(saved.meta["s0"]),
-                card=saved.meta["card"],
+                card=dict(saved.meta["card"]),
             )
+            for name in ("scales", "log_variances", "openers", "piece_scales"):
+                if (array := getattr(table, name)) is not None:
+                    check_numbers(name, array, *array.shape)
+            if not (table.dim and 0 < table.s0 < np.inf and 0 <= table.signature < np.inf):
+                raise ValueError("its width, s0 or signature is out of range")
+            return table
 
         table = archive.load(source, KIND, build)
         return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._util import archive
+from .._util.arrays import check_numbers
 from .._util.workers import shards
 from ..errors import CapeError
 from ..text.vectors import TextVectors
@@ -31,6 +32,17 @@ class Fit:
     bias: np.ndarray
     shares: np.ndarray  # of each label among the examples
     accuracy: float | None
+
+    def __post_init__(self) -> None:
+        labels, dim = len(self.labels), self.vectors.dim
+        check_numbers("centre", self.centre, dim)
+        check_numbers("landmarks", self.landmarks.points, -1, dim)
+        check_numbers("weights", self.dense_weights, len(self.landmarks.points), labels)
+        check_numbers("weights", self.sparse_weights, sum(len(n.keys) for n in self.ngrams), labels)
+        check_numbers("biases", self.bias, labels)
+        check_numbers("shares", self.shares, labels)
+        for ngrams in self.ngrams:
+            check_numbers("idf", ngrams.idf, *ngrams.keys.shape)
 
     def probabilities(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Also says which texts gave nothing to go by. Those get the labels' shares."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._util import archive
+from .._util.arrays import check_below, check_offsets
 from ..text.vocabulary import Bags, Vocabulary
 
 KIND = "packed corpus"
@@ -29,6 +30,24 @@ class PackedCorpus:
     digest: str
     source: dict[str, Any] | None  # what it was packed from, to tell when that changes
 
+    def _checked(self) -> "PackedCorpus":
+        """Kernels index by these arrays unchecked."""
+        counts = np.zeros(len(self.vocabulary), dtype=np.int64)
+        for at in range(0, len(self.words), _BLOCK_WORDS):
+            check_below("words", block := self.words[at : at + _BLOCK_WORDS], len(counts))
+            counts += np.bincount(block, minlength=len(counts))
+        # Counting forgets rare words on a huge corpus, so a count may be too low.
+        if (counts < self.vocabulary.counts).any():
+            raise ValueError("its counts do not match its words")
+        below = len(self.words)
+        for name in list(LEVELS)[1:]:
+            offsets = getattr(self, name)
+            check_offsets(name, offsets, max(len(offsets) - 1, 0), below)
+            below = len(offsets) - 1
+            if (offsets[1:] == offsets[:-1]).any():
+                raise ValueError(f"some of its {name} are empty")
+        return self
+
     @classmethod
     def open(cls, folder: Path) -> "PackedCorpus":
         def build(saved: archive.Archive) -> PackedCorpus:
@@ -37,7 +56,7 @@ class PackedCorpus:
             # Without the rule: a checkpoint suits any corpus of the same words.
             arrays = {name: saved.arrays[name] for name in ("spelling", "counts")}
             digest = archive.Archive(KIND, saved.meta["sha256"], arrays).digest()
-            return cls(vocabulary, **levels, digest=digest, source=saved.meta["source"])
+            return cls(vocabulary, **levels, digest=digest, source=saved.meta["source"])._checked()
 
         return archive.load(folder / INDEX_FILE, KIND, build)
 
@@ -69,7 +88,6 @@ def level_digest(path: Path) -> str:
 
 def _level(folder: Path, name: str, digest: str) -> np.ndarray:
     path = folder / f"{name}.bin"
-    # Kernels index by these arrays unchecked, so damage must not get past this point.
     if not path.is_file() or level_digest(path) != digest:
         raise ValueError(f"{path} is missing or has changed")
     if path.stat().st_size == 0:

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse
 
 from .._util import archive
+from .._util.arrays import check_numbers
 from .._util.kernels import kernel
 from .._util.settings import changed, settled
 from .._util.vectors import unit_rows
@@ -46,6 +47,10 @@ class Fit:
             and self.projection.shape == (self.vectors.dim, self.settings["dim"])
         ):
             raise ValueError("its arrays do not fit together")
+        check_numbers("centre", self.centre, self.vectors.dim)
+        check_numbers("projection", self.projection, -1, -1)
+        check_numbers("shares", self.shares, -1, -1)
+        check_numbers("idf", self.idf, -1)
 
     def __reduce__(self) -> tuple:
         return Fit.load, (self.to_archive().to_bytes(), self.vectors)

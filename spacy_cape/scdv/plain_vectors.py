@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._util import archive
+from .._util.arrays import check_numbers
 from .._util.vectors import quantised, rarity, unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
@@ -50,6 +51,7 @@ class PlainVectors:
     def __post_init__(self) -> None:
         if self.codes.ndim != 2 or not len(self.codes) == len(self.scales) == len(self.vocabulary):
             raise ValueError("its arrays do not fit together")
+        check_numbers("scales", self.scales, -1)
 
     @property
     def dim(self) -> int:

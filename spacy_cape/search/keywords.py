@@ -12,9 +12,9 @@ from itertools import chain
 import numpy as np
 import scipy.sparse
 
+from .._util.arrays import check_array, check_below, check_offsets
 from .._util.kernels import kernel
 from ..text.vocabulary import Bags, count_words, running_total
-from .arrays import check_array, check_below, check_offsets
 from .identifiers import names_in
 from .layout import Layout
 from .terms import Analyser, Term, keys_of

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._util.arrays import check_array, check_below, check_offsets
 from ..errors import CapeError
 from ..text.vocabulary import running_total
-from .arrays import check_array, check_below, check_offsets
 from .layout import Layout
 from .results import Id, Passage
 

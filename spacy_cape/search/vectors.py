@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._util.arrays import check_array
 from .._util.kernels import kernel
 from .._util.vectors import quantised
 from ..text.vectors import TextVectors
-from .arrays import check_array
 from .layout import Layout
 
 _BLOCK = 4096  # passages that are held as floats at once

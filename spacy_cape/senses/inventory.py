@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._util import archive
+from .._util.arrays import check_numbers
 from .._util.deflating import deflated, inflated
 from ..errors import CapeError, check_choice
 from ..text.folding import fold
@@ -45,6 +46,12 @@ class Inventory:
         rows = len(self.vocabulary) if self.has_every_centre else senses
         if self.centres.ndim != 2 or len(self.centres) != rows:
             raise ValueError("its centres do not fit its words")
+        if self.has_every_centre:
+            check_numbers("centres", self.centres, -1, -1)
+        if len(self.examples) != senses or any(
+            e not in self.vocabulary.rows for e in self.examples
+        ):
+            raise ValueError("its examples do not fit its senses")
         if self.tagger not in ("transformer", "light" if self.light else None):
             raise ValueError(f"it lacks its tagger, {self.tagger!r}")
 
@@ -89,7 +96,10 @@ class Inventory:
 
     def load_encoder(self, gpu_id: int = -1) -> Encoder:
         encoder = Encoder.load(self.encoder, self.window, gpu_id, self.encoder_fingerprint)
-        if encoder.fingerprint != self.encoder_fingerprint:
+        if (encoder.fingerprint, encoder.width) != (
+            self.encoder_fingerprint,
+            self.centres.shape[1],
+        ):
             raise CapeError(
                 f"The encoder {self.encoder!r} is not the one that these senses were fitted with. "
                 "Restore it, or run: python -m spacy cape fit-senses CORPUS OUT"

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from .._util.arrays import check_array
 from .._util.kernels import kernel
 from .._util.vectors import quantised
 from ..text.folding import fold
@@ -56,9 +57,9 @@ class LightTagger:
     def __post_init__(self) -> None:
         # The kernel reads these unchecked.
         senses = sum(self.sizes.values())
-        shapes = self.codes.shape, self.scales.shape, self.biases.shape
-        if shapes != ((senses, self._contexts.width), (senses,), (senses,)):
-            raise ValueError("its arrays do not fit together")
+        check_array("codes", self.codes.view(), np.int8, senses, self._contexts.width)
+        check_array("scales", self.scales.view(), np.float32, senses)
+        check_array("biases", self.biases.view(), np.float32, senses)
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:

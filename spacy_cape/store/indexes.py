@@ -2,6 +2,7 @@
 
 import json
 import mmap
+from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from ..search.vectors import Vectors
 from ..text.vectors import TextVectors
 from .components import Archives
 from .pipelines import blank_pipeline, write_pipeline
+from .tables import load_table
 
 INDEX_FILE = "index.safetensors"
 _KIND = "search index"
@@ -43,9 +45,21 @@ def save_index(searcher: Searcher, path: Path, lang: str, model: dict[str, Archi
         for name, part in _PARTS.items()
         for field in fields(part)
     }
+    saved = Archive(_KIND, meta, arrays)
+    # An index that was loaded from here has the file mapped, so Windows could not replace it.
+    if _is_there(saved, path):
+        return
     with atomic_folder(path, _KIND) as draft:
         write_pipeline(blank_pipeline(lang), draft, model)
-        Archive(_KIND, meta, arrays).write(draft / INDEX_FILE)
+        saved.write(draft / INDEX_FILE)
+
+
+def _is_there(saved: Archive, folder: Path) -> bool:
+    with suppress(CapeError):
+        if archive.peek(folder / INDEX_FILE).get("meta") == saved.meta:
+            load_searcher(folder / INDEX_FILE, load_table(folder))  # It may be damaged.
+            return archive.peek(folder / INDEX_FILE)["sha256"] == saved.digest()
+    return False
 
 
 def index_file(folder: Path) -> Path:

@@ -91,6 +91,7 @@ class Vocabulary:
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray], senses: bool) -> "Vocabulary":
         rule = arrays["word_rule"].item() if "word_rule" in arrays else 1
+        arrays["spelling"].tobytes().decode()  # Fails here, where the file can be named.
         return cls(arrays["spelling"], arrays["counts"], bool(senses), rule)
 
     @property
@@ -100,7 +101,12 @@ class Vocabulary:
         return {"spelling": self.spelling, "counts": self.counts, **rule}
 
     def __post_init__(self) -> None:
-        if self.spelling.dtype != np.uint8 or self.counts.shape != (len(self.starts) - 1,):
+        if (
+            (self.spelling.dtype, self.spelling.ndim, self.counts.dtype.kind) != (np.uint8, 1, "i")
+            or self.counts.shape != (len(self.starts) - 1,)
+            or self.starts[-1] != len(self.spelling)
+            or (self.counts < 0).any()
+        ):
             raise ValueError("the words and their counts do not match")
         if self.rule not in (1, WORD_RULE):
             raise ValueError(f"its word rule is {self.rule}, not 1 or {WORD_RULE}")

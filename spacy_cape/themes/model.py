@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._util import archive
+from .._util.arrays import check_below, check_numbers
 from .._util.vectors import unit_rows
 from ..text.vectors import TextVectors
 from ..text.words import split_words
@@ -88,6 +89,10 @@ class Fit:
                 for theme in saved.meta["themes"]
             )
             rule = Rule(*(saved.arrays[name] for name in Rule._fields))
+            check_numbers("centre", rule.centre, model.dim)
+            check_numbers("weights", rule.weights, model.dim, len(themes))
+            check_numbers("biases", rule.biases, len(themes))
+            check_below("assignments", saved.arrays["assignments"] - NO_THEME, len(themes) + 1)
             return cls(model, rule, themes, saved.arrays["assignments"])
 
         return archive.load(source, KIND, build)

@@ -1,4 +1,4 @@
-"""Checks for an index's arrays, which may come from a file, and which kernels read unchecked."""
+"""Checks for arrays that may come from a file, and that kernels read unchecked."""
 
 import numpy as np
 
@@ -14,6 +14,11 @@ def check_array(name: str, array: np.ndarray, dtype: type, *shape: int) -> None:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise ValueError(f"its {name} are not all numbers")
     array.flags.writeable = False
+
+
+def check_numbers(name: str, array: np.ndarray, *shape: int) -> None:
+    """That it holds finite floats of any precision, in this shape."""
+    check_array(name, array.view(), array.dtype.type if array.dtype.kind == "f" else float, *shape)
 
 
 def check_below(name: str, array: np.ndarray, limit: int) -> None:
