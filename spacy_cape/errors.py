@@ -45,13 +45,13 @@ def warn_ignored(names: Collection[str], reason: str) -> None:
         warn(f"{', '.join(names)} {verb} no effect, since {reason}. Leave {them} out.")
 
 
-def require(module: str, extra: str) -> ModuleType:
+def require(module: str, extra: str, needing: str = "This") -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return import_module(module)
     except ImportError as error:
         raise CapeError(
-            f"This needs {module}, which could not be imported ({error}). "
+            f"{needing} needs {module}, which could not be imported ({error}). "
             f"Install it with: pip install 'spacy-cape[{extra}]'"
         ) from error
 

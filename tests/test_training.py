@@ -243,11 +243,9 @@ def test_short_texts_place_a_new_word_by_its_company(cape):
 
 def test_a_packed_corpus_is_reused_until_its_source_changes(tmp_path):
     source = write_jsonl(tmp_path / "texts.jsonl", made_up_corpus(60))
-    cli("pack", source, tmp_path / "packed")
     options = ("--dim", 8, "--passages", 1000)
     cli("train", source, tmp_path / "out", *options)
     assert "Reusing" in cli("train", source, tmp_path / "out", *options).stderr
     write_jsonl(source, [f"{text} Novelty." for text in made_up_corpus(60)])
-    for corpus in (source, tmp_path / "packed"):
-        assert "has changed" in cli("train", corpus, tmp_path / "out", *options).stderr
-        assert "novelty" in Cape.load(tmp_path / "out").words
+    assert "has changed" in cli("train", source, tmp_path / "out", *options).stderr
+    assert "novelty" in Cape.load(tmp_path / "out").words

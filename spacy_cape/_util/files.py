@@ -20,6 +20,7 @@ from ..errors import CapeError
 from .progress import log
 
 _RECEIPT = ".spacy-cape.json"
+SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory"}  # which file managers add
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
@@ -94,14 +95,11 @@ def atomic_folder(path: Path, kind: str) -> Iterator[Path]:
 
 def check_replaceable(path: Path, kind: str) -> None:
     """Refuse a path that holds anything but an earlier output of this kind."""
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    if not path.exists() or (path.is_dir() and not any(map(_matters, path.iterdir()))):
         return
-    try:
-        receipt = json.loads((path / _RECEIPT).read_bytes())
-        ours = receipt["kind"] == kind
-        added = set(_files_in(path)) - {_RECEIPT, *receipt["files"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        ours, added = False, set()
+    ours = kind_of_output(path) == kind
+    added = {name for name in _files_in(path) if _matters(Path(name))} if ours else set()
+    added -= {_RECEIPT, *(files_of_output(path) or ())}
     if not ours:
         raise CapeError(
             f"{path} exists and is not a {kind} that spacy-cape wrote. "
@@ -112,6 +110,27 @@ def check_replaceable(path: Path, kind: str) -> None:
             f"{path} holds {min(added)}, which spacy-cape did not write. "
             "Choose another name, or move that file away."
         )
+
+
+def kind_of_output(folder: Path) -> str | None:
+    """What we wrote this folder as, if we did."""
+    return _receipt(folder)[0]
+
+
+def files_of_output(folder: Path) -> list[str] | None:
+    return _receipt(folder)[1]
+
+
+def _receipt(folder: Path) -> tuple[str, list[str]] | tuple[None, None]:
+    try:
+        receipt = json.loads((folder / _RECEIPT).read_bytes())
+        return str(receipt["kind"]), list(map(str, receipt["files"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None, None
+
+
+def _matters(path: Path) -> bool:
+    return path.name.lower() not in SYSTEM_FILES and not path.name.startswith("._")
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -6,8 +6,18 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from .terminal import printable
+
 log = logging.getLogger("spacy_cape")
 _SECONDS_BETWEEN_LINES = 10
+
+
+def _made_printable(record: logging.LogRecord) -> bool:
+    record.msg, record.args = printable(record.getMessage()), None
+    return True
+
+
+log.addFilter(_made_printable)
 
 
 @contextmanager

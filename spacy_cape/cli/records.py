@@ -22,6 +22,7 @@ def each_shard(
     smallest: int = 100,
     limit: int = SHARD_CHARS,
     whole: bool = False,
+    every_field: bool = False,
 ) -> Iterator[tuple[list[Record], Any]]:
     """Each shard's records and the job's result. A record counts as `smallest` or more chars."""
     from ..corpus.reader import read_records
@@ -31,7 +32,7 @@ def each_shard(
     waiting: deque[list[Record]] = deque()
 
     def work() -> Iterator[list[str]]:
-        records = read_records(source, reading, whole=whole)
+        records = read_records(source, reading, whole=whole, every_field=every_field)
         for shard in shards(records, lambda record: max(len(record.text) + 1, smallest), limit):
             waiting.append(shard)
             yield [record.text for record in shard]

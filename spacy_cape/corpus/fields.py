@@ -1,6 +1,6 @@
 """A table's row as its file had it, so that it can be written out again unchanged."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 
@@ -29,3 +29,19 @@ class Fields(dict[str, Any]):
     ) -> None:
         super().__init__(values)
         self.cells, self.columns = cells, columns
+
+
+class UnsavedFormula(str):
+    """A sheet's formula whose value was never worked out."""
+
+
+class Nanoseconds(int):
+    """A time since 1970 that is finer than Python's own can hold."""
+
+
+def flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Nested fields go by dotted names, such as `review.body`."""
+    for key, value in fields.items():
+        yield prefix + key, value
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{key}.")

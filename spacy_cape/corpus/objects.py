@@ -4,18 +4,29 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..errors import CapeError
-from .columns import Row, word_count
-from .fields import Fields
-from .records import MAX_NESTING, MAX_RECORD_CHARS, Problems, Reading
+from .columns import Row, read_rows
+from .fields import Fields, flattened
+from .json_shapes import items_of
+from .records import MAX_NESTING, MAX_RECORD_CHARS, Problems, Record, Source, Unreadable
 
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_NESTING} levels"
-_LONGEST_TITLE = 8  # words; an object with a longer text is a record, not a wrapper
 
 
-def jsonl_rows(
-    lines: Iterable[str], name: str, reading: Reading, problems: Problems
-) -> Iterator[Row]:
+def read_json_lines(lines: Iterable[str], source: Source) -> Iterator[Record]:
+    return read_rows(_line_rows(lines, source.name, source.problems), source)
+
+
+def read_json(lines: Iterable[str], source: Source) -> Iterator[Record]:
+    """It is read whole."""
+    name, problems = source.name, source.problems
+    items, key = items_of(_parsed(lines, name), source)
+    rows = (
+        row for n, item in enumerate(items, 1) for row in _row(item, f"{name}, item {n}", problems)
+    )
+    return read_rows(rows, source, key)
+
+
+def _line_rows(lines: Iterable[str], name: str, problems: Problems) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line.isspace() or not line:
             continue
@@ -30,32 +41,23 @@ def jsonl_rows(
             yield from _row(value, place, problems)
 
 
-def json_rows(
-    lines: Iterable[str], name: str, reading: Reading, problems: Problems
-) -> Iterator[Row]:
-    """The items of a list, which may be the only list in an object. It is read whole."""
+def _parsed(lines: Iterable[str], name: str) -> Any:
     parts, size = [], 0
     for line in lines:
         parts.append(line)
         size += len(line)
         if size > MAX_RECORD_CHARS:
-            raise CapeError(
+            raise Unreadable(
                 f"{name} is longer than the limit of {MAX_RECORD_CHARS:,} characters for one JSON "
                 "value. Save it as JSON Lines, which is streamed."
             )
     try:
-        value = json.loads("".join(parts).rstrip() or "[]")
+        return json.loads("".join(parts).rstrip() or "[]")
     except RecursionError:
-        raise CapeError(f"{name}, line 1: {_TOO_DEEP}. Flatten it.") from None
+        raise Unreadable(f"{name}, line 1: {_TOO_DEEP}. Flatten it.") from None
     except ValueError as error:
         at, problem = getattr(error, "lineno", 1), getattr(error, "msg", error)
-        raise CapeError(f"{name}, line {at}: not valid JSON ({problem}). Correct it.") from error
-    if isinstance(value, dict) and not isinstance(value.get("text"), str):
-        lists = [item for item in value.values() if isinstance(item, list)]
-        prose = any(word_count(item) > _LONGEST_TITLE for item in value.values())
-        value = lists[0] if len(lists) == 1 and not prose else value
-    for number, item in enumerate(value if isinstance(value, list) else [value], 1):
-        yield from _row(item, f"{name}, item {number}", problems)
+        raise Unreadable(f"{name}, line {at}: not valid JSON ({problem}). Correct it.") from error
 
 
 def is_json_lines(head: list[str]) -> bool:
@@ -75,7 +77,7 @@ def _row(value: Any, place: str, problems: Problems) -> Iterator[Row]:
     elif _depth(value) > MAX_NESTING:
         problems.report(place, _TOO_DEEP)
     else:
-        yield place, Fields(_flattened(value), cells=value)
+        yield place, Fields(flattened(value), cells=value)
 
 
 def _depth(value: Any) -> int:
@@ -85,11 +87,3 @@ def _depth(value: Any) -> int:
         level = [item for items in inside for item in items if isinstance(item, dict | list)]
         depth += 1
     return depth
-
-
-def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Nested fields go by dotted names, such as `review.body`."""
-    for key, value in fields.items():
-        yield prefix + key, value
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")

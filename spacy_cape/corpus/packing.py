@@ -5,14 +5,14 @@ import json
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
-from .._util.archive import Archive, NewerFormat
+from .._util.archive import Archive, NewerFormat, peek
 from .._util.files import atomic_folder, cache_folder
 from .._util.progress import log, progress
 from .._util.settings import changed, settled
@@ -21,8 +21,9 @@ from ..errors import CapeError, warn, warn_ignored
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
 from ..text.words import WORD_RULE
+from .folders import input_files
 from .packed import INDEX_FILE, KIND, LEVELS, PackedCorpus, level_digest
-from .reader import input_files, read_documents
+from .reader import read_documents
 from .records import Corpus, Reading
 from .streams import STDIN
 
@@ -41,7 +42,8 @@ def packed(
     `rule` is the word rule of the model that will read it. Without one, the newest is used.
     """
     if isinstance(corpus, Path) and (corpus / INDEX_FILE).is_file():
-        words = _refreshed(corpus, workers)
+        words = PackedCorpus.open(corpus)
+        _warn_if_stale(corpus, words.source)
         used = {**(words.source or {}).get("reading", {}), "senses": words.vocabulary.senses}
         asked: dict[str, Any] = {**reading, "senses": True}
         given = [*changed(Reading, reading), *["senses"] * senses]
@@ -89,7 +91,7 @@ def _describe(corpus: Corpus, reading: Reading, senses: bool) -> dict[str, Any] 
     """What must stay the same for a packed corpus to be reused. A stream has no such thing."""
     if not isinstance(corpus, Path) or corpus == STDIN:
         return None
-    files = input_files(corpus)
+    files = input_files(corpus).files
     if not all(file.is_file() for file in files):
         return None
     stats = [(str(f.relative_to(corpus)), f.stat()) for f in files]
@@ -103,7 +105,11 @@ def _describe(corpus: Corpus, reading: Reading, senses: bool) -> dict[str, Any] 
 
 
 def _reused(folder: Path, source: dict[str, Any]) -> PackedCorpus | None:
+    """One that is about to be replaced is never mapped, since Windows could not rename it."""
     if not folder.exists():
+        return None
+    if peek(folder / INDEX_FILE).get("meta", {}).get("source", source) != source:
+        log.info("%s has changed; packing it again.", source["path"])
         return None
     try:
         corpus = PackedCorpus.open(folder)
@@ -112,22 +118,20 @@ def _reused(folder: Path, source: dict[str, Any]) -> PackedCorpus | None:
     except CapeError:
         log.warning("The packed corpus in %s is damaged; packing it again.", folder)
         return None
-    if corpus.source != source:
-        log.info("%s has changed; packing it again.", source["path"])
-        return None
     log.info("Reusing the packed corpus in %s.", folder)
     return corpus
 
 
-def _refreshed(folder: Path, workers: Workers) -> PackedCorpus:
-    """A folder that the user packed, packed again if its source is here and has changed."""
-    corpus = PackedCorpus.open(folder)
-    if corpus.source and (path := Path(corpus.source["path"])).exists():
-        reading, senses = corpus.source["reading"], corpus.source["senses"]
-        if _describe(path, reading, senses) != corpus.source:
-            log.warning("%s has changed; packing it again into %s.", path, folder)
-            return pack(path, folder, reading, senses, workers, corpus.vocabulary.rule)
-    return corpus
+def _warn_if_stale(folder: Path, source: dict[str, Any] | None) -> None:
+    """A pack that the user made is theirs, and is used as it is."""
+    with suppress(CapeError, OSError):
+        now = source and _describe(Path(source["path"]), Reading(), source["senses"])
+        if source and now and now["files"] != source["files"]:
+            log.warning(
+                "%s has changed since it was packed, and %s is used as it is. To bring it up to "
+                "date, run `pack` again.",
+                *(source["path"], folder),
+            )
 
 
 def _pack_shard(documents: list[str], senses: bool, rule: int) -> tuple[np.ndarray, ...]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from .._util.progress import log
 from ..text.sentences import WRAP_WIDTH
-from .records import MAX_RECORD_CHARS, Record, too_long
+from .records import MAX_RECORD_CHARS, Reading, Record, too_long
 
 
 def read_plain(lines: Iterable[str], name: str, unit: str) -> Iterator[Record]:
@@ -44,7 +45,17 @@ def _paragraph(lines: list[str], place: str) -> Record:
     return Record("".join(lines).removesuffix("\n"), place, ending="\n\n")
 
 
-def guess_unit(head: list[str]) -> str:
+def unit_for(reading: Reading, head: list[str], name: str, whole: bool) -> str:
+    if reading["unit"] != "auto":
+        return reading["unit"]
+    if whole:
+        return "file"
+    unit = _guess_unit(head)
+    log.info("%s: one record a %s. Use --unit to change that.", name, unit)
+    return unit
+
+
+def _guess_unit(head: list[str]) -> str:
     """Paragraphs if the lines are double-spaced or hard-wrapped, and otherwise lines."""
     lines = [line.rstrip() for line in "".join(head).strip().split("\n")]
     breaks = [(line, after) for line, after in pairwise(lines) if line and after]

@@ -13,7 +13,12 @@ Corpus = Path | Iterable[str]
 MAX_RECORD_CHARS = 50_000_000
 MAX_WORD_BYTES = 100_000
 MAX_NESTING = 100
-Format = Literal["auto", "text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet", "docbin", "wiki"]
+MAX_UNPACKED_BYTES = 2_000_000_000  # of an archive, a workbook or a compressed binary file
+MAX_DOCX_BYTES = 200_000_000  # of XML, which is parsed whole
+Format = Literal[
+    "auto", "text", "jsonl", "json", "json-map", "csv", "tsv", "xlsx", "parquet", "docbin", "wiki",
+    "html", "pdf", "docx", "zip",
+]  # fmt: skip
 Unit = Literal["auto", "file", "paragraph", "line"]
 _REPORTED_SKIPS = 5
 
@@ -47,6 +52,17 @@ class Reading(TypedDict, total=False):
     encoding: Annotated[
         str | None, Setting(None, "For text that is not UTF-8, UTF-16 or Windows-1252.")
     ]
+    header: Annotated[bool | None, Setting(None, "Whether a table's first row names its columns.")]
+    skip_rows: Annotated[int, Setting(0, "How many lines or rows of titles lie above a table.")]
+    sheet: Annotated[str | None, Setting(None, "A workbook's sheet, by name or number.")]
+    delimiter: Annotated[
+        str | None, Setting(None, "What parts the cells: a character, tab, or none.")
+    ]
+    quoting: Annotated[
+        Literal["auto", "csv", "none"], Setting("auto", 'Whether " encloses a cell, or is text.')
+    ]
+    keep_empty: Annotated[bool, Setting(False, "Make a table's empty rows records too.")]
+    strip_html: Annotated[bool, Setting(False, "Take HTML's tags and entities out of the texts.")]
     skip_bad: Annotated[bool, Setting(False, "Leave out bad records and count them; do not stop.")]
 
 
@@ -56,6 +72,7 @@ class Problems:
 
     skip: bool
     count: int = 0
+    files: int = 0
 
     def report(self, place: str, problem: str) -> None:
         if not self.skip:
@@ -63,6 +80,25 @@ class Problems:
         self.count += 1
         if self.count <= _REPORTED_SKIPS:
             log.warning("Skipped %s: %s.", place, problem)
+
+    def skip_file(self, place: str, reason: str) -> None:
+        """Each is named, since its records cannot be counted."""
+        self.files += 1
+        log.warning("Skipped %s. %s", place, reason)
+
+    def summarise(self, name: str) -> None:
+        counts = {"bad record(s)": self.count, "bad file(s)": self.files}
+        if skipped := [f"{count} {kind}" for kind, count in counts.items() if count]:
+            log.warning("Skipped %s in %s.", " and ".join(skipped), name)
+
+
+class Source(NamedTuple):
+    """One file, and how it is to be read."""
+
+    name: str
+    reading: Reading
+    problems: Problems
+    every_field: bool = False  # Otherwise only the text, the id and the group are wanted.
 
 
 def too_long(place: str) -> CapeError:

@@ -7,19 +7,21 @@ import io
 import lzma
 import re
 import sys
+import tempfile
+import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from .._util.progress import log
 from ..errors import CapeError
-from .records import MAX_RECORD_CHARS, Unreadable, too_long
+from .records import MAX_RECORD_CHARS, MAX_UNPACKED_BYTES, Unreadable, too_long
 
 STDIN = Path("-")
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-STREAM_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
+STREAM_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _DECOMPRESSORS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
@@ -39,14 +41,16 @@ def name_of(path: Path) -> str:
     return "standard input" if path == STDIN else str(path)
 
 
+def opened(path: Path) -> Any:
+    return nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb")
+
+
 @contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
-    """The file's bytes, decompressed if they begin like an archive."""
+def open_bytes(name: str, opener: Callable[[], Any]) -> Iterator[Any]:
+    """A file's bytes, decompressed if they begin like gzip, bzip2 or xz."""
     with ExitStack() as stack:
         try:
-            stream: Any = (
-                sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb"))
-            )
+            stream: Any = stack.enter_context(opener())
             if not hasattr(stream, "peek"):
                 stream = io.BufferedReader(stream)
             for magic, decompress in _DECOMPRESSORS.items():
@@ -55,8 +59,36 @@ def open_bytes(path: Path) -> Iterator[Any]:
                     break
             stream.peek(1)
         except STREAM_ERRORS as error:
-            raise unreadable(f"{name_of(path)}, line 1", error) from error
+            raise unreadable(f"{name}, line 1", error) from error
         yield stream
+
+
+@contextmanager
+def seekable(stream: Any, name: str) -> Iterator[IO[bytes]]:
+    """The stream if it is a plain file, and otherwise a temporary copy."""
+    plain = isinstance(stream, io.BufferedReader)
+    if plain and stream.seekable():
+        yield stream
+        return
+    with tempfile.TemporaryFile() as copy:
+        while block := _block(stream, name):
+            if copy.write(block) and not plain and copy.tell() > MAX_UNPACKED_BYTES:
+                raise too_large(name, MAX_UNPACKED_BYTES)
+        copy.seek(0)
+        yield copy
+
+
+def _block(stream: Any, name: str) -> bytes:
+    try:
+        return stream.read(1 << 20)
+    except STREAM_ERRORS as error:
+        raise unreadable(name, error) from error
+
+
+def too_large(name: str, limit: int) -> CapeError:
+    return Unreadable(
+        f"{name} unpacks to more than the limit of {limit / 1e6:,.0f} MB. Unpack or split it first."
+    )
 
 
 def unreadable(place: str, error: Exception) -> CapeError:
@@ -87,7 +119,11 @@ def decode_lines(stream: Any, name: str, encoding: str | None) -> Iterator[str]:
             if not line.isascii() and _UNDECODED.search(line):
                 line = _as_windows_1252(line, f"{name}, line {number}")
                 if not warned:
-                    log.warning("%s, line %d: not UTF-8, so read as Windows-1252.", name, number)
+                    log.warning(
+                        "%s, line %d is not UTF-8, so it is read as Windows-1252: %r. If that "
+                        "looks wrong, name the encoding with --encoding.",
+                        *(name, number, _first_accented(line)),
+                    )
                 warned = True
             yield line.removeprefix("\ufeff")
             number += 1
@@ -125,3 +161,8 @@ def _as_windows_1252(line: str, place: str) -> str:
     return _UNDECODED.sub(
         lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), line
     )
+
+
+def _first_accented(line: str) -> str:
+    start = max(next(at for at, char in enumerate(line) if not char.isascii()) - 20, 0)
+    return line[start : start + 50].strip()

@@ -4,12 +4,16 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 
-from .records import MAX_RECORD_CHARS, Problems, Record, too_long
+from .records import MAX_RECORD_CHARS, Problems, Record, Source, too_long
 
 OPENING = re.compile(r'<doc id="([^"]*)"')
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 _LONGEST_HEADING = 60
 _UNCLOSED = "this article has no </doc>, so the file may be truncated"
+
+
+def read_wiki(lines: Iterable[str], source: Source) -> Iterator[Record]:
+    return read_articles(lines, source.name, source.problems)
 
 
 def read_articles(

@@ -8,7 +8,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..fields import Column, Formatted
+import numpy as np
+
+from ..fields import Column, Formatted, Nanoseconds
 
 Row = tuple[str, dict[str, Any]]  # its place in the input, and its cells by column
 
@@ -41,6 +43,8 @@ def as_json(cell: Any) -> Any:
         return list(map(as_json, value))
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
+    if isinstance(value, Nanoseconds):
+        return str(np.datetime64(int(value), "ns"))
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, bytes):

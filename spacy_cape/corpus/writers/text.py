@@ -10,6 +10,8 @@ from ..._util.progress import log
 from .table import Table, as_json, as_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# A terminal would act on these, or a reader would take them for the end of a line.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"-(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?")
 
 
@@ -43,8 +45,9 @@ def write_jsonl(file: IO[bytes], table: Table) -> None:
 
 
 def json_line(value: Any) -> bytes:
-    line = json.dumps(value, ensure_ascii=False, default=str)
-    # Readers that split lines the Unicode way would break at these.
-    for separator in "\x85\u2028\u2029":
-        line = line.replace(separator, f"\\u{ord(separator):04x}")
+    try:
+        line = json.dumps(value, ensure_ascii=False, allow_nan=False, default=str)
+    except ValueError:  # JSON has no NaN or infinity.
+        line = json.dumps(as_json(value), ensure_ascii=False)
+    line = _UNSAFE.sub(lambda code: f"\\u{ord(code[0]):04x}", line)
     return f"{line}\n".encode(errors="backslashreplace")

@@ -1,0 +1,1 @@
+"""HTML, docx and PDF as Markdown, whose paragraphs and headings the segmenter reads."""
