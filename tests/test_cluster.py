@@ -88,3 +88,19 @@ def test_segmenting_outlives_a_killed_worker(cluster, small_folder, tmp_path):
             time.sleep(0.01)
         processes[1].kill()
         assert remote.result().stdout == cli(*segment).stdout
+
+
+def test_the_loss_of_the_last_worker_is_an_error(cluster, many_shards, tmp_path, monkeypatch):
+    address, client, processes = cluster
+    monkeypatch.setattr("spacy_cape._util.workers._RETURN_SECONDS", 2)
+    with ThreadPoolExecutor(1) as pool:
+        packing = pool.submit(
+            cli, "pack", many_shards, tmp_path / "p", "--scheduler", address, code=1
+        )
+        while not any(client.processing().values()):
+            assert not packing.done(), packing.result()
+            time.sleep(0.01)
+        for worker in processes[1:]:
+            worker.kill()
+        assert "last worker" in packing.result().stderr
+    assert not any(tmp_path.iterdir())

@@ -229,7 +229,7 @@ def test_saved_themes_are_applied_on_a_cluster(saved, tmp_path):
         (["--model", "SAVED", "--n-themes", "3"], "--n-themes can have no effect"),
         (["--model", "SAVED", "--no-adapt"], "--no-adapt can have no effect"),
         (["--threads", "2"], "--threads can have no effect"),
-        (["--html", "out.csv"], "a file of its own"),
+        (["--html", "out.csv"], "would replace each other"),
         (["--save", "kept", "--html", "kept/page.html"], "would replace"),
     ],
 )

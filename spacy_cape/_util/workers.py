@@ -6,6 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_POLL_SECONDS, _RETURN_SECONDS = 1, 15  # The second leaves a nanny time to restart its worker.
 
 
 def usable_cores() -> int:
@@ -63,17 +65,19 @@ class Workers:
             yield from map(job, work)
         else:
             with ThreadPoolExecutor(threads) as pool:
-                yield from _in_order((pool.submit(job, shard) for shard in work), 2 * threads)
+                futures = (pool.submit(job, shard) for shard in work)
+                yield from (future.result() for future in _ahead(futures, 2 * threads))
 
 
-def _in_order(futures: Iterable[Any], window: int) -> Iterator[Any]:
+def _ahead(futures: Iterable[Any], window: int) -> Iterator[Any]:
+    """The futures in order, with so many more already submitted."""
     pending: deque[Any] = deque()
     for future in futures:
         pending.append(future)
         if len(pending) > window:
-            yield pending.popleft().result()
+            yield pending.popleft()
     while pending:
-        yield pending.popleft().result()
+        yield pending.popleft()
 
 
 def _on_cluster(job: Callable[[T], R], work: Iterable[T], address: str) -> Iterator[R]:
@@ -95,12 +99,28 @@ def _on_cluster(job: Callable[[T], R], work: Iterable[T], address: str) -> Itera
             futures = (
                 client.submit(_apply, shared, pickle.dumps(shard), pure=False) for shard in work
             )
-            yield from _in_order(futures, 2 * sum(client.nthreads().values()))
+            for future in _ahead(futures, 2 * sum(client.nthreads().values())):
+                yield _result(future, client, address)
         except (TimeoutError, distributed.KilledWorker, distributed.CancelledError) as error:
             raise CapeError(
                 f"The cluster at {address} could not finish the job ({error}). Check that its "
                 "workers are running, have spacy-cape installed and have enough memory."
             ) from error
+
+
+def _result(future: Any, client: Any, address: str) -> Any:
+    """Dask itself would wait for ever for a worker to come."""
+    alone = 0
+    while alone < _RETURN_SECONDS:
+        with suppress(TimeoutError):
+            return future.result(timeout=_POLL_SECONDS)
+        if future.done():  # The time-out may have been the job's own.
+            return future.result()
+        alone = 0 if client.nthreads() else alone + _POLL_SECONDS
+    raise CapeError(
+        f"The last worker of the cluster at {address} has gone, and none came in "
+        f"{_RETURN_SECONDS} seconds. Start workers again, and then this command."
+    )
 
 
 def _apply(job: Callable[[Any], R], shard: bytes) -> R:

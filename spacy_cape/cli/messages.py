@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import typer
 
 from .._util.progress import log
+from .._util.terminal import printable
 from ..errors import CapeError, CapeWarning
 
 
@@ -48,5 +49,5 @@ def messages() -> Iterator[None]:
 
 
 def _failure(message: str, code: int) -> typer.Exit:
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)
     return typer.Exit(code)

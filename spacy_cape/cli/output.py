@@ -1,4 +1,4 @@
-"""Results that appear whole or not at all."""
+"""Results that appear whole or not at all, and do a terminal no harm."""
 
 import shutil
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from .._util.files import atomic_file
-from ..errors import CapeError
+from .._util.terminal import printable
 
 
 @contextmanager
@@ -22,14 +22,13 @@ def result_file(path: Path | None) -> Iterator[IO[bytes]]:
     with tempfile.TemporaryFile() as spool:
         yield spool
         spool.seek(0)
-        shutil.copyfileobj(spool, sys.stdout.buffer)
+        if sys.stdout.isatty():
+            lines = (printable(line.decode(errors="surrogateescape")) for line in spool)
+            sys.stdout.buffer.writelines(line.encode(errors="surrogateescape") for line in lines)
+        else:
+            shutil.copyfileobj(spool, sys.stdout.buffer)
         sys.stdout.buffer.flush()
 
 
-def check_apart(source: Path, *outputs: Path | None) -> None:
-    """Refuse to write over the input, or into the folder that is being read."""
-    for output in filter(None, outputs):
-        if output.resolve().is_relative_to(source.resolve()):
-            raise CapeError(
-                f"{output} would overwrite or join the input, {source}. Write elsewhere."
-            )
+def show(*lines: str) -> None:
+    print(printable("\n".join(lines)))

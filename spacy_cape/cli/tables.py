@@ -10,7 +10,6 @@ from .._util.progress import log
 from .._util.workers import Workers
 from ..corpus.records import Reading, Record
 from ..corpus.writers import Writing, check_writable, write_rows
-from .output import check_apart
 from .records import each_shard
 
 TableOut = Annotated[
@@ -24,9 +23,8 @@ def read_table(source: Path, out: Path, reading: Reading, writing: Writing) -> l
     """Every record, for a command that fits on them, once it is sure that `out` can hold them."""
     from ..corpus.reader import read_records
 
-    check_apart(source, out)
     check_writable(out, writing)
-    records = list(read_records(source, reading))
+    records = list(read_records(source, reading, every_field=True))
     check_writable(out, {}, records)
     return records
 
@@ -49,9 +47,8 @@ def stream_table(
     workers: Workers,
 ) -> None:
     """Apply a job that is already fitted, in bounded memory. For Dask, the job must pickle."""
-    check_apart(source, out)
     check_writable(out, writing)
-    done = each_shard("Applying", job, source, reading, workers)
+    done = each_shard("Applying", job, source, reading, workers, every_field=True)
     _write(out, (row for shard in done for row in zip(*shard, strict=True)), added, writing)
 
 

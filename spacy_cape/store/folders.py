@@ -27,7 +27,7 @@ class SavedPipeline:
         """`model` is a folder, an installed pipeline, or a bundled model's name."""
         from confection import Config
 
-        folder = _folder_of(model)
+        folder = folder_of(model)
         try:
             config = Config().from_disk(folder / "config.cfg", interpolate=False)
             nlp, settings = config["nlp"], config["components"]
@@ -59,7 +59,7 @@ def bundled_name(model: object) -> str | None:
     return model if isinstance(model, str) and model in bundled_names() else None
 
 
-def _folder_of(model: str | Path) -> Path:
+def folder_of(model: str | Path) -> Path:
     if not isinstance(model, str | Path):
         raise CapeError(f"The model is a {type(model).__name__}. Give a name or a folder here.")
     folder = BUNDLED / name if (name := bundled_name(model)) else Path(model)

@@ -20,8 +20,8 @@ from ...corpus.writers import Writing
 from ...errors import CapeError
 from ..application import command
 from ..options import Input
-from ..output import check_apart
 from ..records import SHARD_CHARS
+from ..safety import check_outputs
 from ..tables import Save, TableOut, read_table, stream_table, write_table
 
 if TYPE_CHECKING:
@@ -60,6 +60,8 @@ def classify(
         raise CapeError("--label-column and --names each say what to learn from. Give only one.")
     if reading["group_by"]:
         raise CapeError("--group-by has no effect, since each row gets a label. Leave it out.")
+    described = Path(names) if names and names.lower().endswith(".json") else None
+    check_outputs(files=[out], folders=[save], inputs=[source, described], models=[model])
     workers = Workers.alone(running)
     if label_column is None and names is None and (saved := saved_classifier(model)):
         if needless := changed(ClassifierSettings, fitting) + (["--save"] if save else []):
@@ -70,8 +72,6 @@ def classify(
         stream_table(source, out, partial(_decided, saved), _ADDED, reading, writing, workers)
         return
     if save:
-        check_apart(source, save)
-        check_apart(save, out)
         check_output(save)
     meanings = None if names is None else _meanings(names)
     records = read_table(source, out, reading, writing)

@@ -1,7 +1,8 @@
 """`embed`."""
 
+import hashlib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
@@ -14,8 +15,8 @@ from ...corpus.writers.text import json_line
 from ...errors import CapeError, warn_ignored
 from ..application import command
 from ..options import Dim, Input, Model
-from ..output import check_apart
 from ..records import SHARD_CHARS, each_shard
+from ..safety import check_outputs
 
 _SHARD_NUMBERS = 4_000_000  # in a shard's vectors
 
@@ -38,7 +39,8 @@ def embed(
 
     if out.suffix != ".npy":
         raise CapeError(f"{out} must end in .npy, since it will be a NumPy file.")
-    check_apart(source, out, Path(f"{out}.json"), Path(f"{out}.ids.jsonl"))
+    about_path, ids_path = Path(f"{out}.json"), Path(f"{out}.ids.jsonl")
+    check_outputs(files=[out, about_path, ids_path], inputs=[source], models=[model])
     job = DocVectors.of(model, dim, normalize)
     workers = Workers.alone(running)
     if job.runs_a_transformer:
@@ -51,8 +53,8 @@ def embed(
         np.lib.format.write_array_header_1_0(file, header)
 
     with (
-        atomic_file(Path(f"{out}.json")) as about,
-        atomic_file(Path(f"{out}.ids.jsonl")) as ids,
+        atomic_file(about_path) as about,
+        atomic_file(ids_path) as ids,
         atomic_file(out) as file,
     ):
         write_header()
@@ -64,7 +66,14 @@ def embed(
         file.seek(0)
         write_header()
         facts = {"fingerprint": job.model.fingerprint, "model": model, "normalized": normalize}
+        # Three names cannot change in one step, so the last says which two it belongs with.
+        facts |= {"sha256": _digest(file), "ids_sha256": _digest(ids)}
         about.write(json_line({**facts, "rows": rows, "width": job.model.dim}))
-        for sidecar in (about, ids):
-            sidecar.flush()  # A full disk must show before the vectors take their name.
+        about.flush()  # A full disk must show before the vectors take their name.
     log.info("Wrote %d vectors of width %d to %s.", rows, job.model.dim, out)
+
+
+def _digest(draft: BinaryIO) -> str:
+    draft.flush()
+    with Path(draft.name).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

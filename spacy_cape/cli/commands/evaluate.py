@@ -11,6 +11,7 @@ from ..._util.progress import log
 from ...errors import check_choice, warn_ignored
 from ..application import command
 from ..options import Model
+from ..safety import check_outputs
 
 Results = Annotated[
     Path, Option("--output", "-o", help="The folder for the tables and the report.")
@@ -40,6 +41,7 @@ def evaluate(
 
     if max_chars and not ("slides" in suite if suite else full):
         warn_ignored(["--max-chars"], "it cuts texts only for the suite slides")
+    check_outputs(folders=[output], inputs=[sample], models=[model, paper_model, *(peer or ())])
     context = Context(model, tuple(peer or ()), full, max_chars, sample, paper_model)
     print(run_suites(context, suite, output, strict))
 
@@ -55,6 +57,7 @@ def benchmark(
     from ...evaluate.context import Context
     from ...evaluate.runner import run_benchmarks
 
+    check_outputs(folders=[output], models=[model])
     print(run_benchmarks(Context(model), suite, output, strict))
 
 

@@ -10,6 +10,8 @@ from ...corpus.records import Reading
 from ...scdv.settings import ScdvOptions
 from ..application import command
 from ..options import Count, Input, Model, Out
+from ..output import show
+from ..safety import check_outputs
 
 
 @command("Learn")
@@ -27,6 +29,7 @@ def fit_scdv(
     from ...api.scdv import Scdv
     from ...store.pipelines import check_output
 
+    check_outputs(folders=[out], inputs=[corpus], models=[model])
     check_output(out)
     if composing["anisotropy"] == -1:
         composing["anisotropy"] = None
@@ -41,4 +44,4 @@ def topics(model: Model = "default", n: Count = 8) -> None:
     from ...api.scdv import Scdv
 
     for cluster, words in enumerate(Scdv.load(model).top_words(n)):
-        print(f"{cluster:3}  {' '.join(words)}")
+        show(f"{cluster:3}  {' '.join(words)}")

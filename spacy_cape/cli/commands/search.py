@@ -1,6 +1,5 @@
 """`index` and `search`."""
 
-import re
 import shutil
 import sys
 import textwrap
@@ -12,6 +11,7 @@ from typer import Argument, Option
 from ..._util.progress import log
 from ..._util.resources import Threads
 from ..._util.settings import changed
+from ..._util.terminal import one_line
 from ...corpus.records import Reading, Record
 from ...corpus.writers.text import json_line
 from ...errors import CapeError
@@ -19,10 +19,9 @@ from ...search.results import Hit
 from ...search.settings import IndexSettings
 from ..application import command
 from ..options import Count, Input, Model, Output
-from ..output import check_apart, result_file
+from ..output import result_file
+from ..safety import check_outputs
 
-# Control codes, and the marks that turn a line's direction round.
-_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDEST = 100
 
 
@@ -45,7 +44,7 @@ def index(
     from ...search.passages import checked_ids
     from ...store.indexes import check_index_output
 
-    check_apart(source, out)
+    check_outputs(folders=[out], inputs=[source], models=[model])
     check_index_output(out)
     _refuse_groups(reading)
     texts, places, cells = [], [], []
@@ -54,9 +53,10 @@ def index(
         places.append(record.place)
         cells.append(_plain_id(record.id))
     ids = None
-    if reading["id_column"]:
+    several_files = source.is_dir() or any(p.startswith(f"{source}/") for p in places[:1])
+    if reading["id_column"] or (None not in cells and len(set(cells)) == len(cells) > 0):
         ids = checked_ids(cells, len(texts), places)
-    elif source.is_dir():  # A record's number would not say which file it is.
+    elif several_files or places == [str(source)]:  # A number would not say which file it is.
         ids = checked_ids(places, len(texts))
     Index.build(texts, ids, model, lang=lang, **indexing, **running).save(out)
     log.info("Saved an index of %d records to %s.", len(texts), out)
@@ -81,8 +81,8 @@ def search(
     """Find the records that answer a query, or each query in a file."""
     from ...api.index import Index
 
-    check_apart(index, output)
-    asked = _queries(query, queries, output, reading)
+    check_outputs(files=[output], inputs=[index, queries])
+    asked = _queries(query, queries, reading)
     opened = Index.load(index)
     as_json = bool(output or not sys.stdout.isatty()) if json is None else json
     with result_file(output) as file:
@@ -97,13 +97,10 @@ def search(
                 file.write(page.encode(encoding, "backslashreplace"))
 
 
-def _queries(
-    query: str | None, file: Path | None, output: Path | None, reading: Reading
-) -> list[Record]:
+def _queries(query: str | None, file: Path | None, reading: Reading) -> list[Record]:
     from ...corpus.reader import read_records
 
     if file is not None and query is None:
-        check_apart(file, output)
         _refuse_groups(reading)
         return list(read_records(file, reading))
     if query is None or file is not None:
@@ -133,15 +130,10 @@ def _json_lines(number: int, query: Record, hits: list[Hit]) -> list[bytes]:
 
 def _readable(hits: list[Hit], heading: str | None) -> str:
     width = min(shutil.get_terminal_size().columns, _WIDEST)
-    blocks = [] if heading is None else [f"Query: {_printable(heading)}"]
+    blocks = [] if heading is None else [f"Query: {one_line(heading)}"]
     for rank, hit in enumerate(hits, 1):
-        name = f"record {hit.record}" if hit.id is None else _printable(str(hit.id))
-        lines = textwrap.wrap(_printable(hit.text), max(width - 4, 20), break_on_hyphens=False)
+        name = f"record {hit.record}" if hit.id is None else one_line(str(hit.id))
+        lines = textwrap.wrap(one_line(hit.text), max(width - 4, 20), break_on_hyphens=False)
         title = f"{rank}. {name}  [{hit.start}:{hit.end}]  score {hit.score:.2f}"
         blocks.append("\n    ".join([title, *lines]))
     return "".join(f"{block}\n\n" for block in blocks)
-
-
-def _printable(text: str) -> str:
-    """On one line, with nothing that a terminal would act on."""
-    return _UNPRINTABLE.sub(lambda code: ascii(code[0])[1:-1], " ".join(text.split()))

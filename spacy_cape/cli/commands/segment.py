@@ -16,8 +16,9 @@ from ...errors import CapeError
 from ...segment.settings import SegmentSettings, Sizes
 from ..application import command
 from ..options import Input, Model, Output
-from ..output import check_apart, result_file
+from ..output import result_file
 from ..records import each_shard, identity
+from ..safety import check_outputs
 
 
 @command("Apply")
@@ -40,7 +41,7 @@ def segment(
     from ...store.conventions import conventions_of
     from ...store.stop_words import stop_words_of
 
-    check_apart(source, output, html)
+    check_outputs(files=[output, html], inputs=[source], models=[model])
     table = table_of(model)
     lang = Cape(table).lang
     job = partial(segment_each, table, Limits.of(SegmentSettings(**sizes)), conventions_of(lang))

@@ -12,8 +12,9 @@ from ...corpus.writers.text import json_line
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
 from ..application import command
 from ..options import Input, Lang, Out, Output
-from ..output import check_apart, result_file
+from ..output import result_file, show
 from ..records import each_shard, identity
+from ..safety import check_outputs
 
 Model = Annotated[str, Option(help="A pipeline from fit-senses, or default.")]
 Tagger = Annotated[str, Option(help="light, transformer, or auto for the saved choice.")]
@@ -42,6 +43,7 @@ def fit_senses(
     from ...api.senses import Senses
     from ...store.pipelines import check_output
 
+    check_outputs(folders=[out], inputs=[corpus], models=[model, encoder])
     check_output(out)
     found = Senses.fit(
         corpus,
@@ -73,9 +75,13 @@ def tag(
     from ...api.senses import Senses
     from ...senses.cache import SHARD_CHARS
 
-    check_apart(source, output)
+    check_outputs(files=[output], inputs=[source], models=[model])
     job = Senses.load(model, tagger=tagger, gpu_id=gpu_id).tag
-    as_json = source.is_dir() or (output is not None and output.suffix == ".jsonl")
+    as_json = (
+        source.is_dir()
+        or source.suffix.lower() == ".zip"
+        or (output is not None and output.suffix == ".jsonl")
+    )
     workers = Workers(1, scheduler)  # Threads would help neither tagger.
     with result_file(output) as file:
         for records, texts in each_shard("Tagging", job, source, reading, workers, 1, SHARD_CHARS):
@@ -94,9 +100,9 @@ def senses(word: str, model: Model = "default") -> None:
     inventory = inventory_of(Senses.load(model))
     found = inventory.senses_of(word)
     for sense, examples in found.items():
-        print(sense, *examples, sep="\n  ")
+        show(sense, *(f"  {example}" for example in examples))
     if found and inventory.credit:
         log.info("%s", inventory.credit)
     if not found:
         known = "has one sense in" if inventory.covers(word) else "is too rare or too common for"
-        print(f"{word} {known} this model, and is never tagged.")
+        show(f"{word} {known} this model, and is never tagged.")

@@ -17,7 +17,8 @@ from ...themes.results import Theme
 from ...themes.settings import ThemeSettings
 from ..application import command
 from ..options import Input
-from ..output import check_apart
+from ..output import show
+from ..safety import check_outputs
 from ..tables import Save, TableOut, read_table, stream_table, write_table
 
 _ADDED = ("theme", "confidence")
@@ -43,9 +44,12 @@ def themes(
 ) -> None:
     """Find what the texts are about, and give each row its theme."""
     from ...api.themes import Themes, fit_of
+    from ...store.pipelines import check_output
     from ...store.theme_fits import holds_themes
 
-    _check_outputs(source, out, html, save)
+    check_outputs(files=[out, html], folders=[save], inputs=[source], models=[model])
+    if save:
+        check_output(save)
     saved = Themes.load(model) if holds_themes(model) else None
     if saved:
         given = [
@@ -75,19 +79,6 @@ def themes(
     _print(found)
 
 
-def _check_outputs(source: Path, out: Path, html: Path | None, save: Path | None) -> None:
-    from ...store.pipelines import check_output
-
-    check_apart(source, html, save)
-    if html and (html.is_dir() or html.resolve() == out.resolve()):
-        raise CapeError(f"--html {html} is a folder, or is OUT. Give the page a file of its own.")
-    if save:
-        check_output(save)
-        for path in filter(None, (out, html)):
-            if path.resolve().is_relative_to(save.resolve()):
-                raise CapeError(f"--save {save} would replace {path}. Write them apart.")
-
-
 def _refuse(settings: list[str], reason: str) -> None:
     if settings:
         option = "no-adapt" if settings[0] == "adapt" else settings[0].replace("_", "-")
@@ -97,4 +88,4 @@ def _refuse(settings: list[str], reason: str) -> None:
 def _print(themes: Iterable[Theme]) -> None:
     for theme in themes:
         more = ", ".join(word for word in theme.keywords if word not in theme.name.split(", "))
-        print(f"{theme.size:7,}  {theme.name}" + (f"  ({more})" if more else ""))
+        show(f"{theme.size:7,}  {theme.name}" + (f"  ({more})" if more else ""))

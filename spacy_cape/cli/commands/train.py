@@ -14,6 +14,7 @@ from ...corpus.records import Reading
 from ...errors import CapeError, check_names, warn_ignored
 from ..application import command
 from ..options import Input, Out, parse_settings
+from ..safety import check_outputs, same_place
 
 Senses = Annotated[bool, Option("--senses", help="Read bank$1, from `tag`, as one word.")]
 
@@ -49,6 +50,10 @@ def train(
     if start and teacher:
         raise CapeError("--from and --teacher each give a start. Leave out one of them.")
     checkpoint = Path(f"{out.resolve()}.checkpoint")
+    in_place = _adapts_in_place(start, out)
+    check_outputs(
+        folders=[out, checkpoint], inputs=[corpus], models=[None if in_place else start, teacher]
+    )
     settings = {**_with_pairs(training, more), **running, **reading}
     settings |= {"senses": senses, "checkpoint": checkpoint}
     try:
@@ -81,8 +86,23 @@ def pack(
     """Pack a corpus into a folder that `train` and `fit-scdv` take in its place."""
     from ...corpus import packing
 
+    check_outputs(folders=[out], inputs=[corpus])
     packed = packing.pack(corpus, out, reading, senses, Workers.alone(running))
     log.info("Packed %d words of %d documents.", len(packed.words), len(packed.documents) - 1)
+
+
+def _adapts_in_place(start: str | None, out: Path) -> bool:
+    from ...store.folders import SavedPipeline, bundled_name
+
+    if start is None or bundled_name(start) or not (out.exists() and same_place(Path(start), out)):
+        return False
+    components = SavedPipeline.find(out).components
+    if others := [c.folder.name for c in components if c.folder.name != "cape_vectors"]:
+        raise CapeError(
+            f"Adapting {out} in place would drop its {' and '.join(others)}, since only "
+            "cape_vectors is written. Write elsewhere."
+        )
+    return True
 
 
 def _with_pairs(flags: Any, pairs: list[str] | None) -> dict[str, Any]:

@@ -8,6 +8,8 @@ from typer import Argument, Option
 from ..._util.progress import log
 from ..application import command
 from ..options import Count, Dim, Model
+from ..output import show
+from ..safety import check_outputs
 
 
 @command("Explore")
@@ -16,7 +18,7 @@ def similar(word: str, model: Model = "default", n: Count = 10) -> None:
     from ...api.cape import Cape
 
     for neighbour, cosine in Cape.load(model).most_similar(word, n):
-        print(f"{cosine:.3f}  {neighbour}")
+        show(f"{cosine:.3f}  {neighbour}")
 
 
 @command("Explore")
@@ -30,7 +32,7 @@ def compare(
 
     first, *rest = Cape.load(model).encode([text, *others], normalize=True)
     for cosine, other in sorted(zip([v @ first for v in rest], others, strict=True), reverse=True):
-        print(f"{cosine:6.3f}  {other}")
+        show(f"{cosine:6.3f}  {other}")
 
 
 @command("Explore")
@@ -45,6 +47,8 @@ def export(
     """Write the word vectors for other tools. Variances and unknown words' vectors stay behind."""
     from ...api.cape import Cape
 
+    as_folder = format == "spacy"
+    check_outputs(files=[out] * (not as_folder), folders=[out] * as_folder, models=[model])
     cape: Any = Cape.load(model, dim=dim)
     cape.export(out, format)
     log.info("Wrote %d words to %s.", len(cape.words), out)
