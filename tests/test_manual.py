@@ -44,4 +44,4 @@ def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text("utf8")):
         target = (page.parent / path if path else page).read_text("utf8", errors="replace")
         headings = re.findall(r"^#+ (.*)", target.lower(), re.M)
-        assert not anchor or anchor.replace("-", " ") in headings
+        assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
