@@ -33,7 +33,8 @@ def takes_a_tag(text: str, end: int) -> bool:
 
 @cache
 def _word_pattern() -> re.Pattern[str]:
-    return re.compile(rf"([^\W_]++(?:{mark_pattern()}++[^\W_]*+)*+)")
+    # The class of marks is slow to search, and none is ASCII.
+    return re.compile(rf"([^\W_]++(?:(?![\x00-\x7f]){mark_pattern()}++[^\W_]*+)*+)")
 
 
 @lru_cache(maxsize=100_000)
