@@ -148,5 +148,5 @@ commands:
     help: Build a wheel of a pipeline that holds the model.
     script:
       - python -m spacy assemble configs/pipeline.cfg training/pipeline --components.cape_vectors.model ${vars.model}
-      - python -m spacy package training/pipeline packages --name cape --version 0.2.0 --build wheel --force
+      - python -m spacy package training/pipeline packages --name cape --version 0.3.0 --build wheel --force
     no_skip: true

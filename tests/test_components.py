@@ -206,7 +206,7 @@ class Without:
             raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Without())
 import spacy_cape.pipeline.registry, spacy_cape.cli.plugin
-assert not {{"numba", "sklearn", "matplotlib"}} & set(sys.modules)
+assert not {{"spacy_cape._kernels", "sklearn", "matplotlib"}} & set(sys.modules)
 from pathlib import Path
 from spacy_cape import Cape, CapeError
 from spacy_cape.sklearn import ScdvVectorizer

@@ -12,6 +12,7 @@ from sklearn.metrics import ndcg_score
 from support import made_up_corpus
 
 from spacy_cape import Cape
+from spacy_cape._kernels.segmenting import best_path, boundary_probabilities, gathered
 from spacy_cape._util.vectors import mean_reciprocal_rank
 from spacy_cape.cape import likelihood
 from spacy_cape.cape.bocd import OnlineBocd
@@ -24,7 +25,6 @@ from spacy_cape.evaluate.data.judged import Judged
 from spacy_cape.evaluate.data.segmented import Segmented, scores, window_errors
 from spacy_cape.evaluate.suites.geometry import modularity
 from spacy_cape.segment.evidence import Evidence
-from spacy_cape.segment.search import best_path, boundary_probabilities, gathered, log_evidence
 from spacy_cape.text.vocabulary import Bags
 
 HAZARD, S0 = 0.1, 0.3
@@ -166,7 +166,11 @@ def test_the_segmenters_probabilities_match_an_enumeration(seed):
 
 
 def test_the_segmenter_scores_a_run_as_training_does():
-    assert log_evidence(7.0, 2.5) == pytest.approx(likelihood.log_evidence(7.0, 2.5))
+    pulls, precisions = np.float32([[1, 2], [3, -1]]), np.array([2.5, 0.5])
+    evidence = Evidence(pulls.cumsum(0), np.append(0, precisions.cumsum()), np.arange(3.0), None, 0)
+    factor = likelihood.log_bayes_factors(np.split(pulls, 2), np.split(precisions, 2)).item()
+    change = boundary_probabilities(evidence, np.zeros(2), 1.0, 0.0, 0.0)[1]
+    assert change == pytest.approx(1 / (1 + np.exp(factor)), rel=1e-5)
 
 
 @pytest.mark.parametrize(("least", "most"), [(0, np.inf), (0, 6), (4, 9), (5, 5), (3, 3.5)])

@@ -99,6 +99,8 @@ def test_a_checkpoint_resumes_after_a_setting_is_added(tmp_path):
     assert (weights.means == 1).all()
 
 
-def test_the_settings_load_without_numba():
+def test_the_settings_load_without_the_objectives():
     script = "import sys, spacy_cape.cape.settings, spacy_cape.cape.machine"
-    assert python("-c", f"{script}; print('numba' in sys.modules)").stdout == "False\n"
+    assert (
+        python("-c", f"{script}; print('spacy_cape._kernels' in sys.modules)").stdout == "False\n"
+    )

@@ -33,13 +33,13 @@ def cache_folder(name: str) -> Path:
         root.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=root).close()
     except (OSError, RuntimeError):  # The second is for a user who has no home.
-        root = temporary_cache()
+        root = _temporary_cache()
     return root / name
 
 
 @functools.cache
-def temporary_cache() -> Path:
-    """A folder that only this user can write, since compiled code is loaded from it."""
+def _temporary_cache() -> Path:
+    """A folder that only this user can write, since the cache holds their texts."""
     folder = _own_temporary_folder()
     if folder is None:
         folder = Path(tempfile.mkdtemp(prefix="spacy-cape-"))

@@ -1,6 +1,6 @@
 """A finished model: a mean and a variance for each word, and nothing that changes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,18 +8,15 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from .._kernels.pooling import PiecePooler, Pooler, RespellingPooler
 from .._util import archive
 from .._util.arrays import check_numbers
 from .._util.vectors import quantised, unit_rows
 from .._util.workers import Workers
 from ..errors import CapeError, check_between, check_count
-from ..text.characters import character_kinds
-from ..text.folding import PADDING, fold, fold_but_capitals, folded_bytes
 from ..text.vocabulary import Bags, Vocabulary
-from . import pooling, pooling_rule1
 from .language import LanguageWatch
 from .pieces import Pieces
-from .respelling import typo_index
 
 KIND = "CAPE model"
 _CHUNK_CHARS = 500_000
@@ -133,10 +130,10 @@ class Table:
         """The mean of each text's word vectors."""
         out = np.empty((len(texts), self.dim), dtype=np.float32)
         self.language.see_texts(texts)
-        rule, (pool, lookup) = self.vocabulary.rule, self._pooling
+        pooler = self._pooler
 
         def fill(chunk: slice) -> None:
-            pool(*folded_bytes(texts[chunk], rule), lookup, out[chunk])
+            pooler.pool(texts[chunk], out[chunk])
 
         chunks = _chunks(texts)
         for _ in Workers(threads).map(fill, chunks) if len(chunks) > 1 else map(fill, chunks):
@@ -146,10 +143,7 @@ class Table:
     def encode_one(self, text: str) -> np.ndarray:
         out = np.empty((1, self.dim), dtype=np.float32)
         self.language.see_texts((text,))
-        folded = fold(text) if self.vocabulary.rule == 1 else fold_but_capitals(text)
-        data = np.frombuffer(bytearray(folded + "\0" * PADDING, "utf8", "replace"), dtype=np.uint8)
-        pool, lookup = self._pooling
-        pool(data, np.array((0, len(data) - PADDING)), lookup, out)
+        self._pooler.pool((text,), out)
         return out[0]
 
     def variance(self, texts: Sequence[str]) -> np.ndarray:
@@ -236,15 +230,12 @@ class Table:
         return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)
 
     @cached_property
-    def _pooling(self) -> tuple[Callable[..., None], tuple]:
-        """The rule's kernel, and what it reads."""
-        words, signature = self.vocabulary, float(self.signature)
-        reader = character_kinds(words.rule), words.senses, words.index
-        rows = self.codes, self.scales
-        if words.rule == 1:
-            return pooling_rule1.pool_texts, (*reader, typo_index(words), *rows, signature)
-        pieces, *own = self._own_pieces
-        return pooling.pool_texts, (*reader, *pieces.finder, *rows, *own, signature)
+    def _pooler(self) -> Pooler:
+        words = self.vocabulary.index, self.codes, self.scales, self.signature
+        if self.vocabulary.rule == 1:
+            return RespellingPooler(*words, self.vocabulary.spelling)
+        pieces, codes, scales = self._own_pieces
+        return PiecePooler(*words, pieces.finder, codes, scales)
 
     @cached_property
     def _own_pieces(self) -> tuple[Pieces, np.ndarray, np.ndarray]:

@@ -11,10 +11,11 @@ from typing import Any
 from thinc.api import Model
 from thinc.loss import Loss
 
+from .._kernels.training import LARGEST_VARIANCE_STEP, VARIANCE_RANGE
 from ..errors import require
 from ..text.vocabulary import Bags
 from .objectives.base import Objective
-from .weights import LARGEST_VARIANCE_STEP, VARIANCE_RANGE, Weights
+from .weights import Weights
 
 # PyTorch is imported only once training starts, so that saved configs load without it.
 Tensor = Any

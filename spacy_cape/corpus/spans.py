@@ -5,14 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from .._util.kernels import kernel
+from .._kernels.sampling import span_in_each
 from ..text.characters import UNSPACED, character_kinds
-from ..text.index import scramble
 from ..text.vocabulary import Bags
 from .packed import PackedCorpus
-
-_SHORTEST, _RANGE = 3, 8  # Lengths are log-uniform, from 3 words to 8 times as many.
-_RARE = 100  # Words with fewer uses than this are all about equally favoured.
 
 
 def draw_spans(corpus: PackedCorpus, count: int, seed: int) -> Bags:
@@ -22,10 +18,11 @@ def draw_spans(corpus: PackedCorpus, count: int, seed: int) -> Bags:
     many of the same spans, which the teacher's cache already holds.
     """
     words = corpus.vocabulary.words
-    marks = np.array([zlib.crc32(word.encode()) for word in words], dtype=np.uint64)
+    counts = corpus.vocabulary.counts.astype(np.int64)
+    hashes = np.array([zlib.crc32(word.encode()) for word in words], dtype=np.uint64)
     rounds = max(-(-count // max(len(corpus.sentences) - 1, 1)), 1)
     drawn = [
-        _one_a_sentence(corpus.words, corpus.sentences, marks, corpus.vocabulary.counts, state)
+        span_in_each(corpus.words, corpus.sentences, hashes, counts, state)
         for state in range(seed * rounds, (seed + 1) * rounds)
     ]
     spans, ranks = map(np.concatenate, zip(*drawn, strict=True))
@@ -48,29 +45,3 @@ def _joined(words: list[str]) -> str:
         else:
             text += f" {word}" if text else word
     return text
-
-
-@kernel
-def _one_a_sentence(
-    words: np.ndarray, sentences: np.ndarray, marks: np.ndarray, counts: np.ndarray, seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """A span around a random word of each sentence, and a rank that is low for a rare word.
-
-    `marks` holds a hash of each word of the vocabulary, and `counts` its number of uses.
-    """
-    spans, ranks = np.empty((len(sentences) - 1, 2), np.int64), np.empty(len(sentences) - 1)
-    uniform = np.empty(4)
-    for sentence in range(len(spans)):
-        start, end = sentences[sentence], sentences[sentence + 1]
-        state = np.uint64(seed)
-        for at in range(start, end):
-            state += marks[words[at]]
-        for draw in range(len(uniform)):
-            state = scramble(state + np.uint64(0x9E3779B97F4A7C15))
-            uniform[draw] = (state >> np.uint64(11)) / 2.0**53
-        anchor = start + int(uniform[0] * (end - start))
-        size = min(int(_SHORTEST * _RANGE ** uniform[1]), end - start)
-        first = min(max(anchor - int(uniform[2] * size), start), end - size)
-        spans[sentence] = first, first + size
-        ranks[sentence] = uniform[3] * np.sqrt(counts[words[anchor]] + _RARE)
-    return spans, ranks

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse
 
+from .._kernels.scoring import compose
 from .._util import archive
 from .._util.arrays import check_numbers
-from .._util.kernels import kernel
 from .._util.settings import changed, settled
 from .._util.vectors import unit_rows
 from ..errors import CapeError
@@ -96,7 +96,7 @@ class Fit:
             (len(bags.offsets) - 1, settings["clusters"], settings["dim"]), np.float32
         )
         weights = np.zeros(blocks.shape[:2], dtype=np.float32)
-        _compose(
+        compose(
             ids=bags.ids,
             offsets=bags.offsets,
             vectors=self.word_vectors,
@@ -156,7 +156,7 @@ class Fit:
     @cached_property
     def _weighted_shares(self) -> np.ndarray:
         shares = self.shares.astype(np.float32)
-        return shares * self.idf[:, None] if self.settings["idf"] else shares
+        return shares * self.idf.astype(np.float32)[:, None] if self.settings["idf"] else shares
 
 
 def adjusted(table: WordVectors, centre: np.ndarray, projection: np.ndarray) -> np.ndarray:
@@ -165,34 +165,5 @@ def adjusted(table: WordVectors, centre: np.ndarray, projection: np.ndarray) -> 
         table.means(slice(at, at + WORD_BLOCK))
         for at in range(0, len(table.vocabulary), WORD_BLOCK)
     )
-    return np.vstack([unit_rows((unit_rows(block) - centre) @ projection) for block in blocks])
-
-
-@kernel
-def _compose(
-    ids: np.ndarray,
-    offsets: np.ndarray,
-    vectors: np.ndarray,
-    clusters: np.ndarray,
-    shares: np.ndarray,
-    sublinear: bool,
-    blocks: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    """Add Pᵀ · diag(count · idf) · V to `blocks`, and Pᵀ · count · idf to `weights`."""
-    counts = np.zeros(len(vectors), dtype=np.int32)
-    for text in range(len(blocks)):
-        words = ids[offsets[text] : offsets[text + 1]]
-        for word in words:
-            counts[word] += 1
-        for word in words:
-            if counts[word] == 0:
-                continue
-            count = np.float32(1 + np.log(counts[word]) if sublinear else counts[word])
-            counts[word] = 0
-            for rank in range(clusters.shape[1]):
-                cluster, weight = clusters[word, rank], count * shares[word, rank]
-                if weight > 0:
-                    weights[text, cluster] += weight
-                    for i in range(vectors.shape[1]):
-                        blocks[text, cluster, i] += weight * vectors[word, i]
+    rows = [unit_rows((unit_rows(block) - centre) @ projection) for block in blocks]
+    return np.vstack(rows, dtype=np.float32)

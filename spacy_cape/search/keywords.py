@@ -12,8 +12,8 @@ from itertools import chain
 import numpy as np
 import scipy.sparse
 
+from .._kernels.scoring import Postings
 from .._util.arrays import check_array, check_below, check_offsets
-from .._util.kernels import kernel
 from ..text.vocabulary import Bags, count_words, running_total
 from .identifiers import names_in
 from .layout import Layout
@@ -94,18 +94,22 @@ class Keywords:
 
 class Bm25:
     def __init__(self, keywords: Keywords, layout: Layout) -> None:
-        self._keywords, self._owners, lengths = keywords, layout.owners, keywords.lengths
-        words = max(lengths.sum(), 1)
-        self._halves = _halves(lengths, words / len(lengths))
-        self._record_halves = _halves(layout.sums(lengths), words / layout.record_count)
+        lengths, words = keywords.lengths, max(keywords.lengths.sum(), 1)
+        self._postings = Postings(
+            keywords.list_offsets,
+            keywords.rows,
+            keywords.counts,
+            layout.owners,
+            _length_norms(lengths, words / len(lengths)),
+            _length_norms(layout.sums(lengths), words / layout.record_count),
+        )
 
     def scores(self, terms: Bags, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the passages, and of the split records as wholes. Rarity is among passages."""
-        postings = self._keywords.list_offsets, self._keywords.rows, self._keywords.counts
-        return _bm25(*terms, weights, *postings, self._owners, self._halves, self._record_halves)
+        return self._postings.bm25(*terms, weights)
 
 
-def _halves(lengths: np.ndarray, mean: float) -> np.ndarray:
+def _length_norms(lengths: np.ndarray, mean: float) -> np.ndarray:
     """The counts at which a term gives each text half of all that it can."""
     return (K1 * (1 - B + B * lengths / mean)).astype(np.float32)
 
@@ -115,39 +119,3 @@ def _count_names(texts: Sequence[str]) -> tuple[list[str], Bags]:
     found = [[numbers.setdefault(n, len(numbers)) for n in sorted(names_in(t))] for t in texts]
     ids = np.fromiter(chain.from_iterable(found), np.int32)
     return list(numbers), Bags(ids, running_total([len(names) for names in found]))
-
-
-@kernel
-def _bm25(
-    lists: np.ndarray,
-    term_offsets: np.ndarray,
-    weights: np.ndarray,
-    list_offsets: np.ndarray,
-    rows: np.ndarray,
-    counts: np.ndarray,
-    owners: np.ndarray,
-    halves: np.ndarray,
-    record_halves: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    size, records = len(halves), len(record_halves)
-    scores, record_scores = np.zeros(size, np.float32), np.zeros(records, np.float32)
-    uses, record_uses = np.zeros(size, np.float32), np.zeros(records, np.float32)
-    using = np.empty(size + 1, np.uint32)  # Unsigned, since Numba tests others for wrapping.
-    for term in range(len(weights)):
-        found = 0
-        for one in lists[term_offsets[term] : term_offsets[term + 1]]:
-            for at in range(np.uint64(list_offsets[one]), np.uint64(list_offsets[one + 1])):
-                row = np.uint32(rows[at])
-                using[np.uint64(found)] = row
-                found += uses[row] == 0
-                uses[row] += counts[at]
-        weight = np.float32(weights[term] * np.log1p((size - found + 0.5) / (found + 0.5)))
-        for row in using[:found]:
-            scores[row] += weight * uses[row] / (uses[row] + halves[row])
-            if owners[row] >= 0:
-                record_uses[owners[row]] += uses[row]
-            uses[row] = 0
-        for record in range(records):
-            total, record_uses[record] = record_uses[record], 0
-            record_scores[record] += weight * total / (total + record_halves[record])
-    return scores, record_scores

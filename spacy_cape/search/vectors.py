@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._kernels.scoring import whole_products
 from .._util.arrays import check_array
-from .._util.kernels import kernel
 from .._util.vectors import quantised
 from ..text.vectors import TextVectors
 from .layout import Layout
@@ -50,15 +50,5 @@ class Vectors:
         # In whole numbers, which are several times as fast, and as fine as a sum can hold.
         finest = min(np.iinfo(np.int16).max, np.iinfo(np.int32).max // (128 * len(query)))
         step = np.abs(query).max() / finest or np.float32(1)
-        return _products(self.codes, np.rint(query / step).astype(np.int16)) * self.scales * step
-
-
-@kernel
-def _products(codes: np.ndarray, query: np.ndarray) -> np.ndarray:
-    out = np.empty(len(codes), np.float32)
-    for row in range(len(codes)):
-        total = np.int32(0)
-        for column in range(len(query)):
-            total = np.int32(total + np.int32(codes[row, column]) * np.int32(query[column]))
-        out[row] = total
-    return out
+        whole = np.rint(query / step).astype(np.int16)
+        return whole_products(self.codes, whole) * self.scales * step

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import scipy.linalg
 
-from .._util.kernels import kernel
+from .._kernels.segmenting import accumulate
 from ..cape.likelihood import pull_of
 from ..text.vectors import TextVectors
 
@@ -59,7 +59,7 @@ def gather_evidence(reading: Reading, noise: float, centring: float, ridge: floa
     x -= centring * (pulls @ x) / max(pulls.sum(), 1e-9)
     _damp_chatter(x, pulls, ridge)
     _normalise(x)
-    _accumulate(x, pulls)
+    accumulate(x, pulls)
     sums = np.append(0, precisions.cumsum()), np.append(0, words.cumsum())
     return Evidence(x, *sums, openers, apart)
 
@@ -96,20 +96,6 @@ def _damp_chatter(x: np.ndarray, pulls: np.ndarray, ridge: float) -> None:
         block -= block @ steps.T @ steps
 
 
-@kernel
 def _normalise(x: np.ndarray) -> None:
-    for row in x:
-        squares = np.float32(0)
-        for i in range(len(row)):
-            squares += row[i] * row[i]
-        if squares > 1e-12:
-            row /= np.sqrt(squares)
-
-
-@kernel
-def _accumulate(x: np.ndarray, weights: np.ndarray) -> None:
-    total = np.zeros(x.shape[1])
-    for row in range(len(x)):
-        for i in range(x.shape[1]):
-            total[i] += weights[row] * x[row, i]
-            x[row, i] = total[i]
+    squares = np.einsum("nd,nd->n", x, x)
+    x *= np.where(squares > 1e-12, squares, 1)[:, None] ** -0.5

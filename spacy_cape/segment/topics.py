@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._kernels.segmenting import UNDERSIZED, best_path, boundary_probabilities, gathered
 from .atoms import atoms_of
 from .evidence import Evidence, SentenceVectors, gather_evidence, read
-from .search import UNDERSIZED, best_path, boundary_probabilities, gathered
 from .tuning import FINEST, TUNING, Tuning
 
 _ROUNDS, _SETTLED = 4, 0.1  # A smaller change in a log length or count ends the rounds.

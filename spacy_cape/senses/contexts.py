@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._util.kernels import kernel
+from .._kernels.scoring import sum_neighbours
+from .._util.vectors import unit_rows
 from ..text.folding import fold
 from ..text.vectors import WordVectors
 from ..text.vocabulary import running_total
@@ -61,41 +62,24 @@ class Contexts:
             means = self._vectors.means(used) * (used >= 0)[:, None]
             owners = words.owners(places)
             starts, ends = words.offsets[owners] - first, words.offsets[owners + 1] - first
-            _contexts(means, ids, places - first, starts, ends, self._narrow, out)
+            self._fill(out, means.astype(np.float32, copy=False), ids, places - first, starts, ends)
         return out
 
-
-@kernel
-def _contexts(
-    means: np.ndarray,
-    ids: np.ndarray,
-    places: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    narrow: int,
-    out: np.ndarray,
-) -> None:
-    dim = means.shape[1]
-    for row, place in enumerate(places):
-        topic = out[row, :dim]
-        for at in range(max(starts[row], place - REACH), min(ends[row], place + REACH + 1)):
-            if ids[at] != ids[place]:
-                mean, weight = means[ids[at]], np.float32(1 / np.sqrt(abs(at - place)))
-                for i in range(dim):
-                    topic[i] += weight * mean[i]
-        _scale_to(topic, 1.0)
-        for side, at in enumerate((place - 1, place + 1)):
-            if starts[row] <= at < ends[row]:
-                neighbour = out[row, dim + side * narrow : dim + (side + 1) * narrow]
-                for i in range(narrow):
-                    neighbour[i] = means[ids[at], i]
-                _scale_to(neighbour, NEIGHBOUR_WEIGHT)
-
-
-@kernel
-def _scale_to(vector: np.ndarray, length: float) -> None:
-    squares = np.float32(0)
-    for i in range(len(vector)):
-        squares += vector[i] * vector[i]
-    if squares > 0:
-        vector *= np.float32(length / np.sqrt(squares))
+    def _fill(
+        self,
+        out: np.ndarray,
+        means: np.ndarray,
+        ids: np.ndarray,
+        places: np.ndarray,
+        starts: np.ndarray,
+        ends: np.ndarray,
+    ) -> None:
+        """`ids` are rows of `means`. Each place's text lies from its start up to its end."""
+        reached = np.maximum(starts, places - REACH), np.minimum(ends, places + REACH + 1)
+        sum_neighbours(means, ids, places, *reached, out)
+        topics, *sides = np.split(out, [self.topic_width, self.width - self._narrow], axis=1)
+        topics[:] = unit_rows(topics)
+        directions = NEIGHBOUR_WEIGHT * unit_rows(means[:, : self._narrow])
+        for side, at in zip(sides, (places - 1, places + 1), strict=True):
+            there = (starts <= at) & (at < ends)
+            side[there] = directions[ids[at[there]]]

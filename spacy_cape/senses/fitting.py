@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from .._kernels.words import LONGEST_WORD
 from .._util.files import cache_folder
 from .._util.progress import log, progress
 from .._util.vectors import unit_rows
@@ -15,7 +16,7 @@ from ..errors import CapeError
 from ..text.folding import fold
 from ..text.senses import Sense
 from ..text.vectors import WordVectors
-from ..text.vocabulary import MAX_WORD_BYTES, Vocabulary
+from ..text.vocabulary import Vocabulary
 from ..text.words import can_have_senses
 from .clarity import FIRST_CLUSTERS, clear_senses
 from .clustering import METHODS, calibrated_tau, merged_senses
@@ -62,7 +63,7 @@ def fit_senses(
             counts = gather_all(sample, texts, encoder, stop_words)
         else:
             counts = gather_commonest(sample, texts, encoder, stop_words, settings)
-        counts = {w: c for w, c in counts.items() if len(f"{w}$0".encode()) <= MAX_WORD_BYTES}
+        counts = {w: c for w, c in counts.items() if len(f"{w}$0".encode()) <= LONGEST_WORD}
         candidates = [
             w for w in counts if sample.counts[w] >= settings["min_count"] and can_have_senses(w)
         ]

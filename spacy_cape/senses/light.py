@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from .._kernels.scoring import best_rules
 from .._util.arrays import check_array
-from .._util.kernels import kernel
 from .._util.vectors import quantised
 from ..text.folding import fold
 from ..text.vectors import WordVectors
@@ -77,7 +77,7 @@ class LightTagger:
         for at in range(0, len(ambiguous), _BLOCK):
             places = ambiguous[at : at + _BLOCK]
             firsts, ends = self._offsets[numbers[places]], self._offsets[numbers[places] + 1]
-            senses = _likeliest(self._contexts.at(words, places), firsts, ends, **self.arrays)
+            senses = best_rules(self._contexts.at(words, places), firsts, ends, **self.arrays)
             found = (a.tolist() for a in (words.owners(places), words.spans[places], senses))
             for owner, (start, end), sense in zip(*found, strict=True):
                 if takes_a_tag(texts[owner], end):
@@ -96,27 +96,3 @@ class LightTagger:
     def _number_of(self) -> Callable[[str], int]:
         numbers = {word: number for number, word in enumerate(self.sizes)}
         return lru_cache(200_000)(lambda word: numbers.get(fold(word), -1))
-
-
-@kernel
-def _likeliest(
-    contexts: np.ndarray,
-    firsts: np.ndarray,
-    ends: np.ndarray,
-    codes: np.ndarray,
-    scales: np.ndarray,
-    biases: np.ndarray,
-) -> np.ndarray:
-    """For each context, which of the rules firsts[i]:ends[i] scores highest."""
-    senses = np.zeros(len(contexts), dtype=np.int64)
-    for use in range(len(contexts)):
-        best = np.float32(-np.inf)
-        for row in range(firsts[use], ends[use]):
-            total = np.float32(0)
-            for i in range(contexts.shape[1]):
-                total += contexts[use, i] * np.float32(codes[row, i])
-            score = total * scales[row] + biases[row]
-            if score > best:
-                best = score
-                senses[use] = row - firsts[use]
-    return senses

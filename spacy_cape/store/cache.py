@@ -14,7 +14,7 @@ PARTS = {
     "tagged": "your texts, tagged with senses",
     "sentences": "your texts, with a teacher's vectors",
     "int8": "encoders in 8 bits",
-    "kernels": "compiled code",
+    "kernels": "code that releases before 0.3 compiled",
     "data": "public data sets",
     "paper": "the suites' own models",
 }

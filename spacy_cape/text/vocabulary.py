@@ -1,6 +1,5 @@
 """Words with their counts, and texts as rows of those words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from .._util.kernels import kernel, leaf
-from .characters import character_kinds
-from .folding import PADDING, folded_bytes
-from .index import doubled, empty_index, find, insert, word_key
-from .reading import MAX_WORD_BYTES, ROW, folded_key, read_words, word_buffer, written_words
-from .spans import find_words
-from .words import WORD_RULE
+from .._kernels.words import WordIndex
+from .words import WORD_RULE, splitter
 
 if TYPE_CHECKING:
     import scipy.sparse
-
-_BREAK = re.compile(rb"-[ \t]*[\r\n]")
 
 
 class Bags(NamedTuple):
@@ -130,8 +122,8 @@ class Vocabulary:
         return {word: row for row, word in enumerate(self.words)}
 
     @cached_property
-    def index(self) -> np.ndarray:
-        return _index_words(np.pad(self.spelling, (0, PADDING)), self.starts, self.rule)
+    def index(self) -> WordIndex:
+        return WordIndex(splitter(self.rule, self.senses), self.spelling)
 
     def rows_of(self, words: Sequence[str]) -> np.ndarray:
         """The row of each folded word, or -1."""
@@ -151,19 +143,11 @@ class Vocabulary:
 
     def bags(self, texts: Sequence[str]) -> Bags:
         """Each text's words in order, with -1 for unknown ones."""
-        data, offsets = folded_bytes(texts, self.rule)
-        return Bags(*_look_up(data, offsets, *self._reader))
+        return Bags(*self.index.look_up(texts))
 
     def split(self, text: str) -> list[str]:
         """The words that `bags` looks up, known or not."""
-        data, offsets = folded_bytes([text], self.rule)
-        words = word_buffer(offsets)
-        count = _read(data, 0, offsets[1], *self._reader, words)
-        return [data[start:end].tobytes().lower().decode() for start, end, *_ in words[:count]]
-
-    @property
-    def _reader(self) -> tuple[np.ndarray, bool, int, np.ndarray]:
-        return character_kinds(self.rule), self.senses, self.rule, self.index
+        return self.index.split(text)
 
     def known_bags(self, texts: Sequence[str]) -> Bags:
         rows, offsets = self.bags(texts)
@@ -174,104 +158,5 @@ def count_words(
     texts: Sequence[str], senses: bool = False, rule: int = WORD_RULE
 ) -> tuple[Vocabulary, Bags]:
     """The vocabulary of the texts, in order of first use, and the texts as its ids."""
-    data, ends = folded_bytes(texts, rule)
-
-    def count(known: np.ndarray | None) -> tuple[Vocabulary, Bags]:
-        ids, offsets, spelling = _intern(data, ends, character_kinds(rule), senses, rule, known)
-        return Vocabulary(spelling, np.bincount(ids), senses, rule), Bags(ids, offsets)
-
-    counted = count(None)
-    # A word that is broken at a line's end is mended if the texts also have it whole.
-    return count(counted[0].index) if rule > 1 and _BREAK.search(data.data) else counted
-
-
-@leaf
-def _key(data: np.ndarray, start: int, end: int, rule: int) -> np.int64:
-    return word_key(data, start, end, -1) if rule == 1 else folded_key(data, start, end)
-
-
-@leaf
-def _read(
-    data: np.ndarray,
-    at: int,
-    end: int,
-    kinds: np.ndarray,
-    senses: bool,
-    rule: int,
-    index: np.ndarray,
-    words: np.ndarray,
-) -> int:
-    """`read_words`, under either rule."""
-    if rule > 1:
-        return read_words(data, at, end, kinds, senses, index, words)
-    count = find_words(data, at, end, kinds, senses, rule, words)
-    for word in range(count):
-        words[word, ROW] = find(index, word_key(data, words[word, 0], words[word, 1], -1))
-    return count
-
-
-@kernel
-def _index_words(spelling: np.ndarray, starts: np.ndarray, rule: int) -> np.ndarray:
-    index = empty_index(len(starts))
-    for row in range(len(starts) - 1):
-        insert(index, _key(spelling, starts[row], starts[row + 1] - 1, rule), row)
-    return index
-
-
-@kernel
-def _look_up(
-    data: np.ndarray,
-    texts: np.ndarray,
-    kinds: np.ndarray,
-    senses: bool,
-    rule: int,
-    index: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    spans = word_buffer(texts)
-    ids = np.empty(len(data), dtype=np.int32)
-    offsets = np.zeros(len(texts), dtype=np.int64)
-    total = 0
-    for text in range(len(texts) - 1):
-        for word in range(
-            _read(data, texts[text], texts[text + 1], kinds, senses, rule, index, spans)
-        ):
-            ids[total] = spans[word, ROW]
-            total += 1
-        offsets[text + 1] = total
-    return ids[:total].copy(), offsets
-
-
-@kernel
-def _intern(
-    data: np.ndarray,
-    texts: np.ndarray,
-    kinds: np.ndarray,
-    senses: bool,
-    rule: int,
-    known: np.ndarray | None,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    spans = word_buffer(texts)
-    ids = np.empty(len(data), dtype=np.int32)
-    offsets = np.zeros(len(texts), dtype=np.int64)
-    spelling = np.empty(4 * len(data), dtype=np.uint8)  # Pairs repeat each character's bytes.
-    index = empty_index(1024)
-    total = distinct = written = 0
-    for text in range(len(texts) - 1):
-        for word in range(
-            written_words(data, texts[text], texts[text + 1], kinds, senses, rule, known, spans)
-        ):
-            start, end = spans[word, 0], spans[word, 1]
-            if end - start > MAX_WORD_BYTES:
-                continue
-            ids[total] = insert(index, _key(data, start, end, rule), distinct)
-            if ids[total] == distinct:
-                for at in range(start, end):
-                    spelling[written + at - start] = data[at] + (32 if 65 <= data[at] <= 90 else 0)
-                written += end - start + 1
-                spelling[written - 1] = ord("\n")
-                distinct += 1
-                if 2 * distinct > len(index):
-                    index = doubled(index)
-            total += 1
-        offsets[text + 1] = total
-    return ids[:total].copy(), offsets, spelling[:written].copy()
+    ids, offsets, spelling = splitter(rule, senses).number_words(texts)
+    return Vocabulary(spelling, np.bincount(ids), senses, rule), Bags(ids, offsets)

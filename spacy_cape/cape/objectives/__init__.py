@@ -13,5 +13,5 @@ ObjectiveName = Literal["bocd", "rivals", "paper"]
 
 
 def objective_class(name: ObjectiveName) -> "type[Objective]":
-    """Imported only now, since an objective's kernels need Numba."""
+    """Imported only now, since every command reads the settings, which name the objectives."""
     return getattr(import_module(f".{name}", __name__), name.capitalize())

@@ -11,18 +11,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._util.kernels import kernel
+from ..._kernels import training
+from ..._kernels.training import SHORTEST_NORM
 from ...corpus.passages import Passages
 from ...text.vocabulary import Bags
 from ..likelihood import log_bayes_factors, log_evidence, pull_of
-from .directional import SHORTEST_NORM, Directional
+from .directional import Directional
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-_ONE, _TWO = np.float32(1), np.float32(2)
-# The kernel keeps a wrong candidate's log factor within these, where float32 is finite and quick.
-_LEAST, _MOST = np.float32(-30), np.float32(60)
 
 
 class Bocd(Directional):
@@ -103,31 +100,33 @@ class Bocd(Directional):
 #
 # Backwards, with d for the derivative in a quantity:
 #   3. (`_score`) A wrong candidate's d log B is B (dR of its row + dR of its column).
-#   2. (`_to_gradient`) With W = K d log B, a product gets W / D. Summed over a row or a column,
+#   2. (`to_gradient`) With W = K d log B, a product gets W / D. Summed over a row or a column,
 #         q gets ½ W / D, A gets -½ W (Q / D + 1) / D, and e gets -W.
-#   1. (`_through_sums`) x gets c (dw - (u · dw) u) / |x|, and s gets (u · dw) dc/ds - dA / s².
+#   1. (`through_sums`) x gets c (dw - (u · dw) u) / |x|, and s gets (u · dw) dc/ds - dA / s².
 
 
 def _loss(
     pooled: np.ndarray, m: int, s0: float, k: float, hazard: float
 ) -> tuple[float, np.ndarray]:
     """The loss, summed over passages of m pooled sentences, and its gradient."""
-    pulls, squares, precisions, norms = _sums(pooled, m, s0)
+    pulls, squares, precisions, norms = training.run_sums(pooled, m, s0)
     evidence = log_evidence(squares, precisions)
     products = pulls[0] @ pulls[1].T
     factors = np.add.outer(1 + precisions[0], precisions[1])
-    np.log(factors, out=factors)  # NumPy's logarithm and exponential are vectorised; Numba's not.
-    own = _to_log_factors(factors, products, squares, precisions, evidence, k)
+    np.log(factors, out=factors)  # NumPy's logarithm and exponential are vectorised.
+    own = training.to_log_factors(factors, products, squares, precisions, evidence, k)
     np.exp(factors, out=factors)
-    loss, d_own, d_others = _score(own, _other_sums(factors), hazard)
+    loss, d_own, d_others = _score(own, training.other_sums(factors), hazard)
     d_own, d_others = (k * d_own).astype("f4"), (k * d_others).astype("f4")
-    d_squares, d_precisions, d_evidence = _to_gradient(
+    d_squares, d_precisions, d_evidence = training.to_gradient(
         products, factors, precisions, d_own, d_others
     )
     d_squares += d_evidence / (2 + 2 * precisions)
     d_precisions -= d_evidence * (squares / (1 + precisions) + 1) / (2 + 2 * precisions)
-    d_pulls = products @ pulls[1], products.T @ pulls[0]
-    return loss, _through_sums(pooled, norms, pulls, d_pulls, d_squares, d_precisions, s0)
+    d_pulls = 2 * d_squares[..., None] * pulls
+    d_pulls[0] += products @ pulls[1]
+    d_pulls[1] += products.T @ pulls[0]
+    return loss, training.through_sums(pooled, norms, d_pulls, d_precisions, s0)
 
 
 def _score(
@@ -141,136 +140,3 @@ def _score(
     d_own = (1 - hazard) * (np.exp(own - log_total).mean(axis=0) - 1)
     d_others = (1 - hazard) * np.exp(-log_total) + hazard / (without + others)
     return float(loss.sum() / 2), d_own, d_others / 2
-
-
-@kernel
-def _sums(pooled: np.ndarray, m: int, s0: float) -> tuple[np.ndarray, ...]:
-    """w, q and A, with the runs as side 0, and the norm of each sentence's mean."""
-    size, dim = len(pooled) // m, pooled.shape[1] - 1
-    pulls = np.zeros((2, size, dim), dtype=np.float32)
-    squares, precisions = np.zeros((2, 2, size), dtype=np.float32)
-    norms = np.empty(len(pooled), dtype=np.float32)
-    for row in range(len(pooled)):
-        side, passage = int(row % m >= m // 2), row // m
-        x, pull, s = pooled[row, :dim], pulls[side, passage], pooled[row, dim] / s0
-        norms[row] = np.sqrt(_dot(x, x))
-        if norms[row] > SHORTEST_NORM:
-            scale = np.float32(np.sqrt(1 + s) / s / norms[row])
-            for i in range(dim):
-                pull[i] += scale * x[i]
-            squares[side, passage] = _dot(pull, pull)
-            precisions[side, passage] += 1 / s
-    return pulls, squares, precisions, norms
-
-
-@kernel
-def _dot(a: np.ndarray, b: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@kernel
-def _to_log_factors(
-    logs: np.ndarray,
-    products: np.ndarray,
-    squares: np.ndarray,
-    precisions: np.ndarray,
-    evidence: np.ndarray,
-    k: float,
-) -> np.ndarray:
-    """Turn log D into log B, and the products into Q / D. Return the true pairs' log B."""
-    own, half_k = np.empty(len(logs)), np.float32(k / 2)
-    q_b, a_b, e_b = squares[1], precisions[1], evidence[1]
-    for a in range(len(logs)):
-        row, fits = logs[a], products[a]
-        q_a, a_a, e_a = squares[0, a], _ONE + precisions[0, a], evidence[0, a]
-        for b in range(len(row)):
-            fits[b] = (q_a + _TWO * fits[b] + q_b[b]) / (a_a + a_b[b])
-        own[a] = half_k * (fits[a] - row[a] - _TWO * (e_a + e_b[a]))
-        for b in range(len(row)):
-            row[b] = min(max(half_k * (fits[b] - row[b] - _TWO * (e_a + e_b[b])), _LEAST), _MOST)
-    return own
-
-
-@kernel
-def _other_sums(factors: np.ndarray) -> np.ndarray:
-    """R of each row, and of each column. The diagonal is cleared."""
-    sums = np.zeros((2, len(factors)), dtype=np.float32)
-    for a in range(len(factors)):
-        factors[a, a] = 0
-        _add_up(factors[a], sums, a)
-    return sums
-
-
-@kernel
-def _to_gradient(
-    fits: np.ndarray,
-    factors: np.ndarray,
-    precisions: np.ndarray,
-    d_own: np.ndarray,
-    d_others: np.ndarray,
-) -> np.ndarray:
-    """Turn Q / D into the gradient in the products. Return those in q, A and e, for each side."""
-    size = len(fits)
-    sums = np.zeros((3, 2, size), dtype=np.float32)
-    a_b, d_b = precisions[1], d_others[1]
-    for a in range(size):
-        fit, weights, a_a, d_a = fits[a], factors[a], _ONE + precisions[0, a], d_others[0, a]
-        for b in range(size):
-            weights[b] *= d_a + d_b[b]
-        weights[a] = d_own[a]
-        _add_up(weights, sums[2], a)
-        for b in range(size):
-            share = weights[b] / (a_a + a_b[b])
-            weights[b] = share * (fit[b] + _ONE)
-            fit[b] = share
-        _add_up(fit, sums[0], a)
-        _add_up(weights, sums[1], a)
-    sums[0] *= 0.5
-    sums[1] *= -0.5
-    sums[2] *= -1
-    return sums
-
-
-@kernel
-def _add_up(row: np.ndarray, sums: np.ndarray, at: int) -> None:
-    """Add a matrix's row `at` to the sums of its rows and of its columns."""
-    total, by_column = np.float32(0), sums[1]
-    for b in range(len(row)):
-        total += row[b]
-        by_column[b] += row[b]
-    sums[0, at] = total
-
-
-@kernel
-def _through_sums(
-    pooled: np.ndarray,
-    norms: np.ndarray,
-    pulls: np.ndarray,
-    d_pulls: tuple[np.ndarray, np.ndarray],
-    d_squares: np.ndarray,
-    d_precisions: np.ndarray,
-    s0: float,
-) -> np.ndarray:
-    """The gradient in the pooled rows. `d_pulls` lacks the part that comes through q."""
-    gradient = np.zeros_like(pooled)
-    m, dim = len(pooled) // pulls.shape[1], pulls.shape[2]
-    d_pull = np.empty(dim, dtype=np.float32)
-    for row in range(len(pooled)):
-        if norms[row] <= SHORTEST_NORM:
-            continue
-        side, passage = int(row % m >= m // 2), row // m
-        x, d_x, s, norm = pooled[row, :dim], gradient[row, :dim], pooled[row, dim] / s0, norms[row]
-        pull, direct = pulls[side, passage], d_pulls[side][passage]
-        twice = _TWO * d_squares[side, passage]
-        for i in range(dim):
-            d_pull[i] = direct[i] + twice * pull[i]
-        c, along = np.sqrt(1 + s) / s, _dot(x, d_pull) / norm
-        scale, back = np.float32(c / norm), along / norm
-        for i in range(dim):
-            d_x[i] = scale * (d_pull[i] - back * x[i])
-        d_s = along * c * (0.5 / (1 + s) - 1 / s) - d_precisions[side, passage] / s**2
-        gradient[row, dim] = d_s / s0
-    return gradient

@@ -7,7 +7,6 @@ from ...corpus.passages import Passages
 from ..weights import rare_entry_size
 from .base import Objective
 
-SHORTEST_NORM = 1e-6
 _UNKNOWN_SIZE = 1.3  # of an unknown word's entries, against the rarest words'
 _COMMON_WORDS = 1000
 _AXIS_PASSAGES = 10_000

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..._util.kernels import kernel
+from ..._kernels.training import SHORTEST_NORM
 from ...corpus.passages import Passages
 from ...text.vocabulary import Bags
-from .directional import SHORTEST_NORM, Directional
+from .directional import Directional
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -62,68 +62,27 @@ class Rivals(Directional):
 
 def _loss(pooled: np.ndarray, sharpness: float, s0: float) -> tuple[float, np.ndarray]:
     """Over pairs of pooled stretches: the choice's summed loss, and the gradient of both terms."""
-    units, norms = _directions(pooled)
-    runs, sequels = units
+    x = pooled[:, :-1]
+    norms = np.sqrt(np.einsum("nd,nd->n", x, x)).clip(np.float32(SHORTEST_NORM))[:, None]
+    units = x / norms
+    runs, sequels = units[0::2], units[1::2]
     odds = runs @ sequels.T
     cosines = odds.diagonal().astype(np.float64)
     odds *= np.float32(sharpness)
     np.exp(odds, out=odds)  # Cosines are bounded, so one exponential serves both directions.
-    choice = _to_gradient(odds, sharpness) - sharpness * cosines.sum()
+    by_row, by_column = odds.sum(axis=1), odds.sum(axis=0)
+    choice = (np.log(by_row) + np.log(by_column)).sum(dtype=float) / 2 - sharpness * cosines.sum()
+    odds *= np.add.outer(sharpness / 2 / by_row, sharpness / 2 / by_column)
+    np.einsum("nn->n", odds)[:] -= sharpness  # They are now the gradient in the cosines.
+    d_units = np.empty_like(units)
+    np.matmul(odds, sequels, out=d_units[0::2])
+    np.matmul(odds.T, runs, out=d_units[1::2])
+    # Through u = x / |x|, the gradient is (d_u - (u · d_u) u) / |x|.
+    d_units -= np.einsum("nd,nd->n", units, d_units)[:, None] * units
     gradient = np.empty_like(pooled)
-    for side, d_units in enumerate([odds @ sequels, odds.T @ runs]):
-        _through_norm(units[side], norms[side], d_units, gradient, side)
+    np.divide(d_units, norms, out=gradient[:, :-1])
     variances = pooled[:, -1].astype(np.float64).reshape(-1, 2)
     r = s0 / np.sqrt((s0 + variances).prod(axis=1))  # the correlation that the model expects
     d_r = (r - cosines) * (1 + r * r) / (1 - r * r) ** 2
     gradient[:, -1] = (-0.5 * (d_r * r)[:, None] / (s0 + variances)).ravel()
     return float(choice), gradient
-
-
-@kernel
-def _directions(pooled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The means at unit length, and their norms. Side 0 has the passages' earlier stretches."""
-    dim = pooled.shape[1] - 1
-    units = np.empty((2, len(pooled) // 2, dim), dtype=np.float32)
-    norms = np.empty((2, len(pooled) // 2), dtype=np.float32)
-    for row in range(len(pooled)):
-        x, unit, squares = pooled[row], units[row % 2, row // 2], np.float32(0)
-        for i in range(dim):
-            squares += x[i] * x[i]
-        norm = norms[row % 2, row // 2] = np.float32(max(np.sqrt(squares), SHORTEST_NORM))
-        for i in range(dim):
-            unit[i] = x[i] / norm
-    return units, norms
-
-
-@kernel
-def _to_gradient(odds: np.ndarray, sharpness: float) -> float:
-    """Turn the odds into the gradient in the cosines, and return the mean log partition, summed."""
-    size = len(odds)
-    by_row, by_column = np.zeros(size, dtype=np.float32), np.zeros(size, dtype=np.float32)
-    for row in range(size):
-        total = np.float32(0)
-        for column in range(size):
-            total += odds[row, column]
-            by_column[column] += odds[row, column]
-        by_row[row] = total
-    partition = 0.5 * (np.log(by_row) + np.log(by_column)).astype(np.float64).sum()
-    by_row, by_column = np.float32(sharpness / 2) / by_row, np.float32(sharpness / 2) / by_column
-    for row in range(size):
-        share = by_row[row]
-        for column in range(size):
-            odds[row, column] *= share + by_column[column]
-        odds[row, row] -= sharpness
-    return partition
-
-
-@kernel
-def _through_norm(
-    units: np.ndarray, norms: np.ndarray, d_units: np.ndarray, gradient: np.ndarray, side: int
-) -> None:
-    """From one side's gradient in u = x / |x|, write that in x: (d_u - (u · d_u) u) / |x|."""
-    for row in range(len(units)):
-        along, d_x, norm = np.float32(0), gradient[2 * row + side], norms[row]
-        for i in range(units.shape[1]):
-            along += units[row, i] * d_units[row, i]
-        for i in range(units.shape[1]):
-            d_x[i] = (d_units[row, i] - along * units[row, i]) / norm

@@ -46,7 +46,7 @@ def jobs(context: Context) -> Iterator[Sheet]:
         "The three commands",
         f"On all cores, from start to saved output, on Wikipedia's paragraphs of {words:.0f} words "
         f"on average. `classify` has up to {_CLASSES * _LABELS_A_CLASS} labels, and `themes` "
-        "writes its page too. A first run also compiles kernels, so run it twice.",
+        "writes its page too.",
         [f"{size:,}: {measure}" for size in _SIZES for measure in ("seconds", "peak MB")],
         rows,
         0,

@@ -1,0 +1,321 @@
+"""The kernels behind `encode`. pooling.pyi describes the interface."""
+
+cimport cython
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from libc.math cimport sqrt
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from .hashing cimport GOLDEN, HashTable, caseless_key, find, reserve, scramble
+from .lookup cimport MAX_WORD_BYTES
+from .pieces cimport ACCENTED, Trie, add_piece, split_word
+from .respelling cimport Lookalike, add_typos, find_lookalikes
+from .scanning cimport Word, byte_before
+from .simd cimport Term, choose_loops, prefetch_bytes, simd
+from .words cimport FoldedTexts, WordIndex
+
+import numpy as np
+
+choose_loops()
+
+cdef enum:
+    MOST_PIECES = 6  # The pieces of a word with more fade, by the square of the excess.
+    FREE_WORDS = 3  # See `_trust`.
+    CORRECTED_WORDS = 40_000  # Only a common word is a likely source of a typo.
+    BLOCK = 256  # terms that are summed in single precision
+    SIGNED_WORDS = 32  # hashed vectors that wait to be summed
+    ROOM = BLOCK + MAX_WORD_BYTES + 1
+
+cdef double SOUND_PIECE = 2.25  # A word is sound if its pieces average this many letters.
+cdef double UNKNOWN_SHARE = 0.6  # Junk never outweighs this share of the known words.
+
+cdef int8_t[256][8] SIGNS  # each byte's bits, as -1 and 1
+for _byte in range(256):
+    for _bit in range(8):
+        SIGNS[_byte][_bit] = 1 if _byte >> _bit & 1 else -1
+
+cdef struct Rows:
+    const int8_t* codes
+    const float* scales
+    Py_ssize_t count, dim
+
+# A weighted sum of int8 rows. They wait as terms, and many spill into double precision, which
+# does not drift over a giant text.
+cdef struct Sum:
+    Term[ROOM] terms
+    Py_ssize_t count
+    double* spilled
+
+# The two parts of a text's vector.
+cdef struct Sums:
+    Sum known, unknown
+    int8_t* signs  # the hashed vectors among the terms
+    Py_ssize_t signed, dim
+    bint has_spilled
+
+
+cdef inline void _add_row(
+    Sum* total, const Rows* rows, Py_ssize_t row, float weight
+) noexcept nogil:
+    cdef const int8_t* codes = rows.codes + row * rows.dim
+    # A short sum is over before its own prefetching can help.
+    prefetch_bytes(codes, rows.dim if total.count < 16 else 192)
+    total.terms[total.count] = Term(codes, rows.scales[row] * weight)
+    total.count += 1
+
+
+cdef inline void _add_hashed(Sums* sums, uint64_t key, float weight) noexcept nogil:
+    """Add ±1 in each dimension, by the word's hash."""
+    cdef Py_ssize_t blocks = (sums.dim + 63) // 64, block, byte
+    cdef int8_t* signs = sums.signs + sums.signed * 64 * blocks
+    cdef uint64_t bits
+    for block in range(blocks):
+        bits = scramble(key + block * GOLDEN)
+        for byte in range(8):
+            memcpy(signs + 64 * block + 8 * byte, SIGNS[bits >> 8 * byte & 255], 8)
+    sums.unknown.terms[sums.unknown.count] = Term(signs, weight)
+    sums.unknown.count += 1
+    sums.signed += 1
+
+
+cdef inline void _flush(Sum* total, float* out, Py_ssize_t dim) noexcept nogil:
+    simd.add_terms(out, dim, total.terms, total.count)
+    total.count = 0
+
+
+cdef void _spill(Sums* sums, float* scratch) noexcept nogil:
+    cdef Sum* total
+    cdef Py_ssize_t part, i
+    for part in range(2):
+        total = &sums.unknown if part else &sums.known
+        memset(scratch, 0, sums.dim * sizeof(float))
+        _flush(total, scratch, sums.dim)
+        for i in range(sums.dim):
+            total.spilled[i] = scratch[i] + (total.spilled[i] if sums.has_spilled else 0.0)
+    sums.signed, sums.has_spilled = 0, True
+
+
+cdef void _finish(Sums* sums, double trust, float* out) noexcept nogil:
+    """Write the sum of both parts, and clear them. The unknown part weighs at least `trust`."""
+    cdef double known_squares = 0, unknown_squares = 1e-100, weight = 1
+    cdef const double* known = sums.known.spilled
+    cdef const double* unknown = sums.unknown.spilled
+    cdef Py_ssize_t count = sums.known.count, i
+    if trust >= 1 and not sums.has_spilled:
+        memcpy(&sums.known.terms[count], sums.unknown.terms, sums.unknown.count * sizeof(Term))
+        memset(out, 0, sums.dim * sizeof(float))
+        simd.add_terms(out, sums.dim, sums.known.terms, count + sums.unknown.count)
+    else:
+        _spill(sums, out)
+        if trust < 1:
+            for i in range(sums.dim):
+                known_squares += known[i] * known[i]
+                unknown_squares += unknown[i] * unknown[i]
+            weight = min(1.0, max(trust, UNKNOWN_SHARE * sqrt(known_squares / unknown_squares)))
+        for i in range(sums.dim):
+            out[i] = known[i] + weight * unknown[i]
+    sums.known.count = sums.unknown.count = sums.signed = 0
+    sums.has_spilled = False
+
+
+cdef inline double _trust(Py_ssize_t unknown, Py_ssize_t sound) noexcept nogil:
+    """Unknown words together weigh as FREE_WORDS at least, and fully if two in three are sound."""
+    if unknown <= FREE_WORDS:
+        return 1
+    return <double>max(<Py_ssize_t>FREE_WORDS, 3 * sound - unknown) / unknown
+
+
+cdef inline bint _is_glued(const Word* word) noexcept nogil:
+    """Whether a known word may be a chance part of base64, and so shares the unknown ones' fate."""
+    return word.start == (word - 1).end or byte_before(word.start) in b"+/"
+
+
+cdef inline Py_ssize_t _letters(const uint8_t* word, Py_ssize_t size) noexcept nogil:
+    """A word's length, where a syllable or an ideograph counts as its three bytes."""
+    cdef Py_ssize_t letters = size, at
+    for at in range(size):
+        letters -= 0xC0 <= word[at] < 0xE0
+    return letters
+
+
+cdef Rows _rows_of(const int8_t[:, ::1] codes, const float[::1] scales) except *:
+    if len(codes) != len(scales):
+        raise ValueError("each row needs a scale")
+    if len(codes) == 0:
+        return Rows(NULL, NULL, 0, codes.shape[1])
+    return Rows(&codes[0, 0], &scales[0], len(codes), codes.shape[1])
+
+
+@cython.final
+cdef class PieceFinder:
+    cdef Trie trie
+
+    def __cinit__(self, const uint8_t[::1] spelling, const int32_t[::1] rows, bare_letter):
+        cdef const uint8_t* at
+        cdef Py_ssize_t point, piece, prefixes
+        for point in range(ACCENTED):
+            self.trie.bare[point] = bare_letter(point) if point >= 0xC0 else point
+        with nogil:
+            reserve(&self.trie.nodes, 2 * rows.shape[0])
+            for prefixes in range(2 if rows.shape[0] else 0):
+                at = &spelling[0]
+                for piece in range(rows.shape[0]):
+                    at = add_piece(&self.trie, at, rows[piece], prefixes)
+
+    def __dealloc__(self):
+        free(self.trie.nodes.slots)
+
+    def split(self, const uint8_t[::1] spelling, bint whole):
+        rows_array = np.empty(len(spelling), np.int32)
+        offsets_array = np.zeros(len(spelling) + 1, np.int64)
+        cdef int32_t[::1] rows = rows_array
+        cdef int64_t[::1] offsets = offsets_array
+        cdef Py_ssize_t start = 0, words = 0, at
+        with nogil:
+            for at in range(spelling.shape[0]):
+                if spelling[at] == c"\n":
+                    offsets[words + 1] = offsets[words] + split_word(
+                        &self.trie, &spelling[start], &spelling[at], whole, &rows[offsets[words]]
+                    )
+                    start, words = at + 1, words + 1
+        return rows_array[:offsets[words]].copy(), offsets_array[:words + 1].copy()
+
+
+cdef class Pooler:
+    cdef WordIndex index
+    cdef Rows rows
+    cdef double hashed_size
+    cdef list _arrays  # what the pointers point into
+
+    def __init__(self, WordIndex index not None, codes, scales, double hashed_size):
+        self.index, self.hashed_size = index, hashed_size
+        self.rows, self._arrays = _rows_of(codes, scales), [codes, scales]
+
+    def pool(self, texts, float[:, ::1] out):
+        cdef FoldedTexts folded = self.index.splitter.folded(texts)
+        cdef Py_ssize_t dim = self.rows.dim, text
+        cdef Sums sums
+        if out.shape[0] != folded.count or out.shape[1] != dim:
+            raise ValueError("out must have a row for each text")
+        sums.known.spilled = <double*>PyMem_Malloc(
+            2 * dim * sizeof(double) + SIGNED_WORDS * (dim + 63)
+        )
+        if sums.known.spilled == NULL:
+            raise MemoryError()
+        sums.unknown.spilled = sums.known.spilled + dim
+        sums.signs = <int8_t*>(sums.unknown.spilled + dim)
+        sums.known.count = sums.unknown.count = sums.signed = 0
+        sums.dim, sums.has_spilled = dim, False
+        with nogil:
+            for text in range(folded.count):
+                self._pool(folded.words, self.index.read(folded, text), &sums, &out[text, 0])
+        PyMem_Free(sums.known.spilled)
+
+    cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
+        """Write the mean of the words' vectors."""
+        memset(out, 0, sums.dim * sizeof(float))
+
+
+@cython.final
+cdef class PiecePooler(Pooler):
+    cdef PieceFinder pieces
+    cdef Rows piece_rows
+
+    def __init__(
+        self, index, codes, scales, hashed_size, PieceFinder pieces not None, own_codes, own_scales
+    ):
+        super().__init__(index, codes, scales, hashed_size)
+        self.pieces, self.piece_rows = pieces, _rows_of(own_codes, own_scales)
+        self._arrays += [own_codes, own_scales]
+
+    cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
+        cdef float share = 1.0 / max(count, 1)
+        cdef Py_ssize_t unknown = 0, sound = 0, size, i
+        cdef Word word
+        for i in range(count):
+            word = words[i]
+            if word.row < 0 and word.end - word.start > 2 and byte_before(word.end - 1) == c"$":
+                word.end -= 2  # It has a sense that the model lacks.
+                word.key = caseless_key(word.start, word.end - word.start)
+                word.row = find(&self.index.table, word.key)
+            if word.row < 0:
+                size = self._add_pieces(&sums.unknown, &word, share)
+                _add_hashed(sums, word.key, share * self.hashed_size)
+                unknown += 1
+                sound += 0 < SOUND_PIECE * size <= _letters(word.start, word.end - word.start)
+            elif unknown > FREE_WORDS and _is_glued(&words[i]):
+                _add_row(&sums.unknown, &self.rows, word.row, share)
+            else:
+                _add_row(&sums.known, &self.rows, word.row, share)
+            if sums.known.count + sums.unknown.count >= BLOCK or sums.signed == SIGNED_WORDS:
+                _spill(sums, out)
+        _finish(sums, _trust(unknown, sound), out)
+
+    cdef Py_ssize_t _add_pieces(self, Sum* total, const Word* word, float share) noexcept nogil:
+        cdef int32_t[MAX_WORD_BYTES] rows
+        cdef Py_ssize_t count = split_word(&self.pieces.trie, word.start, word.end, True, rows), i
+        cdef float weight = share * min(1.0, <double>MOST_PIECES / max(count, 1)) ** 2
+        for i in range(count):
+            if rows[i] < self.rows.count:
+                _add_row(total, &self.rows, rows[i], weight)
+            else:
+                _add_row(total, &self.piece_rows, rows[i] - self.rows.count, weight)
+        return count
+
+
+@cython.final
+cdef class RespellingPooler(Pooler):
+    cdef HashTable typos
+
+    def __init__(self, index, codes, scales, hashed_size, const uint8_t[::1] spelling):
+        super().__init__(index, codes, scales, hashed_size)
+        cdef Py_ssize_t start = 0, row = 0, at
+        with nogil:
+            reserve(&self.typos, 6 * min(self.rows.count, <Py_ssize_t>CORRECTED_WORDS))
+            for at in range(spelling.shape[0]):
+                if spelling[at] == c"\n" and row < CORRECTED_WORDS:
+                    add_typos(&self.typos, &spelling[start], at - start, row)
+                    start, row = at + 1, row + 1
+
+    def __dealloc__(self):
+        free(self.typos.slots)
+
+    cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
+        # Stored vectors depend on the order of these sums, and on their single precision.
+        cdef float* hashed = <float*>sums.unknown.spilled
+        cdef float share = 1.0 / max(count, 1), squares
+        cdef Lookalike[2] found
+        cdef Py_ssize_t dim = sums.dim, size, i, j
+        cdef double limit
+        memset(out, 0, dim * sizeof(float))
+        memset(hashed, 0, dim * sizeof(float))
+        for i in range(count):
+            if words[i].row < 0:
+                size = words[i].end - words[i].start
+                for j in range(
+                    find_lookalikes(&self.index.table, &self.typos, words[i].start, size, found)
+                ):
+                    self._add(&sums.known, found[j].row, found[j].weight, out)
+                _add_hashed(sums, words[i].key, 1)
+                _flush(&sums.unknown, hashed, dim)
+                sums.signed = 0
+        for i in range(count):
+            if words[i].row >= 0:
+                self._add(&sums.known, words[i].row, 1, out)
+        _flush(&sums.known, out, dim)
+        squares = simd.dot(hashed, hashed, dim)
+        if squares > 0:
+            limit = UNKNOWN_SHARE * sqrt(simd.dot(out, out, dim) / squares)
+            simd.add_scaled(out, min(self.hashed_size, limit), hashed, dim)
+        for i in range(dim):
+            out[i] *= share
+
+    cdef void _add(self, Sum* total, Py_ssize_t row, float weight, float* out) noexcept nogil:
+        _add_row(total, &self.rows, row, weight)
+        if total.count == BLOCK:
+            _flush(total, out, self.rows.dim)
+
+
+def instruction_set():
+    return simd.name.decode()

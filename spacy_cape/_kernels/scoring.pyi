@@ -1,0 +1,62 @@
+"""The loops of search, SCDV and the light tagger. Their floats are float32."""
+
+import numpy as np
+
+class Postings:
+    """Lists of the passages that use a word: list i is `rows[offsets[i] : offsets[i + 1]]`."""
+
+    def __init__(
+        self,
+        offsets: np.ndarray,
+        rows: np.ndarray,
+        counts: np.ndarray,
+        owners: np.ndarray,
+        norms: np.ndarray,
+        record_norms: np.ndarray,
+    ) -> None:
+        """`owners` has each passage's place among the split records, or -1.
+
+        The norms are BM25's length normalisation, of the passages and of those records.
+        """
+
+    def bm25(
+        self, lists: np.ndarray, offsets: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The scores of both, for weighted terms that each stand for some lists."""
+
+def whole_products(codes: np.ndarray, query: np.ndarray) -> np.ndarray:
+    """Each int8 row's dot product with an int16 query. It must fit in 32 bits."""
+
+def compose(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    vectors: np.ndarray,
+    clusters: np.ndarray,
+    shares: np.ndarray,
+    sublinear: bool,
+    blocks: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Add Pᵀ · diag(count · idf) · V to `blocks`, and Pᵀ · count · idf to `weights`."""
+
+def sum_neighbours(
+    means: np.ndarray,
+    ids: np.ndarray,
+    places: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """For each place in `ids`, add the other words from its start up to its end to its row's first
+    columns, each over the root of its distance.
+    """
+
+def best_rules(
+    contexts: np.ndarray,
+    firsts: np.ndarray,
+    ends: np.ndarray,
+    codes: np.ndarray,
+    scales: np.ndarray,
+    biases: np.ndarray,
+) -> np.ndarray:
+    """For each context, which of the rules firsts[i]:ends[i] scores highest."""

@@ -1,0 +1,137 @@
+"""The loops of search, SCDV and the light tagger. scoring.pyi describes the interface."""
+
+cimport cython
+from libc.math cimport INFINITY, log, log1p, sqrt
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint16_t
+
+from .simd cimport choose_loops, simd
+
+import numpy as np
+
+choose_loops()
+
+
+@cython.final
+cdef class Postings:
+    cdef const int64_t[::1] offsets
+    cdef const int32_t[::1] rows, owners
+    cdef const uint16_t[::1] counts
+    cdef const float[::1] norms, record_norms
+
+    def __init__(self, offsets, rows, counts, owners, norms, record_norms):
+        self.offsets, self.rows, self.counts = offsets, rows, counts
+        self.owners, self.norms, self.record_norms = owners, norms, record_norms
+
+    def __reduce__(self):
+        arrays = [self.offsets, self.rows, self.counts, self.owners, self.norms, self.record_norms]
+        return Postings, tuple(map(np.asarray, arrays))
+
+    def bm25(self, const int32_t[::1] lists, const int64_t[::1] offsets, const float[::1] weights):
+        cdef Py_ssize_t size = len(self.norms), records = len(self.record_norms)
+        result = np.zeros(size, np.float32), np.zeros(records, np.float32)
+        cdef float[::1] scores = result[0], record_scores = result[1]
+        cdef float[::1] uses = np.zeros_like(scores), record_uses = np.zeros_like(record_scores)
+        cdef int32_t[::1] holders = np.empty(size + 1, np.int32)
+        cdef Py_ssize_t term, found, one, at, row
+        cdef float weight, total
+        with nogil:
+            for term in range(weights.shape[0]):
+                found = 0
+                for one in range(offsets[term], offsets[term + 1]):
+                    for at in range(self.offsets[lists[one]], self.offsets[lists[one] + 1]):
+                        row = holders[found] = self.rows[at]
+                        found += uses[row] == 0
+                        uses[row] += self.counts[at]
+                weight = weights[term] * log1p((size - found + 0.5) / (found + 0.5))
+                for at in range(found):
+                    row = holders[at]
+                    total, uses[row] = uses[row], 0
+                    scores[row] += weight * total / (total + self.norms[row])
+                    if self.owners[row] >= 0:
+                        record_uses[self.owners[row]] += total
+                for row in range(records):
+                    total, record_uses[row] = record_uses[row], 0
+                    record_scores[row] += weight * total / (total + self.record_norms[row])
+        return result
+
+
+def whole_products(const int8_t[:, ::1] codes, const int16_t[::1] query):
+    result = np.empty(len(codes), np.float32)
+    cdef float[::1] out = result
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(codes.shape[0]):
+            out[row] = simd.dot_whole(&query[0], &codes[row, 0], query.shape[0])
+    return result
+
+
+def compose(
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    const float[:, ::1] vectors,
+    const uint16_t[:, :] clusters,
+    const float[:, :] shares,
+    bint sublinear,
+    float[:, :, ::1] blocks,
+    float[:, ::1] weights,
+):
+    cdef int32_t[::1] counts = np.zeros(len(vectors), np.int32)
+    cdef Py_ssize_t dim = vectors.shape[1], text, at, word, rank, cluster
+    cdef float count, weight
+    with nogil:
+        for text in range(blocks.shape[0]):
+            for at in range(offsets[text], offsets[text + 1]):
+                counts[ids[at]] += 1
+            for at in range(offsets[text], offsets[text + 1]):
+                word = ids[at]
+                if counts[word] == 0:
+                    continue
+                count = 1 + log(counts[word]) if sublinear else counts[word]
+                counts[word] = 0
+                for rank in range(clusters.shape[1]):
+                    cluster, weight = clusters[word, rank], count * shares[word, rank]
+                    if weight > 0:
+                        weights[text, cluster] += weight
+                        simd.add_scaled(&blocks[text, cluster, 0], weight, &vectors[word, 0], dim)
+
+
+def sum_neighbours(
+    const float[:, ::1] means,
+    const int64_t[::1] ids,
+    const int64_t[::1] places,
+    const int64_t[::1] starts,
+    const int64_t[::1] ends,
+    float[:, ::1] out,
+):
+    cdef Py_ssize_t dim = means.shape[1], row, place, at
+    with nogil:
+        for row in range(places.shape[0]):
+            place = places[row]
+            for at in range(starts[row], ends[row]):
+                if ids[at] != ids[place]:
+                    simd.add_scaled(
+                        &out[row, 0], 1 / sqrt(max(at - place, place - at)), &means[ids[at], 0], dim
+                    )
+
+
+def best_rules(
+    const float[:, ::1] contexts,
+    const int64_t[::1] firsts,
+    const int64_t[::1] ends,
+    const int8_t[:, ::1] codes,
+    const float[::1] scales,
+    const float[::1] biases,
+):
+    result = np.zeros(len(contexts), np.int64)
+    cdef int64_t[::1] senses = result
+    cdef Py_ssize_t use, row
+    cdef float best, score
+    with nogil:
+        for use in range(contexts.shape[0]):
+            best = -INFINITY
+            for row in range(firsts[use], ends[use]):
+                score = simd.dot_int8(&contexts[use, 0], &codes[row, 0], contexts.shape[1])
+                score = score * scales[row] + biases[row]
+                if score > best:
+                    best, senses[use] = score, row - firsts[use]
+    return result

@@ -1,0 +1,194 @@
+/* The inner loops, compiled once for each instruction set and chosen at run time.
+ *
+ * The file includes itself for each set, with PATH(name) and the operations on Floats defined.
+ */
+#ifndef PATH
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "spacy-cape's hashes and saved files need a little-endian processor."
+#endif
+
+#ifdef _MSC_VER
+#include <intrin.h>
+#define TARGET(features)
+#define prefetch(address) PreFetchCacheLine(PF_TEMPORAL_LEVEL_1, address)
+#include <windows.h>
+static inline int lowest_bit(uint64_t x) { unsigned long i; return _BitScanForward64(&i, x) ? i : 64; }
+static inline int bit_length(uint64_t x) { unsigned long i; return _BitScanReverse64(&i, x) ? i + 1 : 0; }
+#else
+#define TARGET(features) __attribute__((target(features)))
+#define prefetch(address) __builtin_prefetch(address)
+static inline int lowest_bit(uint64_t x) { return x ? __builtin_ctzll(x) : 64; }
+static inline int bit_length(uint64_t x) { return x ? 64 - __builtin_clzll(x) : 0; }
+#endif
+
+static inline void prefetch_bytes(const void *start, ptrdiff_t size) {
+    for (ptrdiff_t at = 0; at < size; at += 64) prefetch((const char *)start + at);
+    prefetch((const char *)start + size - 1);
+}
+
+typedef struct { const int8_t *row; float weight; } Term;
+
+typedef struct {
+    const char *name;
+    float (*sum)(const float *, ptrdiff_t);
+    float (*dot)(const float *, const float *, ptrdiff_t);
+    float (*dot_int8)(const float *, const int8_t *, ptrdiff_t);
+    int32_t (*dot_whole)(const int16_t *, const int8_t *, ptrdiff_t);
+    float (*squared_distance)(const float *, const float *, ptrdiff_t);
+    void (*add_scaled)(float *, float, const float *, ptrdiff_t);
+    void (*add_terms)(float *, ptrdiff_t, const Term *, ptrdiff_t);
+} Loops;
+
+/* The compiler vectorises this path with what every processor of the kind has: NEON, or SSE2. */
+#define PATH(name) name##_portable
+#define NAME "portable"
+#define FEATURES
+#define Floats float
+#define spread(x) (x)
+#define load(p) (*(p))
+#define load_int8(p) ((float)*(p))
+#define store(p, x) (*(p) = (x))
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#include "simd.h"
+
+#if defined(__x86_64__) || defined(_M_X64)
+#include <immintrin.h>
+
+#define PATH(name) name##_avx2
+#define NAME "avx2"
+#define FEATURES TARGET("avx2,fma")
+#define Floats __m256
+#define spread _mm256_set1_ps
+#define load _mm256_loadu_ps
+#define load_int8(p) _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)(p))))
+#define store _mm256_storeu_ps
+#define multiply_add _mm256_fmadd_ps
+#include "simd.h"
+
+#define PATH(name) name##_avx512
+#define NAME "avx512"
+#define FEATURES TARGET("avx512f,avx512bw,avx2,fma")
+#define Floats __m512
+#define spread _mm512_set1_ps
+#define load _mm512_loadu_ps
+#define load_int8(p) _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)(p))))
+#define store _mm512_storeu_ps
+#define multiply_add _mm512_fmadd_ps
+#include "simd.h"
+
+#ifdef _MSC_VER
+#define HAS_AVX2 IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)
+#define HAS_AVX512 IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)
+#else
+#define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+#define HAS_AVX512 __builtin_cpu_supports("avx512bw")
+#endif
+#endif
+
+/* Each module sets its own copy when it is imported. */
+static Loops simd;
+
+/* The widest path that the processor has, unless SPACY_CAPE_SIMD names a narrower one. */
+static inline void choose_loops(void) {
+    simd = loops_portable;
+#ifdef HAS_AVX2
+    const char *widest = getenv("SPACY_CAPE_SIMD");
+    if (!HAS_AVX2 || (widest && !strcmp(widest, simd.name))) return;
+    simd = loops_avx2;
+    if (!HAS_AVX512 || (widest && !strcmp(widest, simd.name))) return;
+    simd = loops_avx512;
+#endif
+}
+
+#else /* The loops. */
+
+#define WIDTH ((ptrdiff_t)(sizeof(Floats) / sizeof(float)))
+#define EACH_VECTOR(lanes) for (ptrdiff_t v = 0; v < (lanes) / WIDTH; v++)
+
+/* The sum over i of a product, as 32 running sums that do not wait for one another. */
+#define RETURN_SUM(left, right, scalar)                                                   \
+    Floats totals[32 / WIDTH];                                                            \
+    float lanes[32], total = 0;                                                           \
+    ptrdiff_t done = 0;                                                                   \
+    EACH_VECTOR(32) totals[v] = spread(0.0f);                                             \
+    for (; done + 32 <= n; done += 32) EACH_VECTOR(32) {                                  \
+        ptrdiff_t i = done + v * WIDTH;                                                   \
+        totals[v] = multiply_add(left, right, totals[v]);                                 \
+    }                                                                                     \
+    EACH_VECTOR(32) store(lanes + v * WIDTH, totals[v]);                                  \
+    for (int i = 0; i < 8; i++) lanes[i] += lanes[i + 8] + (lanes[i + 16] + lanes[i + 24]); \
+    for (int i = 0; i < 4; i++) total += lanes[i] + lanes[i + 4];                         \
+    for (ptrdiff_t i = done; i < n; i++) total += scalar;                                 \
+    return total
+
+FEATURES static float PATH(sum)(const float *a, ptrdiff_t n) {
+    RETURN_SUM(load(a + i), spread(1.0f), a[i]);
+}
+
+FEATURES static float PATH(dot)(const float *a, const float *b, ptrdiff_t n) {
+    RETURN_SUM(load(a + i), load(b + i), a[i] * b[i]);
+}
+
+FEATURES static float PATH(dot_int8)(const float *a, const int8_t *b, ptrdiff_t n) {
+    RETURN_SUM(load(a + i), load_int8(b + i), a[i] * b[i]);
+}
+
+FEATURES static float PATH(squared_distance)(const float *a, const float *b, ptrdiff_t n) {
+#define DIFFERENCE multiply_add(load(b + i), spread(-1.0f), load(a + i))
+    RETURN_SUM(DIFFERENCE, DIFFERENCE, (a[i] - b[i]) * (a[i] - b[i]));
+}
+
+FEATURES static int32_t PATH(dot_whole)(const int16_t *a, const int8_t *b, ptrdiff_t n) {
+    int32_t total = 0;
+    for (ptrdiff_t i = 0; i < n; i++) total += a[i] * (int16_t)b[i];
+    return total;
+}
+
+FEATURES static void PATH(add_scaled)(float *__restrict out, float weight, const float *x, ptrdiff_t n) {
+    for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * x[i];
+}
+
+/* Add weighted int8 rows in their order, 64 columns at a time so that the sums stay in registers. */
+FEATURES static void PATH(add_terms)(float *__restrict out, ptrdiff_t n, const Term *terms, ptrdiff_t count) {
+    const Term *term, *end = terms + count;
+    ptrdiff_t first = 0;
+    for (; first + 64 <= n; first += 64) {
+        Floats totals[64 / WIDTH];
+        EACH_VECTOR(64) totals[v] = load(out + first + v * WIDTH);
+        for (term = terms; term < end; term++) {
+            const int8_t *row = term->row + first;
+            Floats weight = spread(term->weight);
+            prefetch(row + 192);
+            EACH_VECTOR(64) totals[v] = multiply_add(load_int8(row + v * WIDTH), weight, totals[v]);
+        }
+        EACH_VECTOR(64) store(out + first + v * WIDTH, totals[v]);
+    }
+    for (term = terms; first < n && term < end; term++) {
+        const int8_t *row = term->row;
+        float weight = term->weight;
+        for (ptrdiff_t i = first; i < n; i++) out[i] += weight * row[i];
+    }
+}
+
+static const Loops PATH(loops) = {
+    NAME, PATH(sum), PATH(dot), PATH(dot_int8), PATH(dot_whole), PATH(squared_distance),
+    PATH(add_scaled), PATH(add_terms),
+};
+
+#undef PATH
+#undef NAME
+#undef FEATURES
+#undef Floats
+#undef spread
+#undef load
+#undef load_int8
+#undef store
+#undef multiply_add
+
+#endif

@@ -1,0 +1,26 @@
+"""What simd.h offers. A module that uses `simd` calls `choose_loops` when it is imported."""
+
+from libc.stdint cimport int8_t, int16_t, int32_t, uint64_t
+
+
+cdef extern from "simd.h" nogil:
+    ctypedef struct Term:
+        const int8_t* row
+        float weight
+
+    ctypedef struct Loops:
+        const char* name
+        float sum(const float* a, Py_ssize_t n) noexcept nogil
+        float dot(const float* a, const float* b, Py_ssize_t n) noexcept nogil
+        float dot_int8(const float* a, const int8_t* b, Py_ssize_t n) noexcept nogil
+        int32_t dot_whole(const int16_t* a, const int8_t* b, Py_ssize_t n) noexcept nogil
+        float squared_distance(const float* a, const float* b, Py_ssize_t n) noexcept nogil
+        void add_scaled(float* out, float weight, const float* x, Py_ssize_t n) noexcept nogil
+        void add_terms(float* out, Py_ssize_t n, const Term* terms, Py_ssize_t count) noexcept nogil
+
+    Loops simd
+    void choose_loops()
+    void prefetch(const void* address)
+    void prefetch_bytes(const void* start, Py_ssize_t size)
+    int lowest_bit(uint64_t bits)  # or 64, if none is set
+    int bit_length(uint64_t bits)

@@ -1,0 +1,246 @@
+"""Pooling the weights, their sparse update, and the loops of the bocd objective.
+
+training.pyi describes the interface, and the objective's own file derives its gradient.
+"""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memset
+
+from .simd cimport choose_loops, prefetch, prefetch_bytes, simd
+
+import numpy as np
+
+choose_loops()
+
+SHORTEST_NORM = 1e-6
+LARGEST_VARIANCE_STEP = 0.5
+VARIANCE_RANGE = (1e-4, 1e6)
+
+cdef double NO_DIRECTION = SHORTEST_NORM
+cdef float LARGEST_STEP = LARGEST_VARIANCE_STEP
+cdef float LOWEST_VARIANCE = VARIANCE_RANGE[0], HIGHEST_VARIANCE = VARIANCE_RANGE[1]
+
+cdef enum:
+    AHEAD = 4  # rows that are prefetched
+
+
+cdef inline float _clipped(float value, float low, float high) noexcept nogil:
+    value = low if value < low else value
+    return high if value > high else value
+
+
+cdef inline void _divide(float* row, Py_ssize_t dim, Py_ssize_t width, Py_ssize_t n) noexcept nogil:
+    """Divide a row's mean by the number of words, and its variances by the square of that."""
+    cdef float share = 1.0 / n
+    cdef Py_ssize_t i
+    for i in range(dim):
+        row[i] *= share
+    for i in range(dim, width):
+        row[i] = row[i] * share * share
+
+
+def pool(
+    const float[:, ::1] rows, Py_ssize_t dim, const int32_t[::1] ids, const int64_t[::1] offsets
+):
+    cdef Py_ssize_t width = rows.shape[1], last = ids.shape[0] - 1, bag, at
+    result = np.zeros((len(offsets) - 1, width), np.float32)
+    cdef float[:, ::1] pooled = result
+    with nogil:
+        for bag in range(pooled.shape[0]):
+            for at in range(offsets[bag], offsets[bag + 1]):
+                prefetch_bytes(&rows[ids[min(at + AHEAD, last)], 0], width * sizeof(float))
+                simd.add_scaled(&pooled[bag, 0], 1, &rows[ids[at], 0], width)
+            if offsets[bag + 1] > offsets[bag]:
+                _divide(&pooled[bag, 0], dim, width, offsets[bag + 1] - offsets[bag])
+            else:
+                pooled[bag, dim:] = 1
+    return result
+
+
+cdef inline float _adagrad_step(
+    float* history, const float* gradient, Py_ssize_t size, double rate
+) noexcept nogil:
+    """With one sum of squares for all the entries."""
+    history[0] += <double>simd.dot(gradient, gradient, size) / size
+    return rate / sqrt(history[0])
+
+
+cdef inline void _step_variances(
+    float* variances, float* history, float* gradient, Py_ssize_t size, double rate
+) noexcept nogil:
+    """A step in log σ², taken as a product, so that variances stay positive."""
+    cdef float step, change, most = LARGEST_STEP, low = LOWEST_VARIANCE, high = HIGHEST_VARIANCE
+    cdef Py_ssize_t i
+    for i in range(size):
+        gradient[i] *= variances[i]
+    step = _adagrad_step(history, gradient, size, rate)
+    for i in range(size):
+        change = _clipped(step * gradient[i], -most, most)
+        variances[i] = _clipped(variances[i] * (<float>1 - change), low, high)
+
+
+def update(
+    float[:, ::1] rows,
+    float[:, ::1] history,
+    Py_ssize_t dim,
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    float[:, ::1] gradient,
+    double rate,
+    double variance_rate,
+):
+    # A word's occurrences are chained, so that its row is read and written once a batch.
+    cdef int32_t[::1] latest = np.full(len(rows), -1, np.int32)
+    cdef int32_t[::1] earlier, owner, distinct
+    earlier, owner, distinct = np.empty((3, len(ids)), np.int32)
+    cdef Py_ssize_t width = rows.shape[1], count = 0, bag, at, number, word, coming
+    cdef float[::1] total = np.empty(width, np.float32)
+    cdef float step
+    with nogil:
+        for bag in range(offsets.shape[0] - 1):
+            _divide(&gradient[bag, 0], dim, width, max(offsets[bag + 1] - offsets[bag], 1))
+            for at in range(offsets[bag], offsets[bag + 1]):
+                word = distinct[count] = ids[at]
+                count += latest[word] < 0
+                owner[at], earlier[at], latest[word] = bag, latest[word], at
+        for number in range(count):
+            word, coming = distinct[number], distinct[min(number + AHEAD, count - 1)]
+            prefetch_bytes(&rows[coming, 0], width * sizeof(float))
+            prefetch(&history[coming, 0])
+            memset(&total[0], 0, width * sizeof(float))
+            at = latest[word]
+            while at >= 0:
+                simd.add_scaled(&total[0], 1, &gradient[owner[at], 0], width)
+                at = earlier[at]
+            step = _adagrad_step(&history[word, 0], &total[0], dim, rate)
+            simd.add_scaled(&rows[word, 0], -step, &total[0], dim)
+            _step_variances(
+                &rows[word, dim], &history[word, 1], &total[dim], width - dim, variance_rate
+            )
+
+
+def run_sums(const float[:, ::1] pooled, Py_ssize_t m, double s0):
+    cdef Py_ssize_t size = len(pooled) // m, dim = pooled.shape[1] - 1, row, side, passage
+    result = (
+        np.zeros((2, size, dim), np.float32),
+        *np.zeros((2, 2, size), np.float32),
+        np.empty(len(pooled), np.float32),
+    )
+    cdef float[:, :, ::1] pulls = result[0]
+    cdef float[:, ::1] squares = result[1], precisions = result[2]
+    cdef float[::1] norms = result[3]
+    cdef float* pull
+    cdef double s
+    with nogil:
+        for row in range(pooled.shape[0]):
+            side, passage, s = row % m >= m // 2, row // m, pooled[row, dim] / s0
+            norms[row] = sqrt(simd.dot(&pooled[row, 0], &pooled[row, 0], dim))
+            if norms[row] > NO_DIRECTION:
+                pull = &pulls[side, passage, 0]
+                simd.add_scaled(pull, sqrt(1 + s) / s / norms[row], &pooled[row, 0], dim)
+                squares[side, passage] = simd.dot(pull, pull, dim)
+                precisions[side, passage] += 1 / s
+    return result
+
+
+def to_log_factors(
+    float[:, ::1] logs,
+    float[:, ::1] products,
+    const float[:, ::1] squares,
+    const float[:, ::1] precisions,
+    const float[:, ::1] evidence,
+    double k,
+):
+    result = np.empty(len(logs))
+    cdef double[::1] own = result
+    # A wrong candidate's log factor is kept within these, where float32 is finite and quick.
+    cdef float least = -30, most = 60, half_k = k / 2, two = 2, q_a, a_a, e_a
+    cdef Py_ssize_t size = logs.shape[0], a, b
+    with nogil:
+        for a in range(size):
+            q_a, a_a, e_a = squares[0, a], 1 + precisions[0, a], evidence[0, a]
+            for b in range(size):
+                products[a, b] = (
+                    (q_a + two * products[a, b] + squares[1, b]) / (a_a + precisions[1, b])
+                )
+            own[a] = half_k * (products[a, a] - logs[a, a] - two * (e_a + evidence[1, a]))
+            for b in range(size):
+                logs[a, b] = _clipped(
+                    half_k * (products[a, b] - logs[a, b] - two * (e_a + evidence[1, b])),
+                    least,
+                    most,
+                )
+    return result
+
+
+cdef inline void _add_up(
+    const float* row, Py_ssize_t at, Py_ssize_t size, float* sums
+) noexcept nogil:
+    """Add a square matrix's row `at` to the sums of its rows and, after those, of its columns."""
+    sums[at] = simd.sum(row, size)
+    simd.add_scaled(sums + size, 1, row, size)
+
+
+def other_sums(float[:, ::1] factors):
+    result = np.zeros((2, len(factors)), np.float32)
+    cdef float[:, ::1] sums = result
+    cdef Py_ssize_t a
+    with nogil:
+        for a in range(factors.shape[0]):
+            factors[a, a] = 0
+            _add_up(&factors[a, 0], a, factors.shape[0], &sums[0, 0])
+    return result
+
+
+def to_gradient(
+    float[:, ::1] fits,
+    float[:, ::1] weights,
+    const float[:, ::1] precisions,
+    const float[::1] d_own,
+    const float[:, ::1] d_others,
+):
+    cdef Py_ssize_t size = fits.shape[0], a, b
+    result = np.zeros((3, 2, size), np.float32)
+    cdef float[:, :, ::1] sums = result
+    cdef float a_a, d_a, share
+    with nogil:
+        for a in range(size):
+            a_a, d_a = 1 + precisions[0, a], d_others[0, a]
+            for b in range(size):
+                weights[a, b] *= d_a + d_others[1, b]
+            weights[a, a] = d_own[a]
+            _add_up(&weights[a, 0], a, size, &sums[2, 0, 0])
+            for b in range(size):
+                share = weights[a, b] / (a_a + precisions[1, b])
+                weights[a, b], fits[a, b] = share * (fits[a, b] + <float>1), share
+            _add_up(&fits[a, 0], a, size, &sums[0, 0, 0])
+            _add_up(&weights[a, 0], a, size, &sums[1, 0, 0])
+    return 0.5 * result[0], -0.5 * result[1], -result[2]
+
+
+def through_sums(
+    const float[:, ::1] pooled,
+    const float[::1] norms,
+    const float[:, :, ::1] d_pulls,
+    const float[:, ::1] d_precisions,
+    double s0,
+):
+    result = np.zeros_like(pooled)
+    cdef float[:, ::1] gradient = result
+    cdef Py_ssize_t m = len(pooled) // d_pulls.shape[1], dim = d_pulls.shape[2], row, side, passage
+    cdef const float* d_pull
+    cdef double s, c, along, norm
+    with nogil:
+        for row in range(pooled.shape[0]):
+            if norms[row] <= NO_DIRECTION:
+                continue
+            side, passage, s = row % m >= m // 2, row // m, pooled[row, dim] / s0
+            d_pull, norm, c = &d_pulls[side, passage, 0], norms[row], sqrt(1 + s) / s
+            along = simd.dot(&pooled[row, 0], d_pull, dim) / norm
+            simd.add_scaled(&gradient[row, 0], c / norm, d_pull, dim)
+            simd.add_scaled(&gradient[row, 0], -c / norm * along / norm, &pooled[row, 0], dim)
+            gradient[row, dim] = (
+                along * c * (0.5 / (1 + s) - 1 / s) - d_precisions[side, passage] / (s * s)
+            ) / s0
+    return result
