@@ -138,18 +138,26 @@ cdef inline void _split_names(Word* words, Py_ssize_t count, Py_ssize_t extra) n
             words[place].end = name.start
 
 
-cdef inline Py_ssize_t read_words(
+cdef inline Py_ssize_t key_words(
     const Rule* rule, const HashTable* known, uint8_t* start, uint8_t* end, Word* words
 ) noexcept nogil:
-    """Write each word with its key and its row, which is -1 if it is unknown, and count them."""
-    cdef Py_ssize_t count, extra = 0, i
+    """Write each word with its key, and count them. Their slots start on their way from memory."""
+    cdef Py_ssize_t count, i
     if rule.number == 1:
         count = find_words(rule, start, end, words) - words
     else:
         count = _mend_breaks(rule, known, words, scan_words(rule, start, end, words)) - words
-    for i in range(count):  # Two passes, so that the look-ups wait for memory together.
+    for i in range(count):
         words[i].key = key_of(rule, words[i].start, words[i].end - words[i].start)
         prefetch_slot(known, words[i].key)
+    return count
+
+
+cdef inline Py_ssize_t find_rows(
+    const Rule* rule, const HashTable* known, Word* words, Py_ssize_t count
+) noexcept nogil:
+    """Give each keyed word its row, or -1. Names may be split, so it counts the words again."""
+    cdef Py_ssize_t extra = 0, i
     for i in range(count):
         words[i].row = find(known, words[i].key)
         if words[i].row < 0 and rule.number > 1:

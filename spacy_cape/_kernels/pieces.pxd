@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
-from .hashing cimport GOLDEN, HashTable, find, insert
+from .hashing cimport GOLDEN, HashTable, find, insert, prefetch_slot
 from .lookup cimport MAX_WORD_BYTES
 from .scanning cimport character_size, code_point
 
@@ -12,6 +12,8 @@ cdef enum:
     _STARTING = 1  # the key of the root of the pieces that start a word,
     _CONTINUING = 3  # and of those that continue one
     _PREFIX = -2  # in place of a row, for what only leads to longer pieces
+    _USUAL_START = 6  # letters in a word's first piece,
+    _USUAL_REST = 4  # and in a later one
 
 cdef struct Trie:
     HashTable nodes
@@ -40,6 +42,19 @@ cdef inline const uint8_t* add_piece(
         if prefixes or at[0] == c"\n":
             insert(&trie.nodes, key, <Py_ssize_t>_PREFIX if prefixes else row)
     return at + 1
+
+
+cdef inline void prefetch_pieces(
+    const Trie* trie, const uint8_t* start, const uint8_t* end
+) noexcept nogil:
+    """Ask for the nodes that a word of plain letters is likely to need."""
+    cdef Py_ssize_t size = min(end - start, 2 * _USUAL_START), first, at
+    cdef uint64_t key
+    for first in range(size):
+        key = _CONTINUING if first else _STARTING
+        for at in range(first, min(first + (_USUAL_REST if first else _USUAL_START), size)):
+            key = _child(key, start[at] | 32)
+            prefetch_slot(&trie.nodes, key)
 
 
 cdef inline Py_ssize_t _longest(

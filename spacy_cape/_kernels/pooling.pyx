@@ -3,17 +3,17 @@
 cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.math cimport sqrt
-from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from .hashing cimport GOLDEN, HashTable, caseless_key, find, reserve, scramble
 from .lookup cimport MAX_WORD_BYTES
-from .pieces cimport ACCENTED, Trie, add_piece, split_word
+from .pieces cimport ACCENTED, Trie, add_piece, prefetch_pieces, split_word
 from .respelling cimport Lookalike, add_typos, find_lookalikes
 from .scanning cimport Word, byte_before
-from .simd cimport Term, choose_loops, prefetch_bytes, simd
-from .words cimport FoldedTexts, WordIndex
+from .simd cimport AHEAD, Term, choose_loops, prefetch, prefetch_bytes, simd
+from .words cimport BATCH_TEXTS, Batch, FoldedTexts, WordIndex
 
 import numpy as np
 
@@ -26,6 +26,8 @@ cdef enum:
     BLOCK = 256  # terms that are summed in single precision
     SIGNED_WORDS = 32  # hashed vectors that wait to be summed
     ROOM = BLOCK + MAX_WORD_BYTES + 1
+    QUEUED = 4 * BLOCK
+    RECENT = 1024
 
 cdef double SOUND_PIECE = 2.25  # A word is sound if its pieces average this many letters.
 cdef double UNKNOWN_SHARE = 0.6  # Junk never outweighs this share of the known words.
@@ -43,14 +45,23 @@ cdef struct Rows:
 # A weighted sum of int8 rows. They wait as terms, and many spill into double precision, which
 # does not drift over a giant text.
 cdef struct Sum:
-    Term[ROOM] terms
+    Term[ROOM + AHEAD] terms
     Py_ssize_t count
     double* spilled
+
+# Several texts' terms end to end, so that one's rows come from memory while another is summed.
+cdef struct Queue:
+    Term[QUEUED + ROOM + AHEAD] terms
+    float* outs[BATCH_TEXTS]
+    Py_ssize_t[BATCH_TEXTS + 1] offsets
+    Py_ssize_t texts, signed
 
 # The two parts of a text's vector.
 cdef struct Sums:
     Sum known, unknown
-    int8_t* signs  # the hashed vectors among the terms
+    Queue queue
+    uint16_t[RECENT] recent  # by the end of a row's number, the known term that last had it
+    int8_t* signs  # the hashed vectors among the queue's terms, and then among these
     Py_ssize_t signed, dim
     bint has_spilled
 
@@ -59,16 +70,27 @@ cdef inline void _add_row(
     Sum* total, const Rows* rows, Py_ssize_t row, float weight
 ) noexcept nogil:
     cdef const int8_t* codes = rows.codes + row * rows.dim
-    # A short sum is over before its own prefetching can help.
-    prefetch_bytes(codes, rows.dim if total.count < 16 else 192)
     total.terms[total.count] = Term(codes, rows.scales[row] * weight)
     total.count += 1
+
+
+cdef inline void _add_known(
+    Sums* sums, const Rows* rows, size_t row, float weight
+) noexcept nogil:
+    """A repeated word adds to its earlier term. A branch on that would often be mispredicted."""
+    cdef const int8_t* codes = rows.codes + row * rows.dim
+    cdef Py_ssize_t count = sums.known.count, at = sums.recent[row % RECENT]
+    cdef Py_ssize_t is_new = (at >= count) | (sums.known.terms[at].row != codes)
+    sums.known.terms[count] = Term(codes, 0)
+    at += (count - at) & -is_new
+    sums.known.terms[at].weight += rows.scales[row] * weight
+    sums.recent[row % RECENT], sums.known.count = at, count + is_new
 
 
 cdef inline void _add_hashed(Sums* sums, uint64_t key, float weight) noexcept nogil:
     """Add ±1 in each dimension, by the word's hash."""
     cdef Py_ssize_t blocks = (sums.dim + 63) // 64, block, byte
-    cdef int8_t* signs = sums.signs + sums.signed * 64 * blocks
+    cdef int8_t* signs = sums.signs + (sums.queue.signed + sums.signed) * 64 * blocks
     cdef uint64_t bits
     for block in range(blocks):
         bits = scramble(key + block * GOLDEN)
@@ -84,6 +106,32 @@ cdef inline void _flush(Sum* total, float* out, Py_ssize_t dim) noexcept nogil:
     total.count = 0
 
 
+cdef void _sum_queue(Queue* queue, Py_ssize_t dim) noexcept nogil:
+    cdef const Py_ssize_t* starts = queue.offsets
+    cdef Py_ssize_t i
+    for i in range(min(starts[queue.texts], <Py_ssize_t>AHEAD)):
+        prefetch_bytes(queue.terms[i].row, dim)
+    for i in range(queue.texts):
+        prefetch_bytes(queue.outs[min(i + 2, queue.texts - 1)], dim * sizeof(float))
+        memset(queue.outs[i], 0, dim * sizeof(float))
+        simd.add_terms(queue.outs[i], dim, &queue.terms[starts[i]], starts[i + 1] - starts[i])
+    queue.texts = queue.signed = 0
+
+
+cdef void _enqueue(Sums* sums, float* out) noexcept nogil:
+    cdef Queue* queue = &sums.queue
+    cdef Py_ssize_t end = queue.offsets[queue.texts]
+    memcpy(&queue.terms[end], sums.known.terms, sums.known.count * sizeof(Term))
+    end += sums.known.count
+    memcpy(&queue.terms[end], sums.unknown.terms, sums.unknown.count * sizeof(Term))
+    end += sums.unknown.count
+    queue.outs[queue.texts], queue.offsets[queue.texts + 1] = out, end
+    queue.texts += 1
+    queue.signed += sums.signed
+    if queue.texts == BATCH_TEXTS or end >= QUEUED or queue.signed >= SIGNED_WORDS:
+        _sum_queue(queue, sums.dim)
+
+
 cdef void _spill(Sums* sums, float* scratch) noexcept nogil:
     cdef Sum* total
     cdef Py_ssize_t part, i
@@ -97,15 +145,13 @@ cdef void _spill(Sums* sums, float* scratch) noexcept nogil:
 
 
 cdef void _finish(Sums* sums, double trust, float* out) noexcept nogil:
-    """Write the sum of both parts, and clear them. The unknown part weighs at least `trust`."""
+    """Write or queue the sum of both parts, and clear them. The unknown weighs `trust` or more."""
     cdef double known_squares = 0, unknown_squares = 1e-100, weight = 1
     cdef const double* known = sums.known.spilled
     cdef const double* unknown = sums.unknown.spilled
-    cdef Py_ssize_t count = sums.known.count, i
+    cdef Py_ssize_t i
     if trust >= 1 and not sums.has_spilled:
-        memcpy(&sums.known.terms[count], sums.unknown.terms, sums.unknown.count * sizeof(Term))
-        memset(out, 0, sums.dim * sizeof(float))
-        simd.add_terms(out, sums.dim, sums.known.terms, count + sums.unknown.count)
+        _enqueue(sums, out)
     else:
         _spill(sums, out)
         if trust < 1:
@@ -194,23 +240,31 @@ cdef class Pooler:
 
     def pool(self, texts, float[:, ::1] out):
         cdef FoldedTexts folded = self.index.splitter.folded(texts)
-        cdef Py_ssize_t dim = self.rows.dim, text
+        cdef Py_ssize_t dim = self.rows.dim, first = 0, i
+        cdef Batch batch
         cdef Sums sums
         if out.shape[0] != folded.count or out.shape[1] != dim:
             raise ValueError("out must have a row for each text")
+        memset(&sums, 0, sizeof(Sums))
         sums.known.spilled = <double*>PyMem_Malloc(
-            2 * dim * sizeof(double) + SIGNED_WORDS * (dim + 63)
+            2 * dim * sizeof(double) + 2 * SIGNED_WORDS * (dim + 63)
         )
         if sums.known.spilled == NULL:
             raise MemoryError()
         sums.unknown.spilled = sums.known.spilled + dim
-        sums.signs = <int8_t*>(sums.unknown.spilled + dim)
-        sums.known.count = sums.unknown.count = sums.signed = 0
-        sums.dim, sums.has_spilled = dim, False
+        sums.signs, sums.dim = <int8_t*>(sums.unknown.spilled + dim), dim
         with nogil:
-            for text in range(folded.count):
-                self._pool(folded.words, self.index.read(folded, text), &sums, &out[text, 0])
+            while first < folded.count:
+                self.index.read(folded, first, &batch)
+                self._prefetch(&batch)
+                for i in range(batch.size):
+                    self._pool(batch.words[i], batch.counts[i], &sums, &out[first + i, 0])
+                first += batch.size
+            _sum_queue(&sums.queue, dim)
         PyMem_Free(sums.known.spilled)
+
+    cdef void _prefetch(self, const Batch* batch) noexcept nogil:
+        """Ask early for what `_pool` would wait for."""
 
     cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
         """Write the mean of the words' vectors."""
@@ -228,6 +282,17 @@ cdef class PiecePooler(Pooler):
         super().__init__(index, codes, scales, hashed_size)
         self.pieces, self.piece_rows = pieces, _rows_of(own_codes, own_scales)
         self._arrays += [own_codes, own_scales]
+
+    cdef void _prefetch(self, const Batch* batch) noexcept nogil:
+        cdef const Word* word
+        cdef Py_ssize_t text, i
+        for text in range(batch.size):
+            for i in range(batch.counts[text]):
+                word = &batch.words[text][i]
+                if word.row >= 0:
+                    prefetch(self.rows.scales + word.row)
+                else:
+                    prefetch_pieces(&self.pieces.trie, word.start, word.end)
 
     cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
         cdef float share = 1.0 / max(count, 1)
@@ -247,8 +312,12 @@ cdef class PiecePooler(Pooler):
             elif unknown > FREE_WORDS and _is_glued(&words[i]):
                 _add_row(&sums.unknown, &self.rows, word.row, share)
             else:
-                _add_row(&sums.known, &self.rows, word.row, share)
-            if sums.known.count + sums.unknown.count >= BLOCK or sums.signed == SIGNED_WORDS:
+                _add_known(sums, &self.rows, word.row, share)
+            if (
+                sums.known.count + sums.unknown.count >= BLOCK
+                or sums.signed == SIGNED_WORDS
+                or (i + 1) % BLOCK == 0
+            ):
                 _spill(sums, out)
         _finish(sums, _trust(unknown, sound), out)
 

@@ -33,6 +33,7 @@ static inline void prefetch_bytes(const void *start, ptrdiff_t size) {
 }
 
 typedef struct { const int8_t *row; float weight; } Term;
+enum { AHEAD = 24 }; /* terms whose rows are on their way from memory */
 
 typedef struct {
     const char *name;
@@ -154,25 +155,30 @@ FEATURES static void PATH(add_scaled)(float *__restrict out, float weight, const
     for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * x[i];
 }
 
-/* Add weighted int8 rows in their order, 64 columns at a time so that the sums stay in registers. */
+/* Add weighted int8 rows in their order, 64 columns at a time so that the sums stay in registers.
+ * It prefetches the rows of later terms meanwhile, so the array must go on for AHEAD more. */
 FEATURES static void PATH(add_terms)(float *__restrict out, ptrdiff_t n, const Term *terms, ptrdiff_t count) {
     const Term *term, *end = terms + count;
-    ptrdiff_t first = 0;
-    for (; first + 64 <= n; first += 64) {
-        Floats totals[64 / WIDTH];
-        EACH_VECTOR(64) totals[v] = load(out + first + v * WIDTH);
-        for (term = terms; term < end; term++) {
-            const int8_t *row = term->row + first;
-            Floats weight = spread(term->weight);
-            prefetch(row + 192);
-            EACH_VECTOR(64) totals[v] = multiply_add(load_int8(row + v * WIDTH), weight, totals[v]);
+    ptrdiff_t first, whole = n / 64 * 64;
+    for (const Term *run = terms; run < end; run += AHEAD) {
+        const Term *last = end - run < AHEAD ? end : run + AHEAD;
+        for (term = run; term < last; term++) prefetch(term[AHEAD].row);
+        for (first = 0; first < whole; first += 64) {
+            Floats totals[64 / WIDTH];
+            EACH_VECTOR(64) totals[v] = load(out + first + v * WIDTH);
+            for (term = run; term < last; term++) {
+                const int8_t *row = term->row + first;
+                Floats weight = spread(term->weight);
+                prefetch((const char *)((uintptr_t)term[AHEAD].row + first + 63));
+                EACH_VECTOR(64) totals[v] = multiply_add(load_int8(row + v * WIDTH), weight, totals[v]);
+            }
+            EACH_VECTOR(64) store(out + first + v * WIDTH, totals[v]);
         }
-        EACH_VECTOR(64) store(out + first + v * WIDTH, totals[v]);
     }
-    for (term = terms; first < n && term < end; term++) {
+    for (term = terms; whole < n && term < end; term++) {
         const int8_t *row = term->row;
         float weight = term->weight;
-        for (ptrdiff_t i = first; i < n; i++) out[i] += weight * row[i];
+        for (ptrdiff_t i = whole; i < n; i++) out[i] += weight * row[i];
     }
 }
 

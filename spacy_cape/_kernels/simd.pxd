@@ -8,6 +8,8 @@ cdef extern from "simd.h" nogil:
         const int8_t* row
         float weight
 
+    enum: AHEAD
+
     ctypedef struct Loops:
         const char* name
         float sum(const float* a, Py_ssize_t n) noexcept nogil

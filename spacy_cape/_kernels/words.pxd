@@ -4,11 +4,22 @@ from .hashing cimport HashTable
 from .scanning cimport Rule, Word
 
 
+cdef enum:
+    BATCH_TEXTS = 32
+    BATCH_BYTES = 2048
+
+# Short texts are looked up together, so that they wait for memory together.
+cdef struct Batch:
+    Word* words[BATCH_TEXTS]
+    Py_ssize_t counts[BATCH_TEXTS]
+    Py_ssize_t size
+
+
 cdef class FoldedTexts:
     cdef uint8_t* data
     cdef Py_ssize_t* offsets  # Text i lies from offsets[i] up to offsets[i + 1].
     cdef Py_ssize_t count, capacity
-    cdef Word* words  # room for those of any one text
+    cdef Word* words  # room for those of any one text, and of BATCH_BYTES more
 
     cdef uint8_t* _room(self, Py_ssize_t used, Py_ssize_t more) except NULL
 
@@ -29,4 +40,4 @@ cdef class WordIndex:
     cdef Splitter splitter
     cdef HashTable table
 
-    cdef Py_ssize_t read(self, FoldedTexts texts, Py_ssize_t text) noexcept nogil
+    cdef void read(self, FoldedTexts texts, Py_ssize_t first, Batch* batch) noexcept nogil

@@ -8,7 +8,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from .hashing cimport find, insert, reserve
-from .lookup cimport MAX_WORD_BYTES, key_of, read_words, written_words
+from .lookup cimport MAX_WORD_BYTES, find_rows, key_of, key_words, written_words
 from .scanning cimport PADDING, Rule, Word, is_capital
 
 import numpy as np
@@ -125,8 +125,8 @@ cdef class Splitter:
         memset(folded._room(used, 0), 0, PADDING)
         if self.rule.number == 1:
             _make_small(folded.data, used)
-        # No text has more words than bytes.
-        folded.words = <Word*>_allocated(PyMem_Malloc((longest + 1) * sizeof(Word)))
+        size = min(used, longest + BATCH_BYTES) + BATCH_TEXTS  # No text has more words than bytes.
+        folded.words = <Word*>_allocated(PyMem_Malloc(size * sizeof(Word)))
         return folded
 
     cdef Py_ssize_t _split(self, FoldedTexts text) noexcept:
@@ -227,19 +227,27 @@ cdef class WordIndex:
     def __dealloc__(self):
         free(self.table.slots)
 
-    cdef Py_ssize_t read(self, FoldedTexts texts, Py_ssize_t text) noexcept nogil:
-        """Put a text's words into `texts.words`, and count them."""
-        return read_words(
-            &self.splitter.rule,
-            &self.table,
-            texts.data + texts.offsets[text],
-            texts.data + texts.offsets[text + 1],
-            texts.words,
-        )
+    cdef void read(self, FoldedTexts texts, Py_ssize_t first, Batch* batch) noexcept nogil:
+        """Find the words of this text, and of as many after it as make a batch."""
+        cdef const Rule* rule = &self.splitter.rule
+        cdef const Py_ssize_t* offsets = texts.offsets + first
+        cdef Py_ssize_t most = min(texts.count - first, <Py_ssize_t>BATCH_TEXTS), i = 0
+        cdef uint8_t* data = texts.data
+        while i < most and offsets[i] - offsets[0] < BATCH_BYTES:
+            batch.words[i] = texts.words + (offsets[i] - offsets[0]) + i
+            batch.counts[i] = key_words(
+                rule, &self.table, data + offsets[i], data + offsets[i + 1], batch.words[i]
+            )
+            i += 1
+        batch.size = i
+        for i in range(batch.size):
+            batch.counts[i] = find_rows(rule, &self.table, batch.words[i], batch.counts[i])
 
     def split(self, text):
         cdef FoldedTexts folded = self.splitter.folded((text,))
-        return _spelled(folded.words, self.read(folded, 0))
+        cdef Batch batch
+        self.read(folded, 0, &batch)
+        return _spelled(batch.words[0], batch.counts[0])
 
     def look_up(self, texts):
         cdef FoldedTexts folded = self.splitter.folded(texts)
@@ -247,11 +255,15 @@ cdef class WordIndex:
         offsets_array = np.zeros(folded.count + 1, np.int64)
         cdef int32_t[::1] rows = rows_array
         cdef int64_t[::1] offsets = offsets_array
-        cdef Py_ssize_t total = 0, text, i
+        cdef Py_ssize_t total = 0, first = 0, text, i
+        cdef Batch batch
         with nogil:
-            for text in range(folded.count):
-                for i in range(self.read(folded, text)):
-                    rows[total] = folded.words[i].row
-                    total += 1
-                offsets[text + 1] = total
+            while first < folded.count:
+                self.read(folded, first, &batch)
+                for text in range(batch.size):
+                    for i in range(batch.counts[text]):
+                        rows[total] = batch.words[text][i].row
+                        total += 1
+                    offsets[first + text + 1] = total
+                first += batch.size
         return rows_array[:total].copy(), offsets_array

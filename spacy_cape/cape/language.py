@@ -1,6 +1,7 @@
 """Noticing text in a language that a model was not made for."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..errors import warn
 from ..text.vocabulary import Vocabulary
 
 _FUNCTION_WORDS = 500  # the commonest rows
+_OWN_SHARE = 0.2  # of function words, in a text of the model's own language
 _FEWEST_WORDS, _LONGEST_WORD = 8, 15
 _SAMPLED_TEXTS, _SAMPLED_CHARS, _SAMPLED_WORDS = 16, 300, 1000
 _EVERY = 256  # After so many calls, only one small call in so many is looked at.
@@ -40,8 +42,19 @@ class LanguageWatch:
         self._see(" ".join(corpus.vocabulary.words[word] for word in spread))
 
     def _see(self, text: str) -> None:
-        if not self._quiet and looks_foreign(text, self._vocabulary):
+        if self._quiet:
+            return
+        rows = self._vocabulary.bags([text]).ids
+        # This settles most texts, in a tenth of the time.
+        plainly_own = self._is_function_word[rows].sum() >= _OWN_SHARE * len(rows)
+        if not plainly_own and looks_foreign(text, self._vocabulary):
             self._warn("this text's seems to be another", "LANG")
+
+    @cached_property
+    def _is_function_word(self) -> np.ndarray:
+        """For each row, and last for unknown words."""
+        words = self._vocabulary.spelling.tobytes().split(b"\n", _FUNCTION_WORDS)[:-1]
+        return np.pad(list(map(bytes.isalpha, words)), (0, len(self._vocabulary) + 1 - len(words)))
 
     def _warn(self, finding: str, lang: str) -> None:
         if not self._quiet:
@@ -65,5 +78,5 @@ def looks_foreign(text: str, vocabulary: Vocabulary) -> bool:
     if other_script.mean() > 0.5:
         return bool(common.mean() < 0.1)
     short = np.array([len(word) <= 3 for word in words])
-    unfamiliar = short.mean() > 0.1 and common[short].mean() < 0.4 and common.mean() < 0.2
+    unfamiliar = short.mean() > 0.1 and common[short].mean() < 0.4 and common.mean() < _OWN_SHARE
     return bool(unfamiliar and (rows < 0).mean() > 0.25)
