@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import mmap
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -10,22 +11,18 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
-import safetensors.numpy
 
 from ..errors import CapeError
+from .arrays import aligned_copy
 from .files import atomic_file
 
 FORMAT_VERSION = 2
 Source = Path | bytes
 _LONGEST_HEADER = 100_000_000  # safetensors' own limit
-_DAMAGE = (
-    ValueError,
-    LookupError,
-    TypeError,
-    RecursionError,
-    zlib.error,
-    safetensors.SafetensorError,
-)
+_DAMAGE = (ValueError, LookupError, TypeError, OverflowError, RecursionError, zlib.error)
+_DTYPES = {"BOOL": "?", "I8": "i1", "U8": "u1"} | {
+    f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (2, 4, 8)
+}
 T = TypeVar("T")
 
 
@@ -44,6 +41,8 @@ class Archive:
         return digest.hexdigest()
 
     def to_bytes(self) -> bytes:
+        import safetensors.numpy
+
         header = {
             "format_version": FORMAT_VERSION,
             "kind": self.kind,
@@ -72,30 +71,56 @@ def _header(file: BinaryIO) -> dict[str, Any]:
     return json.loads(json.loads(file.read(length))["__metadata__"]["spacy_cape"])
 
 
-def load(source: Source, kind: str, build: Callable[[Archive], T]) -> T:
-    """Check a saved archive and build an object from it. Any failure names the file."""
+def load(source: Source, kind: str, build: Callable[[Archive], T], mapped: bool = False) -> T:
+    """Check a saved archive and build an object from it. Any failure names the file.
+
+    If `mapped`, the arrays stay in the file, which Windows cannot replace while they live.
+    """
     name = source if isinstance(source, Path) else f"The serialised {kind}"
     try:
-        data = source.read_bytes() if isinstance(source, Path) else source
-    except OSError as error:
-        raise CapeError(
-            f"{name} cannot be read: {error.strerror}. Restore the file, or make the {kind} again."
-        ) from error
-    try:
-        header = _header(io.BytesIO(data))
-        check_version(name, header["format_version"])
-        archive = Archive(header["kind"], header["meta"], safetensors.numpy.load(data))
+        header, arrays = _opened(name, source)
+        if not mapped:
+            arrays = {key: aligned_copy(array) for key, array in arrays.items()}
+        archive = Archive(header["kind"], header["meta"], arrays)
         if archive.kind != kind:
             raise ValueError(f"it holds a {archive.kind}, not a {kind}")
-        if archive.digest() != header["sha256"]:
+        aligned = all(array.flags.aligned for array in arrays.values())
+        if not aligned or archive.digest() != header["sha256"]:
             raise ValueError("its checksum does not match")
         return build(archive)
     except NewerFormat:
         raise
+    except OSError as error:
+        raise CapeError(
+            f"{name} cannot be read: {error.strerror}. Restore the file, or make the {kind} again."
+        ) from error
     except _DAMAGE as e:
         raise CapeError(
             f"{name} is damaged ({e}). Restore it from a copy, or make the {kind} again."
         ) from e
+
+
+def _opened(name: object, source: Source) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header, and views of the arrays. `safetensors` would copy each of them, twice."""
+    data = _mapped(source) if isinstance(source, Path) else source
+    first = 8 + int.from_bytes(data[:8], "little")
+    if first > min(len(data), _LONGEST_HEADER):
+        raise ValueError("it has no header")
+    layout = dict(json.loads(data[8:first]))
+    header = json.loads(layout.pop("__metadata__")["spacy_cape"])
+    check_version(name, header["format_version"])
+    arrays, body = {}, np.frombuffer(data, np.uint8, offset=first)
+    for key, entry in layout.items():
+        start, end = entry["data_offsets"]
+        arrays[key] = body[start:end].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
+    if sum(array.nbytes for array in arrays.values()) != len(body):
+        raise ValueError("its length is not that of its arrays")
+    return header, arrays
+
+
+def _mapped(path: Path) -> mmap.mmap:
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
 
 def plain_settings(settings: Any) -> dict[str, Any]:

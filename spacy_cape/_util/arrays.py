@@ -1,6 +1,8 @@
-"""Checks for arrays that may come from a file, and that kernels read unchecked."""
+"""Arrays that may come from a file, and that kernels read unchecked."""
 
 import numpy as np
+
+_CACHE_LINE = 64
 
 
 def check_array(name: str, array: np.ndarray, dtype: type, *shape: int) -> None:
@@ -31,3 +33,12 @@ def check_offsets(name: str, offsets: np.ndarray, parts: int, total: int) -> Non
     check_array(name, offsets, np.int64, parts + 1)
     if offsets[0] != 0 or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"its {name} are out of order")
+
+
+def aligned_copy(array: np.ndarray) -> np.ndarray:
+    """A copy that starts on a cache line, so that its rows lie across as few as they can."""
+    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+    start = -room.ctypes.data % _CACHE_LINE
+    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy

@@ -5,8 +5,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from .terminal import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 log = logging.getLogger("spacy_cape")
 _SECONDS_BETWEEN_LINES = 10
@@ -25,21 +29,9 @@ def progress(
     title: str, unit: str, total: int | None = None, done: int = 0
 ) -> Iterator[Callable[..., None]]:
     """Yield `advance(amount, note="")`. Terminals get a bar, and log files a line now and then."""
-    from rich import progress as bars
-    from rich.console import Console
-
     started = logged = time.monotonic()
     first = done
     drawn = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
-    bar = bars.Progress(
-        title,
-        bars.BarColumn(bar_width=20),
-        bars.TextColumn("{task.description}", markup=False),
-        console=Console(stderr=True),
-        redirect_stdout=False,
-        disable=not drawn,
-    )
-    task = bar.add_task("", total=total, completed=done)
 
     def advance(amount: int, note: str = "") -> None:
         nonlocal done, logged
@@ -50,13 +42,24 @@ def progress(
         if total and rate:
             parts.append(f"{(total - done) / rate:,.0f} s left")
         status = ", ".join([*parts, note] if note else parts)
-        bar.update(task, completed=done, description=status)
-        if not drawn and (now - logged > _SECONDS_BETWEEN_LINES or done == total):
+        if drawn:
+            bar.update(bar.task_ids[0], completed=done, description=status)
+        elif now - logged > _SECONDS_BETWEEN_LINES or done == total:
             log.info("%s: %s", title, status)
             logged = now
 
     if drawn:
-        with bar:
+        with _bar(title, total, done) as bar:
             yield advance
     else:
         yield advance
+
+
+def _bar(title: str, total: int | None, done: int) -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    columns = BarColumn(bar_width=20), TextColumn("{task.description}", markup=False)
+    bar = Progress(title, *columns, console=Console(stderr=True), redirect_stdout=False)
+    bar.add_task("", total=total, completed=done)
+    return bar

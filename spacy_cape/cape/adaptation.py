@@ -1,7 +1,7 @@
 """Adapting a model to a corpus: its words first, and then training if it has enough text."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from .start import Start
 from .table import Table
 from .unused import warn_of_unused
 from .usage import Usage
-from .weights import Weights, rare_entry_size
+from .weights import Weights, entry_size, rare_rows
 
 _DEFAULTS: TrainingSettings = {
     "max_words": 50_000,
@@ -72,7 +72,8 @@ def start(
         raise CapeError("The corpus has no words. Check the file, and its text column.")
     table.language.see_corpus(corpus)
     card = {**table.card, "adapted_from": table.fingerprint, "purpose": purpose}
-    table = replace(table, vocabulary=replace(table.vocabulary, senses=corpus.vocabulary.senses))
+    if (senses := corpus.vocabulary.senses) != table.vocabulary.senses:
+        table = replace(table, vocabulary=replace(table.vocabulary, senses=senses))
     origin = table.fingerprint if purpose == "topics" else f"{table.fingerprint} for {purpose}"
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
     new = np.flatnonzero((rows < 0) & (corpus.vocabulary.counts >= recipe.min_count))
@@ -81,23 +82,34 @@ def start(
     added = corpus.vocabulary.select(new)
     log.info("Adding %d new words.", len(added))
     # Rates and lengths are in units of a rare word's entries, whatever the model's own scale.
-    usage, scale = Usage(corpus, rows), rare_entry_size(table.means())
-    means = _first_means(table, added, usage, purpose, scale, recipe.seed)
-    variances = table.variances[np.minimum(np.arange(len(means)), len(table.vocabulary))]
+    usage, scale = Usage(corpus, rows), entry_size(table.means(rare_rows(len(table.codes))))
+    moved = _first_means(table, added, usage, purpose, scale, recipe.seed)
+    words = len(table.vocabulary) + len(added)
+    variances = table.variances[np.minimum(np.arange(words), len(table.vocabulary))]
 
-    def finished(means: np.ndarray, variances: np.ndarray) -> Table:
-        pieces, made = None, card | describe(corpus, objective)
+    def all_means() -> np.ndarray:
+        means = np.empty((words, table.dim), np.float32)
+        np.multiply(table.codes, table.scales[:, None], out=means[: len(table.codes)])
+        means[usage.used] = moved
+        return means
+
+    def finished(means: np.ndarray | None, variances: np.ndarray) -> Table:
+        """With no means, those of the corpus's words are `moved`."""
+        rest: dict[str, Any] = {"s0": float(recipe.s0), "card": card | describe(corpus, objective)}
         if purpose == "search":
-            whitening = usage.whitening(means)
-            means = means @ whitening
+            means = all_means() if means is None else means
+            whitening = usage.whitening(means[usage.used])
             pieces = table.piece_means() @ whitening if table.pieces else None
-        return table.with_words(added, means, variances, pieces, s0=float(recipe.s0), card=made)
+            return table.with_words(added, means @ whitening, variances, pieces, **rest)
+        if means is None:
+            return table.with_words(added, moved, variances, rows=usage.used, **rest)
+        return table.with_words(added, means, variances, **rest)
 
     passages = _passages(corpus, rows, objective)
     if passages is None:
         log.info("%s, so no training follows.", _TOO_SHORT.capitalize())
         warn_of_unused(objective, None, {_TOO_SHORT: set(objective.given) - _READ_WITHOUT_TRAINING})
-        return finished(means, variances)
+        return finished(None, variances)
     wanted = min(_PASSAGES_A_SENTENCE[purpose] * passages.sentences, _MOST_PASSAGES)
     objective = objective.with_defaults(passages=recipe.passages or wanted)
     warn_of_unused(objective, passages, {"adapting has no teacher": ["spans"]})
@@ -111,6 +123,7 @@ def start(
         # A factor, so that a variance for each dimension keeps its shape.
         return finished(learnt, variances * (weights.variances / overall))
 
+    means = all_means()
     means /= scale
     first = objective.first_weights(means, overall)
     return Start(table.vocabulary.joined(added), passages, objective, first, origin, finish)
@@ -119,20 +132,20 @@ def start(
 def _first_means(
     table: Table, added: Vocabulary, usage: Usage, purpose: Purpose, scale: float, seed: int
 ) -> np.ndarray:
-    """All words as `encode` has them, and then moved by how the corpus uses them."""
-    known, means = len(table.vocabulary), np.vstack([table.means(), table.encode(added.words)])
+    """The words in use as `encode` has them, and then moved by how the corpus uses them."""
+    known = len(usage.used) - len(added)
+    means = np.vstack([table.means(usage.used[:known]), table.encode(added.words)])
     if table.vocabulary.rule == 1:  # It can read an unknown word as another, or as nothing.
         own = np.random.default_rng(seed).standard_normal((len(added), table.dim), dtype=np.float32)
         means[known:] += _OWN_SHARE * scale * own
     if purpose == "search":
-        means[usage.used] *= usage.rarities()[:, None]
-        return means
-    used, contexts = usage.used, usage.contexts(means)
-    means[known:] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[used >= known])
+        return means * usage.rarities()[:, None]
+    contexts = usage.contexts(means)
+    means[known:] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[known:])
     if usage.documents >= _FEWEST_CONTEXTS:
         # However common a word is, it moves far only if its documents have something in common.
-        contexts *= np.linalg.norm(means[used], axis=1, keepdims=True)
-        means[used] += contexts
+        contexts *= np.linalg.norm(means, axis=1, keepdims=True)
+        means += contexts
     return means
 
 

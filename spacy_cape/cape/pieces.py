@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -87,5 +87,6 @@ def _spelled(entries: Sequence[str]) -> np.ndarray:
     return np.frombuffer(bytearray("".join(f"{entry}\n" for entry in entries), "utf8"), np.uint8)
 
 
+@cache
 def _bare_letter(point: int) -> int:
     return ord(unicodedata.normalize("NFD", chr(point))[0])

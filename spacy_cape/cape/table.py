@@ -80,14 +80,27 @@ class Table:
         means: np.ndarray,
         variances: np.ndarray,
         piece_means: np.ndarray | None = None,
+        rows: np.ndarray | slice = slice(None),
         **changes: Any,
     ) -> "Table":
-        """More words after these. `means` and `variances` are for all; the pieces stay."""
-        kept = {name: getattr(self, name) for name in ("signature", "s0", "card", *_PIECE_ARRAYS)}
-        kept["openers"] = np.pad(self.openers, (0, len(added)))
-        kept["pieces"] = self.pieces and self.pieces.after(len(added))
-        vocabulary = self.vocabulary.joined(added)
-        return Table.of(vocabulary, means, variances, piece_means, **kept | changes)
+        """More words after these. `means` are for `rows`, and `variances` for all."""
+        codes, scales, openers = (
+            np.pad(array, [(0, len(added))] + [(0, 0)] * (array.ndim - 1))
+            for array in (self.codes, self.scales, self.openers)
+        )
+        codes[rows], scales[rows] = quantised(means)
+        if piece_means is not None:
+            changes["piece_codes"], changes["piece_scales"] = quantised(piece_means)
+        return replace(
+            self,
+            vocabulary=self.vocabulary.joined(added),
+            codes=codes,
+            scales=scales,
+            log_variances=np.log(variances).astype(np.float16),
+            openers=openers,
+            pieces=self.pieces and self.pieces.after(len(added)),
+            **changes,
+        )
 
     def __reduce__(self) -> tuple:
         return Table.load, (self.to_archive().to_bytes(),)

@@ -15,7 +15,7 @@ _AXIS_FLOOR = 0.2  # of the mean size, so that an axis which no document uses is
 
 
 class Usage:
-    """`rows` gives the model's row for each word of the corpus, or -1. Results are for `used`."""
+    """`rows` gives the model's row for each word of the corpus, or -1. Means are for `used`."""
 
     def __init__(self, corpus: PackedCorpus, rows: np.ndarray) -> None:
         self._corpus, self.documents = corpus, len(corpus.documents) - 1
@@ -51,7 +51,6 @@ class Usage:
 
     def _blocks(self, means: np.ndarray) -> Iterator[tuple[scipy.sparse.csr_array, np.ndarray]]:
         """The documents' counts of words, and their directions."""
-        used = means[self.used]
         for bags in self._corpus.document_blocks(self._places):
-            counts = bags.matrix(len(used))
-            yield counts, unit_rows(counts @ used)
+            counts = bags.matrix(len(means))
+            yield counts, unit_rows(counts @ means)

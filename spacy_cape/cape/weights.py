@@ -42,6 +42,14 @@ class Weights:
         training.update(self.rows, self.history, self.dim, *bags, gradient, rate, variance_rate)
 
 
+def rare_rows(words: int) -> slice:
+    """The last tenth."""
+    return slice(-max(words // 10, 1), None)
+
+
+def entry_size(means: np.ndarray) -> float:
+    return float(np.sqrt(np.square(means).mean()))
+
+
 def rare_entry_size(means: np.ndarray) -> float:
-    """The root mean square of the last tenth of the rows."""
-    return float(np.sqrt(np.square(means[-max(len(means) // 10, 1) :]).mean()))
+    return entry_size(means[rare_rows(len(means))])

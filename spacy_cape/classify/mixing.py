@@ -1,7 +1,6 @@
 """Weighing the experts, which chooses the features and calibrates the confidence in one step."""
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 _TOGETHER, _APART = 0.35, 0.5  # prior deviations of the log weights: all as one, and each alone
@@ -22,6 +21,8 @@ def mix(scores: np.ndarray, targets: np.ndarray, usual: np.ndarray) -> np.ndarra
 
     The prior keeps them near the `usual` ones while there are only a few texts to go by.
     """
+    from scipy.optimize import minimize
+
     precision = np.linalg.inv(_TOGETHER**2 + _APART**2 * np.eye(len(usual)))
     scores, evening = scores.astype(np.float64), _evening(scores)
 

@@ -7,7 +7,6 @@ from zlib import crc32
 
 import numpy as np
 import scipy.sparse
-from sklearn.preprocessing import normalize
 
 from .._util.workers import shards
 from ..text.vocabulary import Bags, count_words, running_total
@@ -45,7 +44,9 @@ class Ngrams:
         known = Bags(np.arange(len(columns)), found.offsets).renumbered(columns)
         rows = _counts(known, len(self.keys))
         rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
-        return normalize(rows, copy=False) if rows.nnz else rows
+        lengths = np.sqrt(rows.power(2) @ np.ones(rows.shape[1], np.float32))
+        rows.data /= lengths.repeat(np.diff(rows.indptr))
+        return rows
 
 
 def find_ngrams(texts: Sequence[str], kinds: Sequence[str]) -> dict[str, Bags]:

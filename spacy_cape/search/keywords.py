@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import scipy.sparse
 
 from .._kernels.scoring import Postings
 from .._util.arrays import check_array, check_below, check_offsets
@@ -33,6 +32,8 @@ class Keywords:
 
     @classmethod
     def of(cls, texts: Sequence[str], analyser: Analyser) -> "Keywords":
+        import scipy.sparse
+
         vocabulary, words = count_words(texts)
         names, named = _count_names(texts)
         uses = scipy.sparse.hstack(

@@ -1,12 +1,8 @@
 """A search index on disk: a pipeline folder, and beside it one archive that is memory-mapped."""
 
-import json
-import mmap
 from contextlib import suppress
 from dataclasses import fields
 from pathlib import Path
-
-import numpy as np
 
 from .._util import archive
 from .._util.archive import Archive
@@ -25,7 +21,6 @@ from .tables import load_table
 INDEX_FILE = "index.safetensors"
 _KIND = "search index"
 _PARTS = {"passages": Passages, "keywords": Keywords, "vectors": Vectors}
-_DTYPES = {"I8": "i1", "U8": "u1", "U16": "<u2", "I32": "<i4", "I64": "<i8", "F32": "<f4"}
 
 
 def check_index_output(path: Path) -> None:
@@ -70,8 +65,7 @@ def index_file(folder: Path) -> Path:
 
 
 def load_searcher(path: Path, model: TextVectors) -> Searcher:
-    try:
-        saved = _mapped(path)
+    def build(saved: Archive) -> Searcher:
         if saved.meta["model"] != model.fingerprint:
             raise ValueError("it was made with another model than the one beside it")
         parts = [
@@ -80,31 +74,5 @@ def load_searcher(path: Path, model: TextVectors) -> Searcher:
         ]
         analyser = Analyser(saved.meta["stemmer"], frozenset(saved.meta["stop_words"]))
         return Searcher(model, analyser, saved.meta["vector_weight"], *parts)
-    except archive.NewerFormat:
-        raise
-    except OSError as error:
-        raise CapeError(f"{path} cannot be read: {error.strerror}. Check the file.") from error
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
-        raise CapeError(
-            f"{path} is damaged ({error}). Restore it from a copy, or build the index again."
-        ) from error
 
-
-def _mapped(path: Path) -> Archive:
-    """`safetensors` would copy each array into memory. These stay in the file."""
-    with path.open("rb") as file:
-        data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    first = 8 + int.from_bytes(data[:8], "little")
-    if first > len(data):
-        raise ValueError("it has no header")
-    layout = dict(json.loads(data[8:first]))
-    header = json.loads(layout.pop("__metadata__")["spacy_cape"])
-    archive.check_version(path, header["format_version"])
-    arrays, body = {}, np.frombuffer(data, np.uint8, offset=first)
-    for name, entry in layout.items():
-        start, end = entry["data_offsets"]
-        arrays[name] = body[start:end].view(_DTYPES[entry["dtype"]]).reshape(entry["shape"])
-    saved = Archive(_KIND, header["meta"], arrays)
-    if saved.digest() != header["sha256"] or not all(a.flags.aligned for a in arrays.values()):
-        raise ValueError("its checksum does not match")
-    return saved
+    return archive.load(path, _KIND, build, mapped=True)

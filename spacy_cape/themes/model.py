@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from .._util import archive
 from .._util.arrays import check_below, check_numbers
@@ -25,6 +24,8 @@ class Rule(NamedTuple):
     biases: np.ndarray
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
+        from scipy.special import softmax
+
         # In double precision, so that how texts are batched does not decide a close call.
         points = centred(vectors.astype(np.float64), self.centre)
         return softmax(points @ self.weights + self.biases, axis=1)

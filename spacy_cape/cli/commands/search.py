@@ -98,9 +98,9 @@ def search(
 
 
 def _queries(query: str | None, file: Path | None, reading: Reading) -> list[Record]:
-    from ...corpus.reader import read_records
-
     if file is not None and query is None:
+        from ...corpus.reader import read_records
+
         _refuse_groups(reading)
         return list(read_records(file, reading))
     if query is None or file is not None:
