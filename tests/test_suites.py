@@ -48,6 +48,7 @@ SIZES = {
     "benchmarks.applying._TAGGED_TEXTS": 10,
     "benchmarks.training._TRIAL_PASSAGES": 20_000,
     "benchmarks.encoding._STARTS": 1,
+    "benchmarks.starting._RUNS": 1,
     "benchmarks.jobs._SIZES": (120,),
     "benchmarks.training._KERNEL_PASSAGES": 1000,
     "benchmarks.training._TORCH_PASSAGES": 50,
@@ -301,6 +302,14 @@ def test_encoding(run):
     table, threads = run("benchmark", plots=1)
     assert table["CAPE"]["paragraph MRR"] > 0.45 and "MiniLM" in table
     assert measured(table) and measured(threads)
+
+
+def test_starting(run):
+    (table,) = run("benchmark")
+    assert {"load and encode", "themes", "classify", "index", "search"} < set(table)
+    for row in table.values():
+        spacy_seconds = table["import spacy"]["again"]
+        assert row["times import spacy"] == pytest.approx(row["again"] / spacy_seconds)
 
 
 def test_equal_time(run):

@@ -71,6 +71,20 @@ def wordllama() -> Encode:
     return encode
 
 
+def model2vec_engine(dim: int) -> Any:
+    """At its fastest: the Rust engine over a random int8 table, with no normalising."""
+    module, tokenizers = peer_module("model2vec"), peer_module("tokenizers").Tokenizer
+    file = Path(MINILM, "tokenizer.json")
+    tokenizer = (
+        tokenizers.from_file(str(file)) if file.exists() else tokenizers.from_pretrained(MINILM)
+    )
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    shape = tokenizer.get_vocab_size(), dim
+    vectors = np.random.default_rng(0).integers(-127, 128, shape, np.int8)
+    return module.StaticModel(vectors, tokenizer, normalize=False, max_length=None)
+
+
 @cache
 def spacy_pipeline(name: str) -> Encode:
     import spacy

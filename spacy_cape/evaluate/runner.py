@@ -7,7 +7,7 @@ from pathlib import Path
 from .._util.files import atomic_folder, check_replaceable
 from .._util.progress import log
 from ..errors import CapeError, check_choice
-from .benchmarks import applying, commands, encoding, jobs, training
+from .benchmarks import applying, commands, encoding, jobs, starting, training
 from .context import Context
 from .peers import MissingPeer
 from .report import write_report
@@ -39,6 +39,7 @@ _SLOW: tuple[Suite, ...] = (
 )
 _BENCHMARKS: tuple[Suite, ...] = (
     *(
+        starting.starting,
         encoding.encoding,
         encoding.in_spacy,
         training.kernels,

@@ -26,7 +26,7 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
     short = [sentence for sentence in unseen if sentence.count(" ") < _SHORT]
     getters: dict[str, Callable[[], peers.Encode]] = {
         CAPE: lambda: partial(cape.encode, threads=1),
-        _MODEL2VEC: partial(_model2vec_engine, cape.dim),
+        _MODEL2VEC: lambda: peers.model2vec_engine(cape.dim).encode,
         "WordLlama": peers.wordllama,
         "en_core_web_lg": partial(peers.spacy_pipeline, "en_core_web_lg"),
         "MiniLM": partial(peers.minilm, cached=False),
@@ -69,19 +69,6 @@ def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> list[dic
             for best in (new, again):
                 best[row] = max(best[row], words / fastest({row: partial(encode, given)}, 1)[row])
     return [new, again]
-
-
-def _model2vec_engine(dim: int) -> peers.Encode:
-    """At its fastest: the Rust engine over an int8 table, with no normalising."""
-    module, wrapped = peers.peer_module("model2vec"), peers.transformer(peers.MINILM).tokenizer
-    tokenizer = peers.peer_module("tokenizers").Tokenizer.from_str(
-        wrapped.backend_tokenizer.to_str()
-    )
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    shape = tokenizer.get_vocab_size(), dim
-    vectors = np.random.default_rng(0).integers(-127, 128, shape, np.int8)
-    return module.StaticModel(vectors, tokenizer, normalize=False, max_length=None).encode
 
 
 def _draw(table: dict[str, list[Any]], figure: Any) -> None:

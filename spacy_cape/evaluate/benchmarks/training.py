@@ -104,7 +104,7 @@ def equal_time(context: Context) -> Iterator[Sheet]:
             table = train(corpus, {"passages": passages}, Machine(1))
         return table.encode, time.process_time() - started
 
-    cape(1)  # Compiles the kernels.
+    cape(1)  # Imports what it needs.
     fixed, total = cape(1)[1], cape(_TRIAL_PASSAGES)[1]
     models = {
         f"word2vec, {_WORD2VEC_EPOCHS} epochs": (skip_gram, allowed),

@@ -30,7 +30,7 @@ def objectives(context: Context) -> Iterator[Sheet]:
     with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
         for row, settings in _RUNS.items():
             seconds = []
-            for passages in (1, 1, _PASSAGES):  # The first compiles, and the second times set-up.
+            for passages in (1, 1, _PASSAGES):  # The first imports, and the second times set-up.
                 started = time.process_time()
                 table = train(corpus, {**settings, "passages": passages}, Machine(1))
                 seconds.append(time.process_time() - started)

@@ -55,7 +55,7 @@ def themes(context: Context) -> Iterator[Sheet]:
         rows = some_test_rows(data.test_labels, _TEXTS)
         texts, labels = [data.test[row] for row in rows], data.test_labels[rows]
         for peer, method in methods.items():
-            if name == next(iter(sets)):  # Loads and compiles what the timings should leave out.
+            if name == next(iter(sets)):  # Loads what the timings should leave out.
                 context.attempt(peer, partial(method, texts[:_WARM_UP_TEXTS], 2))
             found = context.attempt(peer, partial(method, texts, len(set(labels)))) or {}
             for row, result in found.items():
