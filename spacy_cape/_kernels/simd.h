@@ -43,6 +43,8 @@ typedef struct {
     int32_t (*dot_whole)(const int16_t *, const int8_t *, ptrdiff_t);
     float (*squared_distance)(const float *, const float *, ptrdiff_t);
     void (*add_scaled)(float *, float, const float *, ptrdiff_t);
+    void (*sum_rows)(float *, ptrdiff_t, const float *, const int32_t *, ptrdiff_t);
+    void (*shrink)(float *, float, const float *, ptrdiff_t, const float *);
     void (*add_terms)(float *, ptrdiff_t, const Term *, ptrdiff_t);
 } Loops;
 
@@ -152,7 +154,41 @@ FEATURES static int32_t PATH(dot_whole)(const int16_t *a, const int8_t *b, ptrdi
 }
 
 FEATURES static void PATH(add_scaled)(float *__restrict out, float weight, const float *x, ptrdiff_t n) {
-    for (ptrdiff_t i = 0; i < n; i++) out[i] += weight * x[i];
+    ptrdiff_t done = 0;
+    for (; done + 32 <= n; done += 32) EACH_VECTOR(32) {
+        ptrdiff_t i = done + v * WIDTH;
+        store(out + i, multiply_add(load(x + i), spread(weight), load(out + i)));
+    }
+    for (; done < n; done++) out[done] += weight * x[done];
+}
+
+/* The sum of some rows of a matrix, in their order. The last block may overlap the one before. */
+FEATURES static void PATH(sum_rows)(float *__restrict out, ptrdiff_t n, const float *rows, const int32_t *ids, ptrdiff_t count) {
+    for (ptrdiff_t next = 0; n >= 32 && next < n; next += 32) {
+        ptrdiff_t first = next < n - 32 ? next : n - 32;
+        Floats totals[32 / WIDTH];
+        EACH_VECTOR(32) totals[v] = spread(0.0f);
+        for (ptrdiff_t at = 0; at < count; at++) EACH_VECTOR(32) {
+            totals[v] = multiply_add(load(rows + ids[at] * n + first + v * WIDTH), spread(1.0f), totals[v]);
+        }
+        EACH_VECTOR(32) store(out + first + v * WIDTH, totals[v]);
+    }
+    for (ptrdiff_t i = 0; n < 32 && i < n; i++) {
+        out[i] = 0;
+        for (ptrdiff_t at = 0; at < count; at++) out[i] += rows[ids[at] * n + i];
+    }
+}
+
+/* Multiply each value by 1 - step * x. `limits` has the largest change, and the lowest and highest value. */
+FEATURES static void PATH(shrink)(float *__restrict values, float step, const float *x, ptrdiff_t n, const float *limits) {
+    float most = limits[0], low = limits[1], high = limits[2];
+    for (ptrdiff_t i = 0; i < n; i++) {
+        float change = step * x[i], value;
+        change = change < -most ? -most : change;
+        value = values[i] * (1 - (change > most ? most : change));
+        value = value < low ? low : value;
+        values[i] = value > high ? high : value;
+    }
 }
 
 /* Add weighted int8 rows in their order, 64 columns at a time so that the sums stay in registers.
@@ -184,7 +220,7 @@ FEATURES static void PATH(add_terms)(float *__restrict out, ptrdiff_t n, const T
 
 static const Loops PATH(loops) = {
     NAME, PATH(sum), PATH(dot), PATH(dot_int8), PATH(dot_whole), PATH(squared_distance),
-    PATH(add_scaled), PATH(add_terms),
+    PATH(add_scaled), PATH(sum_rows), PATH(shrink), PATH(add_terms),
 };
 
 #undef PATH

@@ -5,7 +5,6 @@ training.pyi describes the interface, and the objective's own file derives its g
 
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
-from libc.string cimport memset
 
 from .simd cimport choose_loops, prefetch, prefetch_bytes, simd
 
@@ -18,8 +17,7 @@ LARGEST_VARIANCE_STEP = 0.5
 VARIANCE_RANGE = (1e-4, 1e6)
 
 cdef double NO_DIRECTION = SHORTEST_NORM
-cdef float LARGEST_STEP = LARGEST_VARIANCE_STEP
-cdef float LOWEST_VARIANCE = VARIANCE_RANGE[0], HIGHEST_VARIANCE = VARIANCE_RANGE[1]
+cdef float[3] VARIANCE_LIMITS = [LARGEST_VARIANCE_STEP, VARIANCE_RANGE[0], VARIANCE_RANGE[1]]
 
 cdef enum:
     AHEAD = 4  # rows that are prefetched
@@ -70,14 +68,11 @@ cdef inline void _step_variances(
     float* variances, float* history, float* gradient, Py_ssize_t size, double rate
 ) noexcept nogil:
     """A step in log σ², taken as a product, so that variances stay positive."""
-    cdef float step, change, most = LARGEST_STEP, low = LOWEST_VARIANCE, high = HIGHEST_VARIANCE
     cdef Py_ssize_t i
     for i in range(size):
         gradient[i] *= variances[i]
-    step = _adagrad_step(history, gradient, size, rate)
-    for i in range(size):
-        change = _clipped(step * gradient[i], -most, most)
-        variances[i] = _clipped(variances[i] * (<float>1 - change), low, high)
+    cdef float step = _adagrad_step(history, gradient, size, rate)
+    simd.shrink(variances, step, gradient, size, VARIANCE_LIMITS)
 
 
 def update(
@@ -90,29 +85,35 @@ def update(
     double rate,
     double variance_rate,
 ):
-    # A word's occurrences are chained, so that its row is read and written once a batch.
-    cdef int32_t[::1] latest = np.full(len(rows), -1, np.int32)
-    cdef int32_t[::1] earlier, owner, distinct
-    earlier, owner, distinct = np.empty((3, len(ids)), np.int32)
-    cdef Py_ssize_t width = rows.shape[1], count = 0, bag, at, number, word, coming
+    # Occurrences are sorted by word, so that a row is read and written once a batch.
+    cdef int32_t[::1] numbers = np.zeros(len(rows), np.int32)  # from 1, in order of first use
+    cdef int32_t[::1] distinct, ends, bags
+    distinct, ends, bags = np.zeros((3, len(ids) + 1), np.int32)
+    cdef Py_ssize_t width = rows.shape[1], count = 0, first = 0, bag, at, number, word, coming
     cdef float[::1] total = np.empty(width, np.float32)
     cdef float step
     with nogil:
+        for at in range(offsets[offsets.shape[0] - 1]):
+            word = distinct[count] = ids[at]
+            number = numbers[word]
+            count += number == 0
+            number = numbers[word] = number + (count & -(number == 0))
+            ends[number - 1] += 1
+        for number in range(count):  # Each count becomes its start, and then its end.
+            ends[number], first = first, first + ends[number]
         for bag in range(offsets.shape[0] - 1):
             _divide(&gradient[bag, 0], dim, width, max(offsets[bag + 1] - offsets[bag], 1))
             for at in range(offsets[bag], offsets[bag + 1]):
-                word = distinct[count] = ids[at]
-                count += latest[word] < 0
-                owner[at], earlier[at], latest[word] = bag, latest[word], at
+                number = numbers[ids[at]] - 1
+                bags[ends[number]] = bag
+                ends[number] += 1
+        first = 0
         for number in range(count):
             word, coming = distinct[number], distinct[min(number + AHEAD, count - 1)]
             prefetch_bytes(&rows[coming, 0], width * sizeof(float))
             prefetch(&history[coming, 0])
-            memset(&total[0], 0, width * sizeof(float))
-            at = latest[word]
-            while at >= 0:
-                simd.add_scaled(&total[0], 1, &gradient[owner[at], 0], width)
-                at = earlier[at]
+            simd.sum_rows(&total[0], width, &gradient[0, 0], &bags[first], ends[number] - first)
+            first = ends[number]
             step = _adagrad_step(&history[word, 0], &total[0], dim, rate)
             simd.add_scaled(&rows[word, 0], -step, &total[0], dim)
             _step_variances(
