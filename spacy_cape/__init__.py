@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .search.results import Passage as Passage
     from .segment.results import Change as Change
     from .segment.results import Segment as Segment
+    from .text.vectors import Encoder as Encoder
     from .themes.results import Theme as Theme
 
 # spaCy imports this package whenever it builds any pipeline, so these wait until they are used.
@@ -27,6 +28,7 @@ _MODULES = {
     "Senses": "api.senses",
     "Themes": "api.themes",
     "Change": "segment.results",
+    "Encoder": "text.vectors",
     "Hit": "search.results",
     "Passage": "search.results",
     "Segment": "segment.results",

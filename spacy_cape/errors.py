@@ -30,12 +30,16 @@ class CapeWarning(UserWarning):
     """
 
 
-def warn(message: str) -> None:
+class LanguageWarning(CapeWarning):
+    """Of texts in another language. A command adds the name of their file."""
+
+
+def warn(message: str, kind: type[CapeWarning] = CapeWarning) -> None:
     """Warn at the user's own line, however deep in this package the call is."""
     frame, depth = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(("spacy_cape.", "contextlib")):
         frame, depth = frame.f_back, depth + 1
-    warnings.warn(message, CapeWarning, stacklevel=depth)
+    warnings.warn(message, kind, stacklevel=depth)
 
 
 def warn_ignored(names: Collection[str], reason: str) -> None:

@@ -12,7 +12,7 @@ from ._util.settings import declared, documented, spelled_out
 from .api.cape import Cape, Model
 from .api.scdv import Scdv
 from .api.senses import Senses
-from .corpus.records import checked_texts
+from .readers.records import checked_texts
 from .scdv.settings import ScdvOptions
 
 __all__ = ["CapeVectorizer", "ScdvVectorizer"]

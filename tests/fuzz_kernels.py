@@ -34,13 +34,13 @@ def fuzz(seed, plain, others):
     draw = random.Random(seed)
     texts = [random_text(draw) for _ in range(draw.randrange(80))]
     for table in (plain, *others):
-        together, rule = table.encode(texts), table.vocabulary.rule
+        together, tokenizer = table.encode(texts), table.vocabulary.tokenizer
         assert np.isfinite(together).all(), seed
         for text, vector in zip(texts, together, strict=True):
             np.testing.assert_array_equal(table.encode_one(text), vector, f"seed {seed}")
         lengths = [len(table.vocabulary.split(text)) for text in texts]
         assert table.vocabulary.bags(texts).lengths.tolist() == lengths, seed
-        vocabulary, bags = count_words(texts, table.vocabulary.senses, rule)
+        vocabulary, bags = count_words(texts, table.vocabulary.senses, tokenizer)
         assert len(vocabulary.words) == len(set(bags.ids.tolist())), seed
     for text in texts[:3]:
         expected = plain_words.encode(plain, text)

@@ -19,7 +19,7 @@ def code(character):
     if character.isascii() and character.isalpha():
         return "a"
     return {"+": "+", "#": "#", "\u200d": "j"}.get(character) or CODES.get(
-        kinds(2)[ord(character)], " "
+        kinds(emoji=True)[ord(character)], " "
     )
 
 
@@ -43,10 +43,11 @@ def small(word):
 
 def words(text, known):
     """Each word, and whether it is glued to what comes before."""
-    text, mended, last = fold_but_capitals(text), [], 0
+    text, mended, last, joined = fold_but_capitals(text), [], 0, False
     for start, end in spans(text):
         word, gap = text[start:end], text[last:start]
-        glued, last = start == last or text[start - 1] in "+/", end
+        glued = not joined if start == last else text[start - 1] in "+/"
+        last, joined = end, False
         if mended and re.fullmatch(r"-[ \t]*(\r\n?|\n)[ \t]*", gap):
             first = mended[-1][0]
             letters = {code(first[0]), code(word[0])} <= {"a", "l"} and min(
@@ -55,6 +56,7 @@ def words(text, known):
             apart = {small(first), small(word)} <= known and small(first + word) not in known
             if letters and not apart and len((first + word).encode()) <= 100:
                 mended[-1][0] += word
+                joined = True
                 continue
         mended.append([word, glued])
     return [
@@ -115,7 +117,7 @@ def encode(table, text):
             continue
         split = pieces(word, spellings)
         vector = min(1, 6 / max(len(split), 1)) ** 2 * sum(rows[piece] for piece in split)
-        unknown.append(vector + table.signature * signs(word, table.dim))
+        unknown.append(vector + table.hashed_size * signs(word, table.dim))
         sound += 0 < 2.25 * len(split) <= sum(1 if c < "\u0800" else len(c.encode()) for c in word)
     if unknown:
         allowed = 0.6 * np.linalg.norm(total) / np.linalg.norm(sum(unknown))

@@ -272,6 +272,21 @@ def clinc(author, name):
     yield "data/data_full.json", json.dumps({**parts, "oos_test": [("what now", "oos")]})
 
 
+@stands_in_for("cr-trec")
+def reviews_and_questions(author, name):
+    rows = author.labelled()
+    yield "data/custrev.all", lines(f"{CLASSES.index(topic) % 2} {text}" for _, topic, text in rows)
+    for part in ("train", "test"):
+        questions = (f"{topic}:other {text}" for _, topic, text in author.labelled())
+        yield f"data/raw/TREC.{part}", lines(questions)
+
+
+@stands_in_for("airline")
+def airline(author, name):
+    rows = [(topic, topic, f"@united {text}") for _, topic, text in author.labelled()]
+    yield "Tweets.csv", csv_text([("airline_sentiment", "negativereason", "text"), *rows])
+
+
 @stands_in_for("sib200")
 def sib(author, name):
     for language in ("deu_Latn", "spa_Latn", "rus_Cyrl", "zho_Hans"):

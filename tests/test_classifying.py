@@ -5,6 +5,7 @@ import json
 import pickle
 import random
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,7 +18,10 @@ from support import ROOT, SAMPLE, TOPICS, cli, made_up_corpus, python, sample_ro
 
 from spacy_cape import Cape, CapeError, CapeWarning, Classifier
 from spacy_cape._util.vectors import unit_rows
+from spacy_cape.api.classifier import Decision
+from spacy_cape.classify.fitting import fit_classifier
 from spacy_cape.classify.kernel import Landmarks
+from spacy_cape.classify.tuning import TUNING
 from spacy_cape.evaluate.suites.classifying import calibration_error
 
 TEXTS, LABELS = map(list, zip(*sample_rows(), strict=True))
@@ -154,6 +158,39 @@ def test_a_rare_class_is_neither_lost_nor_inflated(small):
         assert share_right(classifier.predict(rare[5:]), "rare") > 0.8
 
 
+def test_runs_of_characters_carry_a_label_to_unseen_words(narrow):
+    draw = random.Random(0)
+    stems = [word for word in narrow.words[3000:4000] if word.isalpha()]
+    # The mark falls into other pieces in each word, so the vectors cannot learn it.
+    marks = {"a": "qzxq", "b": "xqqz"}
+    labels = list("ab" * 100)
+    texts = [f"{draw.choice(stems)}{marks[label]}{draw.choice(stems)}" for label in labels]
+    classifier = Classifier.fit(texts[:60], labels[:60], model=narrow, adapt=False)
+    assert share_right(classifier.predict(texts[60:]), labels[60:]) > 0.97
+
+
+def test_a_faint_text_with_a_clear_winner_is_trusted_among_many_classes(narrow):
+    words = [word for word in narrow.words[3000:9000] if word.isalpha()]
+    labels, draw = list(range(40)) * 5, random.Random(0)
+    texts = [" ".join(draw.sample(words[4 * n : 4 * n + 4], 3)) for n in labels]
+    classifier = Classifier.fit(texts, labels, model=narrow, adapt=False)
+    diluted = [" ".join([text, *draw.sample(words[200:], 12)]) for text in texts]
+    found = classifier.predict_proba(diluted)
+    assert found.max(axis=1).mean() > share_right(found.argmax(axis=1), labels) - 0.04
+
+
+def test_probabilities_follow_the_constants_in_the_file_and_not_the_code(narrow, tmp_path):
+    other = TUNING._replace(sharpness=4.0, evening_out=0.2, pairs=2.0)
+    targets = np.unique(LABELS, return_inverse=True)[1]
+    fit = fit_classifier([narrow._table], TEXTS, targets, NAMES, [], 0, tuning=other)
+    Classifier(fit, "en").save(tmp_path / "saved")
+    probes = ["Bake a goal on Mars.", "The loan", "soup"]
+    found = Classifier.load(tmp_path / "saved").predict_proba(probes)
+    np.testing.assert_array_equal(found, fit.probabilities(probes)[0])
+    usual = replace(fit, evening_out=TUNING.evening_out)
+    assert np.abs(usual.probabilities(probes)[0] - found).max() > 0.01
+
+
 def test_many_classes(narrow):
     words, draw = [word for word in narrow.words[3000:9000] if word.isalpha()], random.Random(0)
     labels = list(range(150)) * 4
@@ -165,7 +202,7 @@ def test_many_classes(narrow):
 def test_the_ridge_regression_is_scikit_learns():
     draw = np.random.default_rng(0)
     points, targets = unit_rows(draw.standard_normal((60, 8), "f4")), draw.standard_normal((40, 3))
-    landmarks = Landmarks(points[:40])
+    landmarks = Landmarks(points[:40], 2.0)
     found = landmarks.scores(points[40:], landmarks.ridge(points[:40], targets, 0.3))
     plain = KernelRidge(alpha=0.3, kernel="rbf", gamma=1).fit(points[:40], targets)
     assert found == pytest.approx(plain.predict(points[40:]), abs=2e-3)
@@ -215,7 +252,7 @@ def test_texts_with_no_words(narrow):
     with pytest.warns(CapeWarning, match="no words teach nothing, so 1"):
         classifier = Classifier.fit(texts, labels, [""] * 100, narrow)
     assert classifier.predict_proba(["", " ?! "]).tolist() == [[0.4, 0.6]] * 2
-    with pytest.warns(CapeWarning, match="no words to go by get 'b'"):
+    with pytest.warns(CapeWarning, match="1 text with no words to go by got 'b'.* text 0"):
         assert classifier.predict([""]) == ["b"]
 
 
@@ -234,7 +271,6 @@ def test_texts_with_no_words(narrow):
         (lambda: Classifier.from_names(["sport", "Sport"]), "are one label"),
         (lambda: Classifier.from_names(["sport", "?"]), "no word"),
         (lambda: Classifier.from_names({"a": 1, "b": 2}), "Give a str"),
-        (lambda: Classifier.from_names(NAMES, seed=1), "seed has no effect"),
         (lambda: Classifier.load("default"), "holds no classifier"),
     ],
 )
@@ -321,7 +357,7 @@ def test_a_saved_classifier_streams(folder, tmp_path, monkeypatch):
     sizes = []
     monkeypatch.setattr(
         "spacy_cape.api.classifier.decisions",
-        lambda _, texts: sizes.append(len(texts)) or [("a", 1)] * len(texts),
+        lambda _, texts: sizes.append(len(texts)) or [Decision("a", 1, False)] * len(texts),
     )
     cli("classify", source, tmp_path / "out.csv", "--model", folder)
     assert sum(sizes) == 400 * len(TEXTS) > 2 * max(sizes)
@@ -337,7 +373,6 @@ def test_a_saved_classifier_streams(folder, tmp_path, monkeypatch):
         (["--label-column", "same", "--names", "a,b"], "Give only one"),
         (["--names", "a,,b"], "no blank one"),
         (["--model", "SAVED", "--save", "new"], "--save has no effect"),
-        (["--model", "SAVED", "--no-adapt"], "adapt has no effect"),
     ],
 )
 def test_what_the_command_refuses(options, message, folder, tmp_path):

@@ -18,7 +18,7 @@ from markdown_it import MarkdownIt
 from support import about, cli
 
 from spacy_cape import CapeError, Segment
-from spacy_cape.store.conventions import conventions_of
+from spacy_cape.text.languages import conventions_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model's language")
 
@@ -131,7 +131,7 @@ def test_abbreviations_are_those_of_the_pipelines_language():
 
 
 @pytest.mark.parametrize("lang", ["en", "de", "es", "nl"])
-def test_the_abbreviations_read_from_spacys_files_are_its_own(lang):
+def test_the_bundled_abbreviations_are_spacys(lang):
     own = spacy.util.get_lang_class(lang).Defaults.tokenizer_exceptions
     words = {word[:-1] for word in own if re.fullmatch(r"[a-z]{2,}\.", word)}
     assert words

@@ -5,6 +5,7 @@ import inspect
 import re
 from importlib import import_module
 from pathlib import Path
+from typing import Protocol
 
 import pytest
 import spacy
@@ -42,7 +43,7 @@ CALLS = dict(public_calls())
 @pytest.mark.parametrize("name", CALLS)
 def test_parameters_are_spelled_out_and_explained(name):
     call, text = CALLS[name], inspect.getdoc(CALLS[name])
-    if inspect.isclass(call) and issubclass(call, Exception):
+    if inspect.isclass(call) and issubclass(call, (Exception, Protocol)):  # Neither is called.
         return
     signature = inspect.signature(call)
     for parameter in signature.parameters.values():

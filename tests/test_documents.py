@@ -136,8 +136,8 @@ def test_a_refusal_names_the_real_cause(name, tmp_path):
 
 
 def test_unpacked_size_is_limited(folder, tmp_path, monkeypatch):
-    monkeypatch.setattr("spacy_cape.corpus.reader.MAX_UNPACKED_BYTES", 10_000)
-    monkeypatch.setattr("spacy_cape.corpus.documents.docx.MAX_DOCX_BYTES", 10_000)
+    monkeypatch.setattr("spacy_cape.readers.reader.MAX_UNPACKED_BYTES", 10_000)
+    monkeypatch.setattr("spacy_cape.readers.documents.docx.MAX_DOCX_BYTES", 10_000)
     write_zip(tmp_path / "inner.zip", {"a.txt": "a " * 3000})
     assert len(texts(tmp_path / "inner.zip")[0]) == 1
     write_zip(

@@ -123,7 +123,7 @@ def test_a_fuzzed_model_is_refused_by_name(name, tmp_path):
 
 def test_a_newer_model_says_so(small_folder, tmp_path):
     file = shutil.copytree(small_folder, tmp_path / "copy") / "cape_vectors/cape.safetensors"
-    file.write_bytes(file.read_bytes().replace(b'format_version\\": 2', b'format_version\\": 9'))
+    file.write_bytes(file.read_bytes().replace(b'format_version\\": 3', b'format_version\\": 9'))
     with pytest.raises(CapeError, match="cape.safetensors has format version 9"):
         spacy.load(tmp_path / "copy")
 

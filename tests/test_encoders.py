@@ -9,7 +9,7 @@ from support import cli, write_jsonl
 
 from spacy_cape import CapeError
 from spacy_cape.senses import encoder as encoder_module
-from spacy_cape.senses.encoder import Encoder
+from spacy_cape.senses.encoder import TokenEncoder
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -53,8 +53,8 @@ def assert_states_of(model, encoder):
 def test_half_precision_weights(saved, monkeypatch, dtype, has_bfloat16):
     monkeypatch.setattr(encoder_module, "_has_bfloat16", lambda device: has_bfloat16)
     name, model = saved("BertModel", getattr(torch, dtype), **LAYERS)
-    loaded = Encoder.load(name)
-    shared = Encoder(loaded.tokenizer, model)
+    loaded = TokenEncoder.load(name)
+    shared = TokenEncoder(loaded.tokenizer, model)
     assert_states_of(model, loaded)
     assert_states_of(model, shared)
     assert loaded.fingerprint == shared.fingerprint
@@ -66,7 +66,7 @@ def test_half_precision_weights(saved, monkeypatch, dtype, has_bfloat16):
 )
 def test_an_encoder_decoder_lends_its_encoder(saved, tmp_path, kind, config):
     name, model = saved(kind, **config)
-    assert_states_of(model.encoder, Encoder.load(name))
+    assert_states_of(model.encoder, TokenEncoder.load(name))
     corpus = write_jsonl(tmp_path / "texts.jsonl", [TEXT] * 12)
     cli("fit-senses", corpus, tmp_path / "out", "--encoder", name)
     assert "planet" in cli("tag", corpus, "--model", tmp_path / "out").stdout
@@ -74,8 +74,8 @@ def test_an_encoder_decoder_lends_its_encoder(saved, tmp_path, kind, config):
 
 def test_senses_fitted_on_a_decoders_states_keep_them(saved):
     name, model = saved("BartModel", **SEQ2SEQ, **HEADS)
-    whole = Encoder(Encoder.load(name).tokenizer, model).fingerprint
-    encoder = Encoder.load(name, fitted_with=whole)
+    whole = TokenEncoder(TokenEncoder.load(name).tokenizer, model).fingerprint
+    encoder = TokenEncoder.load(name, fitted_with=whole)
     assert encoder.fingerprint == whole
     assert_states_of(model, encoder)
 
@@ -93,7 +93,7 @@ def test_only_a_model_that_reads_one_way_is_warned_of(saved, tmp_path, kind, con
     corpus = write_jsonl(tmp_path / "texts.jsonl", [TEXT] * 12)
     done = cli("fit-senses", corpus, tmp_path / "out", "--encoder", name)
     assert ("reads left to right" in " ".join(done.stderr.split())) == warned
-    assert_states_of(model, Encoder.load(name))
+    assert_states_of(model, TokenEncoder.load(name))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_only_a_model_that_reads_one_way_is_warned_of(saved, tmp_path, kind, con
 )
 def test_a_model_that_cannot_read_text_is_refused(saved, kind, config, problem):
     with pytest.raises(CapeError, match=f"{problem}.*Choose a text encoder"):
-        Encoder.load(saved(kind, **config)[0])
+        TokenEncoder.load(saved(kind, **config)[0])
 
 
 def test_an_incomplete_folder_is_refused(tiny_encoder, tmp_path):
@@ -115,11 +115,11 @@ def test_an_incomplete_folder_is_refused(tiny_encoder, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     (folder / "config.json").write_text(json.dumps({**config, "num_hidden_layers": 9}))
     with pytest.raises(CapeError, match="no saved weights for encoder.layer"):
-        Encoder.load(str(folder))
+        TokenEncoder.load(str(folder))
     for file in folder.glob("tokenizer*"):
         file.unlink()
     with pytest.raises(CapeError, match="tokenizer"):
-        Encoder.load(str(folder))
+        TokenEncoder.load(str(folder))
     (folder / "model.safetensors").write_bytes(b"cut short")
     with pytest.raises(CapeError, match="could not be loaded"):
-        Encoder.load(str(folder))
+        TokenEncoder.load(str(folder))

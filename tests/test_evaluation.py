@@ -11,7 +11,7 @@ import srsly
 from support import ROOT, SAMPLE, cli, python
 
 from spacy_cape.evaluate.data.labelled import labelled
-from spacy_cape.evaluate.data.sources import Source, Unavailable, digest_of, fetch, sources
+from spacy_cape.evaluate.data.sources import DataSource, Unavailable, digest_of, fetch, sources
 
 FILES = {"data/a [1].txt": b"one\r\n", "data/b.txt": b"two\n"}
 LISTING = "".join(f"{hashlib.sha256(data).hexdigest()}  {path}\n" for path, data in FILES.items())
@@ -39,7 +39,7 @@ def source(tmp_path, monkeypatch):
     commit = git("rev-parse", "HEAD").strip()
     (repository / "data/b.txt").write_text("changed")
     git("commit", "-qam", "Later")
-    return Source(
+    return DataSource(
         repository.as_uri(), commit, r"data/.*", hashlib.sha256(LISTING.encode()).hexdigest(), ""
     )
 
@@ -97,7 +97,7 @@ def test_a_downloaded_asset_serves_in_place_of_its_repository(tmp_path, monkeypa
     monkeypatch.delenv("SPACY_CAPE_DATA", raising=False)
     (tmp_path / "top").mkdir()
     (tmp_path / "top/a.txt").write_text("A text.")
-    source = Source(str(tmp_path / "nowhere"), "c0ffee", r".*\.txt", "", "")
+    source = DataSource(str(tmp_path / "nowhere"), "c0ffee", r".*\.txt", "", "")
     source = source._replace(digest=digest_of(tmp_path / "top", source))
     shutil.make_archive("assets/downloads/c0ffee", "gztar", base_dir="top")
     assert (fetch("asset", source) / "a.txt").read_text() == "A text."

@@ -13,10 +13,10 @@ from numpy.testing import assert_array_equal
 from support import SAMPLE, cli, cosine, made_up_corpus
 
 from spacy_cape import Cape, CapeError
-from spacy_cape.cape.table import Table
+from spacy_cape.cape.model.table import Table
 from spacy_cape.pipeline import memo
 from spacy_cape.pipeline.features import cape_features
-from spacy_cape.scdv.model import Fit
+from spacy_cape.scdv.model import ScdvFit
 
 LONG = "The planet has many moons. " * 20 + "The club needs zqax1 and butter. " * 20
 
@@ -50,7 +50,7 @@ def encoded(monkeypatch):
     for name in ("encode_one", "variance"):
         count(Table, name)
     for name in ("dense", "topics"):
-        count(Fit, name)
+        count(ScdvFit, name)
     return lengths
 
 

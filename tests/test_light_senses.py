@@ -23,7 +23,7 @@ from spacy_cape.senses import light
 from spacy_cape.senses.choosing import Chooser
 from spacy_cape.senses.clarity import clear_senses
 from spacy_cape.senses.contexts import REACH, Contexts, Words
-from spacy_cape.senses.encoder import Encoder
+from spacy_cape.senses.encoder import TokenEncoder
 from spacy_cape.senses.int8 import Int8Encoder
 from spacy_cape.senses.inventory import slimmed
 from spacy_cape.senses.sample import Uses
@@ -200,7 +200,7 @@ def test_slimmed_centres_are_nearest_to_the_same_uses():
 
 def test_eight_bits_give_nearly_the_same_vectors(tiny_encoder):
     exact, quick = (
-        kind.load(str(tiny_encoder)).encode(TEXTS[:5]) for kind in (Encoder, Int8Encoder)
+        kind.load(str(tiny_encoder)).encode(TEXTS[:5]) for kind in (TokenEncoder, Int8Encoder)
     )
     cosines = (exact.vectors.astype("f4") * quick.vectors).sum(axis=1)
     assert cosines.min() > 0.98 and not np.array_equal(exact.vectors, quick.vectors)

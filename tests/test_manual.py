@@ -1,10 +1,13 @@
 """The README's and the guide's examples run, and print what the pages say."""
 
+import json
 import re
 import shlex
 
 import pytest
 from support import ROOT, cli
+
+from spacy_cape.evaluate.publishing import FIGURES, filled_in
 
 BLOCK = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
 COMMAND = re.compile(r"python -m spacy[ _]cape (.*)")
@@ -15,7 +18,10 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/mod
     "page",
     [
         "README.md",
-        *(f"docs/{name}.md" for name in ("guide", "classify", "integrations", "segmenting")),
+        *(
+            f"docs/{name}.md"
+            for name in ("guide", "classify", "integrations", "segmenting", "themes", "encoders")
+        ),
     ],
 )
 def test_examples(page, tiny_encoder, tmp_path, monkeypatch, capsys):
@@ -45,3 +51,23 @@ def test_links_lead_somewhere(page):
         target = (page.parent / path if path else page).read_text("utf8", errors="replace")
         headings = re.findall(r"^#+ (.*)", target.lower(), re.M)
         assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", ["results.md", "papers.md"])
+def test_the_tables_of_figures_are_those_of_the_suites(page):
+    text, figures = ((ROOT / "docs" / name).read_text("utf8") for name in (page, FIGURES))
+    assert text.count("\n| ---") == text.count("<!-- figures: ") > 10
+    assert filled_in(text, json.loads(figures)) == text
+
+
+def test_publishing_replaces_a_table_and_keeps_the_prose(tmp_path):
+    table = {"title": "Speed", "note": "", "columns": ["a", "b"], "digits": 1}
+    results = {"about": "", "tables": [{**table, "rows": {"ours": [1.25, 2]}}]}
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    (tmp_path / FIGURES).write_text("{}")
+    (page := tmp_path / "page.md").write_text(
+        "Intro.\n\n<!-- figures: Speed; b -->\n\n| old |\n\nEnd.\n"
+    )
+    assert "No report has the table 'Speed'" in cli("publish", "--docs", tmp_path, code=1).stderr
+    cli("publish", tmp_path, "--docs", tmp_path)
+    assert page.read_text().endswith("b -->\n\n|  | b |\n| --- | ---: |\n| ours | 2.0 |\n\nEnd.\n")

@@ -14,13 +14,13 @@ from support import made_up_corpus
 from spacy_cape import Cape
 from spacy_cape._kernels.segmenting import best_path, boundary_probabilities, gathered
 from spacy_cape._util.vectors import mean_reciprocal_rank
-from spacy_cape.cape import likelihood
-from spacy_cape.cape.bocd import OnlineBocd
-from spacy_cape.cape.kernel_model import KernelLearner
-from spacy_cape.cape.objectives import ObjectiveName
-from spacy_cape.cape.objectives.base import Objective
+from spacy_cape.cape.model import likelihood
+from spacy_cape.cape.model.bocd import OnlineBocd
+from spacy_cape.cape.objectives import objective_of
 from spacy_cape.cape.objectives.paper import run_length_posterior
-from spacy_cape.cape.thinc_model import ChangePointLoss, ThincLearner
+from spacy_cape.cape.settings import ObjectiveName
+from spacy_cape.cape.training.kernel_model import KernelLearner
+from spacy_cape.cape.training.thinc_model import ChangePointLoss, ThincLearner
 from spacy_cape.evaluate.data.judged import Judged
 from spacy_cape.evaluate.data.segmented import Segmented, scores, window_errors
 from spacy_cape.evaluate.suites.geometry import modularity
@@ -70,7 +70,7 @@ def test_bocd_matches_an_enumeration_of_all_segmentations():
 def test_the_papers_loss_is_equation_4(m):
     x, s = sentences(2 * m)
     true_runs = [enumerated_run_lengths(x[: t + 1], s[: t + 1])[t % m] for t in range(2 * m)]
-    paper = Objective.of({"objective": "paper", "dim": 3, "m": m, "s0": S0})
+    paper = objective_of({"objective": "paper", "dim": 3, "m": m, "s0": S0})
     loss, _ = paper.kernel_loss(np.hstack([x, s]).astype("f4"))
     assert -loss == pytest.approx((1 - HAZARD) * sum(true_runs), rel=1e-5)
 
@@ -95,7 +95,7 @@ def test_the_change_point_loss_is_the_log_loss_of_the_enumerated_posterior(m):
     joined = [[[*a[: m // 2], *b[m // 2 :]] for b in rows] for a in rows]
     odds = np.array([[enumerated_odds(z[at], s[at], m // 2) for at in row] for row in joined])
     settings = {"m": m, "s0": S0, "sharpness": dim, "run_length": 1 / HAZARD}
-    bocd = Objective.of({"objective": "bocd", **settings})
+    bocd = objective_of({"objective": "bocd", **settings})
     log_odds = bocd.log_odds(torch.tensor(x), torch.tensor(s[:, :1]))
     np.testing.assert_allclose(log_odds.exp(), odds, rtol=1e-8)
     expected = 0
@@ -110,7 +110,7 @@ def test_the_change_point_loss_is_the_log_loss_of_the_enumerated_posterior(m):
 @pytest.mark.parametrize(("m", "dim"), [(2, 5), (3, 70)])
 @pytest.mark.parametrize("name", get_args(ObjectiveName))
 def test_kernel_losses_and_gradients_match_pytorch(name, m, dim):
-    objective = Objective.of({"objective": name, "m": m, "dim": dim})
+    objective = objective_of({"objective": name, "m": m, "dim": dim})
     x, s = sentences(8 * objective.passage_rows, dim)
     pooled = np.hstack([x / 2, s if objective.variance_a_dimension else s[:, :1]]).astype("f4")
     loss, gradient = objective.kernel_loss(pooled)
@@ -122,7 +122,7 @@ def test_kernel_losses_and_gradients_match_pytorch(name, m, dim):
 
 @pytest.mark.parametrize("name", get_args(ObjectiveName))
 def test_kernel_steps_match_the_thinc_models(name):
-    objective = Objective.of({"objective": name, "dim": 6, "rate": 0.1, "variance_rate": 0.1})
+    objective = objective_of({"objective": name, "dim": 6, "rate": 0.1, "variance_rate": 0.1})
     random = np.random.default_rng(0)
     means = random.normal(size=(50, 6))
     ours, theirs = (objective.first_weights(means, np.ones(1)) for _ in range(2))

@@ -1,7 +1,9 @@
 """What we ship beside the code: configs, requirements, and packages made of our pipelines."""
 
 import json
+import re
 import tomllib
+from collections import Counter
 
 import pytest
 import spacy
@@ -54,3 +56,11 @@ def test_a_package_that_tags_with_a_transformer_needs_the_extra(sourced, senses_
         nlp.add_pipe("cape_senses", source=spacy.load(senses_folder))
         nlp.to_disk(pipeline := tmp_path / "host")
     assert packaged_extras(pipeline, tmp_path / "package") == {"senses"}
+
+
+def test_no_two_classes_share_a_name():
+    package = ROOT / "spacy_cape"
+    files = [*package.rglob("*.py"), *package.rglob("*.pyx")]
+    sources = [file.read_text("utf8") for file in files]
+    names = Counter(re.findall(r"^(?:cdef )?class (\w+)", "\n".join(sources), re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from spacy_cape.corpus.packed import PackedCorpus
-from spacy_cape.corpus.passages import Passages
+from spacy_cape.corpus.passages import PassageSampler
 
 ARTICLES = [[4, 1, 6], [3, 5]] * 30  # the sentences in each paragraph of each document
 
 
-class Drawn(Passages):
+class Drawn(PassageSampler):
     """Word n is sentence n."""
 
     def __init__(self, documents, context="paragraph", shortest=2, seed=0):

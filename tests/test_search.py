@@ -192,6 +192,10 @@ def test_other_languages_match_other_forms(light, lang, query, texts, tmp_path):
     ("lang", "text"),
     [
         ("de", "Gestern wurde uns mitgeteilt, dass wir ihn nur selten beim Einkaufen treffen."),
+        (
+            "xx",
+            "これは私の本です。それはあなたのものではない。しかし、ここにあることは知っている。",
+        ),
         ("xx", "学校的图书馆很大，学生们每天都在那里看书和写作业。"),
     ],
 )
@@ -200,6 +204,12 @@ def test_foreign_text_without_lang_is_warned_of_and_leans_on_keywords(light, lan
         index = Index.build([text], model=light)
     assert any(f"stop words are those of '{lang}'" in str(w.message) for w in caught)
     assert index.search("dog")[0].score == pytest.approx(0.3) and index.lang == lang
+
+
+def test_a_harmless_setting_is_only_warned_of(light, saved):
+    with pytest.warns(CapeWarning, match="seed has no effect"):
+        Index.build(TEXTS, model=light, adapt=False, seed=1)
+    assert "has no effect" in cli("search", saved, "bread", "--text-column", "text").stderr
 
 
 def test_a_format_1_model_serves():
@@ -227,7 +237,6 @@ def test_empty_queries_empty_records_and_ties(light):
         ({"texts": "one"}, r"Write \[text\]"),
         ({"lang": "klingon"}, "Use xx"),
         ({"max_chars": 5}, "max_chars is 5"),
-        ({"adapt": False, "seed": 1}, "seed is for adapting"),
     ],
 )
 def test_bad_input_is_refused(given, message):
@@ -260,7 +269,7 @@ def test_saved_pickled_and_shared_by_threads_it_is_the_same(index, tmp_path):
 
 def test_loading_leaves_the_arrays_in_the_file(saved):
     searcher = Index.load(saved)._searcher
-    for array in (searcher.passages.texts, searcher.keywords.rows, searcher.vectors.codes):
+    for array in (searcher.passages.texts, searcher.keywords.rows, searcher.vectors[0].codes):
         while isinstance(array, np.ndarray):
             array = array.base
         assert isinstance(array.obj, mmap.mmap)
@@ -364,11 +373,9 @@ def test_the_commands_refuse_what_cannot_work(saved, small_folder, tmp_path):
     table, out = SAMPLE / "texts.csv", tmp_path / "out"
     for arguments, message in [
         (["index", table, out, "--id-column", "label"], "line 3 has the id 'cooking'"),
-        (["index", table, out, "--group-by", "label"], "--group-by has no effect"),
         (["index", table, small_folder], "is not a search index"),
         (["search", saved], "either a query"),
         (["search", saved, "bread", "--queries", table], "either a query"),
-        (["search", saved, "bread", "--text-column", "text"], "is for reading --queries"),
         (["search", saved, "bread", "-o", saved / "meta.json"], "would overwrite"),
     ]:
         assert message in cli(*arguments, code=1).stderr

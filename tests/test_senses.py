@@ -11,7 +11,7 @@ from support import SAMPLE, cli, sample_rows, write_jsonl
 
 from spacy_cape import CapeError
 from spacy_cape.senses.clustering import METHODS
-from spacy_cape.senses.encoder import Encoder
+from spacy_cape.senses.encoder import TokenEncoder
 from spacy_cape.sklearn import ScdvVectorizer
 from spacy_cape.text.senses import Sense
 
@@ -46,7 +46,7 @@ def test_planted_senses_are_found_commonest_first(method, sizes):
 
 def test_a_real_encoder_finds_senses_with_no_tau(tmp_path):
     try:
-        Encoder.load(MINILM)
+        TokenEncoder.load(MINILM)
     except CapeError as error:
         pytest.skip(f"MiniLM cannot be downloaded: {error}")
     draw = random.Random(0)
@@ -80,7 +80,7 @@ def test_a_real_encoder_finds_senses_with_no_tau(tmp_path):
 def test_word_vectors_are_the_mean_of_their_pieces(tiny_encoder):
     import torch
 
-    encoder = Encoder.load(str(tiny_encoder))
+    encoder = TokenEncoder.load(str(tiny_encoder))
     inputs = encoder.tokenizer("the cab", return_tensors="pt")  # [CLS] the c ##a ##b [SEP]
     with torch.no_grad():
         expected = encoder.model(**inputs).last_hidden_state[0, 2:5].mean(dim=0).numpy()
@@ -149,7 +149,7 @@ def test_tag_changes_nothing_else_and_feeds_train(senses_folder, tmp_path):
 def test_a_second_run_encodes_nothing(tiny_encoder, tmp_path, monkeypatch):
     corpus = write_jsonl(tmp_path / "texts.jsonl", [TEXT] * 12)
     cli("fit-senses", corpus, tmp_path / "out", "--encoder", tiny_encoder)
-    monkeypatch.delattr(Encoder, "forward")
+    monkeypatch.delattr(TokenEncoder, "forward")
     assert "τ is" in cli("fit-senses", corpus, tmp_path / "out", "--encoder", tiny_encoder).stderr
 
 

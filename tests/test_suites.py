@@ -23,11 +23,15 @@ from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
 from spacy_cape.evaluate.data.sources import sources
 from spacy_cape.evaluate.intervals import interval
 from spacy_cape.evaluate.paper_models import LONG
+from spacy_cape.evaluate.tuning import jobs
 from spacy_cape.segment.tuning import TUNING
 
 ENCODER = str(ROOT / "tests/fixtures/encoder")
 SIZES = {
     "peers.MINILM": ENCODER,
+    "peers.MPNET": ENCODER,
+    "suites.encoders._LABELS": 30,
+    "suites.encoders._DRAWS": 1,
     "suites.objectives._PASSAGES": 20_000,
     "paper_models.PASSAGES": {10: 5000, 100: 5000},
     "suites.classification.DRAWS": 2,
@@ -35,8 +39,8 @@ SIZES = {
     "suites.fine_tuning._PIECES": {"few": 32, "news": 32},
     "suites.geometry._PASSAGES": 40,
     "suites.segmentation._TUNING_WORDS": 500,
-    "segmenter_tuning._WORDS": 1000,
-    "segmenter_tuning._STEPS": (2,),
+    "tuning.segmenter._WORDS": 1000,
+    "tuning.climbing._STEPS": (2,),
     "suites.segmentation._CALIBRATION_DOCUMENTS": 10,
     "suites.senses.DEFAULT_ENCODER": ENCODER,
     "suites.slides.DEFAULT_ENCODER": ENCODER,
@@ -174,6 +178,33 @@ def test_search(run):
     assert min(row["mean"] for row in others.values()) > 80
 
 
+def test_encoders(run):
+    classified, themed, searched = run("evaluate")
+    assert classified["Classifier with mpnet"]["mean"] > 90 > classified["majority class"]["mean"]
+    assert classified["Classifier with mpnet"] != classified["mpnet, logistic head"]
+    assert themed["Themes with MiniLM"]["mean"] > themed["MiniLM + k-means"]["mean"]
+    assert searched["Index with MiniLM"]["mean"] > searched["MiniLM"]["mean"]
+
+
+@pytest.mark.parametrize(
+    ("job", "name"), [("classifier", "sharpness"), ("themes", "axes"), ("search", "k1")]
+)
+def test_tuning_a_job_climbs_to_the_best_constant(job, name, monkeypatch):
+    start, prepare = jobs._JOBS[job]
+    best = getattr(start, name) * 2
+
+    def with_a_peak(*arguments):
+        """The stand-ins are too easy to tell constants apart."""
+        merit = prepare(*arguments)
+        return lambda tuning: merit(tuning) - 10 * abs(getattr(tuning, name) / best - 1)
+
+    monkeypatch.setitem(jobs._JOBS, job, (start, with_a_peak))
+    done = cli("tune", job, "--only", name)
+    before, after = map(float, re.findall(r"merit of (\S+)\.", done.stderr))
+    assert after > before + 4 > 90
+    assert float(re.search(f"{name}=([^,]*)", done.stdout)[1]) == pytest.approx(best, rel=0.05)
+
+
 def test_objectives(run):
     (table,) = run("evaluate")
     assert len(table) == 3 and min(row["paragraph MRR"] for row in table.values()) > 0.4
@@ -266,7 +297,7 @@ def test_segmentation(run):
 
 def test_tuning_the_segmenter_mends_bad_constants_without_the_test_sets(monkeypatch):
     start = TUNING._replace(sharpness=TUNING.sharpness / 4, stream_price=100.0)
-    monkeypatch.setattr("spacy_cape.evaluate.segmenter_tuning._START", start)
+    monkeypatch.setattr("spacy_cape.evaluate.tuning.segmenter._START", start)
     monkeypatch.delitem(sources(), "choi")
     printed = cli("tune-segmenter").stdout
     assert re.findall(r"(\w+)=", printed) == list(TUNING._fields)

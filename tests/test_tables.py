@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from support import cli, python
 
 from spacy_cape import CapeError, CapeWarning
-from spacy_cape.corpus.reader import read_records
+from spacy_cape.readers.reader import read_records
 
 CASES = Path(__file__).parent / "fixtures/tables"
 GOAL = "The striker scored twice in the second half."
@@ -28,22 +28,24 @@ RATES = "The bank raised its interest rates again."
 
 
 class Heard(logging.Handler):
-    def __init__(self):
-        super().__init__(logging.WARNING)
+    def __init__(self, level):
+        super().__init__(level)
         self.said = []
 
     def emit(self, record):
         self.said.append(record.getMessage())
 
 
-def records(path, **options):
+def records(path, level=logging.WARNING, **options):
     """The records, and the warnings."""
-    log, heard = logging.getLogger("spacy_cape"), Heard()
+    log, heard = logging.getLogger("spacy_cape"), Heard(level)
     log.addHandler(heard)
+    log.setLevel(level)
     try:
         found = list(read_records(path, options))
     finally:
         log.removeHandler(heard)
+        log.setLevel(logging.NOTSET)
     return found, "\n".join(heard.said)
 
 
@@ -199,7 +201,7 @@ def test_skip_bad_loses_only_the_bad_rows_and_counts_each(read):
 
 
 def test_the_tail_of_an_oversize_text_makes_no_records(read, monkeypatch):
-    monkeypatch.setattr("spacy_cape.corpus.quoting.MAX_RECORD_CHARS", 200)
+    monkeypatch.setattr("spacy_cape.readers.tables.quoting.MAX_RECORD_CHARS", 200)
     content = f'id,text\n1,{GOAL}\n2,"' + 'word,""more"" words\n' * 50 + f'end"\n3,{BEANS}\n'
     found, said = read("t.csv", content, skip_bad=True)
     assert found == [GOAL, BEANS] and "Skipped 1 bad" in said
@@ -284,15 +286,20 @@ def tables(draw, text=TEXT.map(lambda parts: "".join(parts).strip())):  # noqa: 
 
 
 def check(path, table, **exact):
-    """Guessing gives the rows or names an option, and being told gives the rows."""
+    """Doing only as the messages say leads to the rows, and so does being told everything."""
     column, _, _, at = table
-    try:
-        found, said = texts(path)
-    except CapeError as error:
-        found, said = None, str(error)
-    assert found == column or re.search(r"--\w", said), (path.read_bytes(), found)
-    found, _ = texts(path, text_column=str(at + 1), **exact)
-    assert found == column
+    truth, told = {"text_column": str(at + 1), **exact}, {}
+    while True:
+        try:
+            found, said = texts(path, level=logging.INFO, **told)
+        except CapeError as error:
+            found, said = None, str(error)
+        if found == column:
+            break
+        named = {name.replace("-", "_") for name in re.findall(r"--(?:no-)?([\w-]+)", said)}
+        assert (new := named & truth.keys() - told.keys()), (path.read_bytes(), told, found, said)
+        told |= {name: truth[name] for name in new}
+    assert texts(path, **truth)[0] == column
 
 
 @pytest.fixture(scope="module")

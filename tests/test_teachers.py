@@ -11,15 +11,15 @@ from support import cli, cosine, made_up_corpus, python, sample_rows, write_json
 
 from spacy_cape import Cape, CapeError, CapeWarning
 from spacy_cape._util.workers import Workers
-from spacy_cape.cape import teacher_pieces
-from spacy_cape.cape.distilling import cosine_gradient
-from spacy_cape.cape.finishing import _with_teacher
-from spacy_cape.cape.machine import Machine
-from spacy_cape.cape.teacher import Taught, Teacher
-from spacy_cape.cape.training import train
+from spacy_cape.cape.distilling import pieces as teacher_pieces
+from spacy_cape.cape.distilling.regression import cosine_gradient
+from spacy_cape.cape.distilling.teacher import Taught, Teacher
+from spacy_cape.cape.training.finishing import _with_teacher
+from spacy_cape.cape.training.machine import Machine
+from spacy_cape.cape.training.new_model import train
 from spacy_cape.corpus.packing import packed
 from spacy_cape.corpus.spans import draw_spans, span_texts
-from spacy_cape.senses.encoder import Encoder
+from spacy_cape.senses.encoder import TokenEncoder
 from spacy_cape.text.vocabulary import count_words
 
 FOREIGN = {
@@ -94,7 +94,7 @@ def test_a_model_from_single_sentences(tiny_encoder, tmp_path, monkeypatch):
     corpus = write_jsonl(tmp_path / "de.jsonl", [FOREIGN["de"], "Wir haben Urlaub."])
     command = ("train", corpus, tmp_path / "out", "--from", "multilingual", "--lang", "de")
     assert "Warning" not in cli(*command).stderr
-    monkeypatch.delattr(Encoder, "forward")  # The second run finds everything in the cache.
+    monkeypatch.delattr(TokenEncoder, "forward")  # The second run finds everything in the cache.
     cli(*command)
     nlp, model = spacy.load(tmp_path / "out"), Cape.load(tmp_path / "out")
     assert nlp.lang == "de" and "gewerkschaft" in model.words

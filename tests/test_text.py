@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_cape.text.sentences import split_paragraphs, split_sentences
-from spacy_cape.text.words import split_words
+from spacy_cape.text.words import RULE_1, RULE_2, split_words
 
 
 @pytest.mark.parametrize(
@@ -31,12 +31,12 @@ def test_senses_are_words_and_prices_are_not():
     assert split_words("bank$1") == ["bank", "1"]
 
 
-@pytest.mark.parametrize("rule", [1, 2])
-def test_the_folding_kernel_agrees_with_python_on_every_character(rule):
+@pytest.mark.parametrize("tokenizer", [RULE_1, RULE_2], ids=["rule 1", "rule 2"])
+def test_the_folding_kernel_agrees_with_python_on_every_character(tokenizer):
     for point in [*range(0xD800), *range(0xE000, 0x10000)]:
         text = f"A{chr(point)}b"
         beyond_the_kernel = text + " \U0001d11e"
-        assert split_words(text, rule=rule) == split_words(beyond_the_kernel, rule=rule), hex(point)
+        assert tokenizer.split(text) == tokenizer.split(beyond_the_kernel), hex(point)
 
 
 @given(st.text())

@@ -17,7 +17,9 @@ from support import SAMPLE, TOPICS, cli, made_up_corpus, sample_rows, topic_word
 
 from spacy_cape import Cape, CapeError, Themes
 from spacy_cape.evaluate.suites.themes import npmi
-from spacy_cape.themes.clustering import cluster, modularity
+from spacy_cape.themes.clustering import Clusters, cluster, modularity
+from spacy_cape.themes.fitting import _discriminant
+from spacy_cape.themes.tuning import TUNING
 
 TEXTS, LABELS = map(list, zip(*sample_rows(), strict=True))
 CSV = SAMPLE / "texts.csv"
@@ -111,6 +113,28 @@ def test_a_large_corpus_gets_more_than_its_broadest_themes():
     points = normalize(np.eye(16)[np.arange(200) % 4] + noise).astype(np.float32)
     counts = [len(set(cluster(points, None, size, 0).labels)) for size in (200, 100_000)]
     assert counts == [4, 20]
+
+
+def test_smoothing_over_neighbours_keeps_small_subjects_beside_a_large_vague_one():
+    truth = np.repeat(np.arange(4), [400, 20, 20, 20])
+    points = np.eye(64)[-1 - truth]
+    points[:, :60] += np.random.default_rng(0).normal(0, 0.15, (len(truth), 60))
+    points = normalize(points - points.mean(axis=0)).astype(np.float32)
+
+    def found(**tuning):
+        labels = cluster(points, 4, len(points), 0, TUNING._replace(**tuning)).labels
+        return adjusted_rand_score(truth, labels)
+
+    assert found() > 0.9 > 0.5 > found(steps=0)
+
+
+def test_the_rule_discounts_what_varies_within_every_theme():
+    draw, truth = np.random.default_rng(0), np.arange(400) % 2
+    # The first axis differs a little between the themes, and much within each.
+    points = draw.normal(0, [0.6, 0.05, 0.05, 0.05], (400, 4)) + np.outer(truth, [0.4, 0.4, 0, 0])
+    points = np.hstack([points, np.zeros((400, 60))])
+    weights, biases = _discriminant(points, Clusters(truth, np.eye(2)[truth]), TUNING.shrinkage)
+    assert ((points @ weights + biases).argmax(axis=1) == truth).mean() > 0.97
 
 
 def test_texts_beyond_the_sample_get_their_themes(monkeypatch):
@@ -227,8 +251,6 @@ def test_saved_themes_are_applied_on_a_cluster(saved, tmp_path):
     ("options", "message"),
     [
         (["--model", "SAVED", "--n-themes", "3"], "--n-themes can have no effect"),
-        (["--model", "SAVED", "--no-adapt"], "--no-adapt can have no effect"),
-        (["--threads", "2"], "--threads can have no effect"),
         (["--html", "out.csv"], "would replace each other"),
         (["--save", "kept", "--html", "kept/page.html"], "would replace"),
     ],

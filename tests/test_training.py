@@ -19,11 +19,11 @@ from support import (
 
 from spacy_cape import Cape, CapeError
 from spacy_cape._util.workers import Workers
-from spacy_cape.cape.machine import Machine
-from spacy_cape.cape.teacher import Teacher
-from spacy_cape.cape.training import train
+from spacy_cape.cape.distilling.teacher import Teacher
+from spacy_cape.cape.training.machine import Machine
+from spacy_cape.cape.training.new_model import train
 from spacy_cape.corpus.packing import packed
-from spacy_cape.corpus.records import Reading
+from spacy_cape.readers.records import Reading
 
 
 def test_the_default_objective_learns_topics_and_variances(small):

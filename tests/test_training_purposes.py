@@ -29,8 +29,7 @@ def test_a_name_that_is_common_in_the_corpus_counts_for_no_less(model, names):
     shares = [neighbours_share(cape, titles, labels, 20) for cape in (before, after)]
     lengths = [np.linalg.norm(cape.encode(names), axis=1) for cape in (before, after)]
     assert (lengths[1] > lengths[0]).all()
-    # Known names only keep their length: the things are as common here, and have two words each.
-    assert shares[1] >= shares[0] - 0.01 or (names, model) == (RARE_NAMES, "default")
+    assert shares[1] >= shares[0] - 0.01
 
 
 def test_a_new_word_starts_as_encode_had_it(small):

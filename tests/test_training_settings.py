@@ -9,10 +9,9 @@ from support import made_up_corpus, python
 
 from spacy_cape import Cape, CapeError
 from spacy_cape._util.settings import declared
-from spacy_cape.cape.checkpoint import Checkpoint
-from spacy_cape.cape.objectives import ObjectiveName
-from spacy_cape.cape.objectives.base import Objective
-from spacy_cape.cape.settings import TrainingSettings
+from spacy_cape.cape.objectives import objective_of
+from spacy_cape.cape.settings import ObjectiveName, TrainingSettings
+from spacy_cape.cape.training.checkpoint import Checkpoint
 
 UNUSUAL = {
     "dim": 6,
@@ -88,7 +87,7 @@ def test_a_warning_points_at_the_users_line():
 
 
 def test_a_checkpoint_resumes_after_a_setting_is_added(tmp_path):
-    objective = Objective.of({"dim": 2})
+    objective = objective_of({"dim": 2})
     weights = objective.first_weights(np.ones((3, 2)))
     checkpoint = Checkpoint(tmp_path / "checkpoint", resume=True)
     checkpoint.save({"seed": 0}, 7, weights)
@@ -100,7 +99,7 @@ def test_a_checkpoint_resumes_after_a_setting_is_added(tmp_path):
 
 
 def test_the_settings_load_without_the_objectives():
-    script = "import sys, spacy_cape.cape.settings, spacy_cape.cape.machine"
+    script = "import sys, spacy_cape.cape.settings, spacy_cape.cape.training.machine"
     assert (
         python("-c", f"{script}; print('spacy_cape._kernels' in sys.modules)").stdout == "False\n"
     )

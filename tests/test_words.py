@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from support import cli, cosine, sample_rows
 
 from spacy_cape import Cape, CapeWarning
-from spacy_cape.cape.piece_learning import learn_pieces
-from spacy_cape.cape.pieces import Pieces
-from spacy_cape.cape.table import Table
+from spacy_cape.cape.model.pieces import Pieces
+from spacy_cape.cape.model.table import Table
+from spacy_cape.cape.training.piece_learning import learn_pieces
 from spacy_cape.text.vocabulary import Vocabulary, count_words
-from spacy_cape.text.words import split_words
+from spacy_cape.text.words import RULE_1, RULE_2, split_words
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model.s language")
 
@@ -138,7 +138,7 @@ def random_table(dim, spellings=SPELLINGS, senses=False):
         pieces = Pieces.of(spellings, vocabulary)
         extra = {"pieces": pieces, "piece_means": 0.5 * draw.normal(size=(len(pieces.own), dim))}
     variances, openers = np.full((len(WORDS), 1), 0.7), np.zeros(len(WORDS), "f2")
-    return Table.of(vocabulary, means, variances, openers=openers, signature=0.5, s0=1.0, **extra)
+    return Table.of(vocabulary, means, variances, openers=openers, hashed_size=0.5, s0=1.0, **extra)
 
 
 @pytest.fixture(scope="module")
@@ -175,8 +175,8 @@ def test_what_a_model_reads(table, text, words):
 
 def test_the_rules_agree_on_ordinary_text():
     for text, _ in sample_rows():
-        assert split_words(text, rule=2) == split_words(text, rule=1)
-    assert split_words("C++ 🍕 Windows™ getUserName", rule=1) == ["c", "windowstm", "getusername"]
+        assert RULE_2.split(text) == RULE_1.split(text)
+    assert RULE_1.split("C++ 🍕 Windows™ getUserName") == ["c", "windowstm", "getusername"]
 
 
 def test_senses_are_told_from_prices_in_any_case():

@@ -6,7 +6,7 @@ last. Numbers are int64, and words int32.
 
 import numpy as np
 
-class Contexts:
+class ContextSampler:
     """The contexts that draws are made from, laid end to end. A place is a sentence among them."""
 
     offsets: memoryview  # in places

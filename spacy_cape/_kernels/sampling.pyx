@@ -47,7 +47,7 @@ cdef inline Py_ssize_t _last_up_to(const int64_t[::1] ordered, int64_t value) no
 
 
 @cython.final
-cdef class Contexts:
+cdef class ContextSampler:
     cdef readonly const int64_t[::1] offsets, firsts, held_out
     cdef readonly int64_t shortest
     cdef const int64_t[::1] documents

@@ -6,7 +6,7 @@ import json
 import mmap
 import zlib
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -16,7 +16,7 @@ from ..errors import CapeError
 from .arrays import aligned_copy
 from .files import atomic_file
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 Source = Path | bytes
 _LONGEST_HEADER = 100_000_000  # safetensors' own limit
 _DAMAGE = (ValueError, LookupError, TypeError, OverflowError, RecursionError, zlib.error)
@@ -121,11 +121,6 @@ def _opened(name: object, source: Source) -> tuple[dict[str, Any], dict[str, np.
 def _mapped(path: Path) -> mmap.mmap:
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-
-
-def plain_settings(settings: Any) -> dict[str, Any]:
-    """A dataclass's fields for JSON. Parameter searches hand over NumPy's numbers."""
-    return {k: v.item() if isinstance(v, np.generic) else v for k, v in asdict(settings).items()}
 
 
 class NewerFormat(CapeError):

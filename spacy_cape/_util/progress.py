@@ -2,9 +2,10 @@
 
 import logging
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from .terminal import printable
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("spacy_cape")
 _SECONDS_BETWEEN_LINES = 10
+_SHARE_TO_FORECAST = 0.01  # The first few items say little about the rest.
+_showing = threading.Lock()
 
 
 def _made_printable(record: logging.LogRecord) -> bool:
@@ -24,34 +27,44 @@ def _made_printable(record: logging.LogRecord) -> bool:
 log.addFilter(_made_printable)
 
 
+def counted(count: int, plural: str) -> str:
+    return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
+
+
 @contextmanager
 def progress(
     title: str, unit: str, total: int | None = None, done: int = 0
 ) -> Iterator[Callable[..., None]]:
-    """Yield `advance(amount, note="")`. Terminals get a bar, and log files a line now and then."""
+    """Yield `advance(amount, note="")`. Terminals get a bar, and log files a line now and then.
+
+    Work within other work shows nothing, since the outer bar accounts for it.
+    """
     started = logged = time.monotonic()
     first = done
-    drawn = log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
 
     def advance(amount: int, note: str = "") -> None:
         nonlocal done, logged
         done += amount
         now = time.monotonic()
         rate = (done - first) / max(now - started, 1e-9)
-        parts = [f"{done:,} {unit}", f"{rate:,.0f}/s"]
-        if total and rate:
+        parts = [f"{done:,} of {total:,} {unit}" if total else counted(done, unit)]
+        if rate >= 1:
+            parts.append(f"{rate:,.0f}/s")
+        if total and _SHARE_TO_FORECAST * total <= done - first and 0 < done < total:
             parts.append(f"{(total - done) / rate:,.0f} s left")
         status = ", ".join([*parts, note] if note else parts)
-        if drawn:
+        last = done == total and (logged > started or log.isEnabledFor(logging.DEBUG))
+        if bar is not None:
             bar.update(bar.task_ids[0], completed=done, description=status)
-        elif now - logged > _SECONDS_BETWEEN_LINES or done == total:
+        elif outermost and (last or now - logged > _SECONDS_BETWEEN_LINES):
             log.info("%s: %s", title, status)
             logged = now
 
-    if drawn:
-        with _bar(title, total, done) as bar:
-            yield advance
-    else:
+    with ExitStack() as stack:
+        if outermost := _showing.acquire(blocking=False):
+            stack.callback(_showing.release)
+        drawn = outermost and log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+        bar = stack.enter_context(_bar(title, total, done)) if drawn else None
         yield advance
 
 

@@ -1,11 +1,14 @@
 """What the public classes share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from ..encoders.second import EncoderLike, Role, SecondEncoder
 from ..store.components import Archives
 from ..store.pipelines import blank_pipeline, save_pipeline
+from ..text.vectors import TextVectors
 
 
 class Fitted(ABC):
@@ -36,3 +39,10 @@ class Fitted(ABC):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+
+def second_encoders(
+    given: EncoderLike | None, texts: Sequence[str], role: Role = "encode"
+) -> list[TextVectors]:
+    """The user's encoder, if there is one. It is tried on the texts now, before any long work."""
+    return [] if given is None else [SecondEncoder.of(given, texts, role)]

@@ -12,21 +12,22 @@ from .._util.resources import Running
 from .._util.settings import changed, part, settled, spelled_out
 from .._util.vectors import unit_rows
 from .._util.workers import Workers
+from ..cape.model.table import Table
 from ..cape.settings import Purpose, TrainingSettings
-from ..cape.table import Table
-from ..corpus.records import Corpus, Reading, checked_texts
-from ..corpus.texts import listed_texts
 from ..errors import CapeError, check_choice
+from ..readers.records import Corpus, Reading, checked_texts
+from ..readers.texts import listed_texts
 from ..segment.results import Change, Segment
 from ..segment.settings import SegmentSettings
 from ..store.components import Archives
 from ..store.folders import bundled_names
-from ..store.pipelines import blank_pipeline
+from ..store.pipelines import check_language
 from ..store.tables import TABLE_FILE, load_table
+from ..text.words import tokenizer_of
 from .base import Fitted
 
 if TYPE_CHECKING:
-    from ..cape.machine import Machine
+    from ..cape.training.machine import Machine
 
 
 class _TrainOptions(TrainingSettings, Reading, Running):
@@ -102,8 +103,8 @@ class Cape(Fitted):
             >>> Cape.train(Path("assets/sample/texts.csv"), dim=16, passages=2000).dim
             16
         """
-        from ..cape.new_language import teach_and_adapt
-        from ..cape.training import train
+        from ..cape.adapting.new_language import teach_and_adapt
+        from ..cape.training.new_model import train
         from ..corpus.packing import packed
         from .teachers import MULTILINGUAL, load_teacher
 
@@ -113,11 +114,13 @@ class Cape(Fitted):
                 "purpose (--for) says what a model is adapted for, and this run adapts none. "
                 "Leave it out, or start with --from default or --from multilingual."
             )
-        if lang != "en":
-            blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
+        check_language(lang)
         taught_by = load_teacher(teacher, machine.gpu_id) if teacher else None
         rule = machine.resumed().get("word_rule")
-        with packed(corpus, part(Reading, settings), senses, _workers(settings), rule) as words:
+        tokenizer = tokenizer_of(rule) if rule else None
+        with packed(
+            corpus, part(Reading, settings), senses, _workers(settings), tokenizer
+        ) as words:
             if taught_by and teacher == MULTILINGUAL:
                 table = teach_and_adapt(words, training, machine, taught_by, purpose or "topics")
             else:
@@ -152,16 +155,18 @@ class Cape(Fitted):
             >>> "zorvex" in Cape.load().adapt(["Install Zorvex.", "Restart Zorvex."]).words
             True
         """
-        from ..cape.adaptation import adapt
+        from ..cape.adapting.adaptation import adapt
         from ..corpus.packing import packed
 
         training, machine = _training(settings), _machine(settings, checkpoint)
         check_choice("purpose", purpose, get_args(Purpose))
         table = _resumed_start(self._table, machine.resumed().get("start"))
-        if lang not in (None, self.lang):
-            blank_pipeline(lang)  # Fails now, and not when the finished model is saved.
-        senses, rule = senses or table.vocabulary.senses, table.vocabulary.rule
-        with packed(corpus, part(Reading, settings), senses, _workers(settings), rule) as words:
+        if lang and lang != self.lang:
+            check_language(lang)
+        senses, tokenizer = senses or table.vocabulary.senses, table.vocabulary.tokenizer
+        with packed(
+            corpus, part(Reading, settings), senses, _workers(settings), tokenizer
+        ) as words:
             table = adapt(table, words, training, machine, purpose)
         return Cape(replace(table, card={**table.card, "lang": lang or self.lang}))
 
@@ -183,7 +188,7 @@ class Cape(Fitted):
     @property
     def lang(self) -> str:
         """The language code of the pipeline that `save` writes."""
-        return self._table.card.get("lang", "en")
+        return self._table.lang
 
     def encode(
         self, texts: Corpus, *, normalize: bool = False, threads: int | None = None
@@ -277,7 +282,7 @@ class Cape(Fitted):
         """
         from ..segment.limits import Limits
         from ..segment.segmenter import segment
-        from ..store.conventions import conventions_of
+        from ..text.languages import conventions_of
 
         language = conventions_of(self.lang)
         return segment(self._table, text, Limits.of(settings), units, language=language)
@@ -350,8 +355,8 @@ def _workers(settings: Running) -> Workers:
 
 
 def _machine(settings: Running, checkpoint: str | Path | None) -> "Machine":
-    from ..cape.checkpoint import Checkpoint
-    from ..cape.machine import Machine
+    from ..cape.training.checkpoint import Checkpoint
+    from ..cape.training.machine import Machine
 
     running = settled(Running, part(Running, settings))
     if checkpoint is not None:

@@ -3,23 +3,25 @@
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from .._util.progress import counted
 from .._util.settings import changed, settled, spelled_out
-from ..cape.table import Table
+from ..cape.model.table import Table
 from ..classify.labels import Names, check_classes, described, numbered
-from ..classify.model import Fit
-from ..classify.ngrams import have_words
+from ..classify.model import ClassifierFit
 from ..classify.settings import ClassifierSettings
-from ..corpus.records import Corpus
-from ..corpus.texts import listed_texts
-from ..errors import CapeError, warn
+from ..encoders.second import EncoderLike
+from ..errors import CapeError, warn, warn_ignored
+from ..readers.records import Corpus
+from ..readers.texts import listed_texts
 from ..store.classifiers import FACTORY, classifier_archives, is_fitted, read_classifier
 from ..store.components import Archives, Files
 from ..store.folders import SavedPipeline
-from .base import Fitted
+from ..text.words import has_words
+from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
 
 
@@ -31,8 +33,8 @@ class Classifier(Fitted):
         ['cooking']
     """
 
-    def __init__(self, _fit: Fit, _table: Table) -> None:
-        self._fit, self._table = _fit, _table
+    def __init__(self, _fit: ClassifierFit, _lang: str) -> None:
+        self._fit, self._lang = _fit, _lang
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.labels):,} labels>"
@@ -45,6 +47,8 @@ class Classifier(Fitted):
         labels: Iterable[Any],
         unlabelled: Corpus | None = None,
         model: Model = "default",
+        *,
+        encoder: EncoderLike | None = None,
         **settings: Unpack[ClassifierSettings],
     ) -> "Classifier":
         """Learn from labelled texts, and from unlabelled ones beside them.
@@ -54,6 +58,8 @@ class Classifier(Fitted):
             labels: One for each text. None, NaN or a blank string marks a text as unlabelled.
             unlabelled: More texts of the same kind. They help most when labels are few.
             model: The CAPE model to start from: a name, a folder or a `Cape`.
+            encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
+                object with `encode(texts)`.
             **settings
 
         Returns:
@@ -74,13 +80,17 @@ class Classifier(Fitted):
                 "each text, with None where it has none."
             )
         others = [*compress(every, targets < 0), *_listed(unlabelled)]
-        usable = (targets >= 0) & have_words(every)
+        usable = (targets >= 0) & np.fromiter(map(has_words, every), bool, len(every))
         if left_out := int(((targets >= 0) & ~usable).sum()):
             warn(f"Labelled texts with no words teach nothing, so {left_out:,} are left out.")
         examples, targets = list(compress(every, usable)), targets[usable]
         check_classes(classes, targets)
-        table = _adapted(model, examples + others, chosen)
-        return cls(fit_classifier(table, examples, targets, classes, others, chosen["seed"]), table)
+        second, table = (
+            second_encoders(encoder, examples),
+            _adapted(model, examples + others, chosen),
+        )
+        fit = fit_classifier([table, *second], examples, targets, classes, others, chosen["seed"])
+        return cls(fit, table.lang)
 
     @classmethod
     @spelled_out
@@ -89,6 +99,8 @@ class Classifier(Fitted):
         names: Names,
         unlabelled: Corpus | None = None,
         model: Model = "default",
+        *,
+        encoder: EncoderLike | None = None,
         **settings: Unpack[ClassifierSettings],
     ) -> "Classifier":
         """Classify by what the labels mean, with no examples.
@@ -97,6 +109,8 @@ class Classifier(Fitted):
             names: The labels, or a dict from each label to its description.
             unlabelled: Texts of the kind to classify. They show what the names mean there.
             model: The CAPE model to start from: a name, a folder or a `Cape`.
+            encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
+                object with `encode(texts)`.
             **settings
 
         Returns:
@@ -111,8 +125,8 @@ class Classifier(Fitted):
 
         chosen, meanings = settled(ClassifierSettings, settings), described(names)
         others, texts = _listed(unlabelled), list(meanings.values())
-        if not others and (needless := changed(ClassifierSettings, chosen)):
-            raise CapeError(f"{needless[0]} has no effect without unlabelled texts. Leave it out.")
+        if not others:
+            warn_ignored(changed(ClassifierSettings, chosen), "there are no unlabelled texts")
         table = _adapted(model, others, chosen)
         for name, vector in zip(meanings, table.encode(texts), strict=True):
             if not vector.any():
@@ -121,15 +135,17 @@ class Classifier(Fitted):
                     f'{{{name!r}: "football and tennis"}}.'
                 )
         targets, classes = np.arange(len(texts)), list(meanings)
-        fit = fit_classifier(table, texts, targets, classes, others, chosen["seed"], True)
-        return cls(fit, table)
+        encoders = [table, *second_encoders(encoder, texts)]
+        fit = fit_classifier(encoders, texts, targets, classes, others, chosen["seed"], True)
+        return cls(fit, table.lang)
 
     @classmethod
-    def load(cls, model: str | Path) -> "Classifier":
+    def load(cls, model: str | Path, encoder: EncoderLike | None = None) -> "Classifier":
         """Open a saved classifier.
 
         Args:
             model: The folder or name of a pipeline that has `cape_classifier`.
+            encoder: The object that it was made with, or the new folder of a named encoder.
 
         Returns:
             The classifier.
@@ -139,7 +155,7 @@ class Classifier(Fitted):
             >>> Classifier.load("sorter").labels
             ['sport', 'cooking']
         """
-        if (classifier := saved_classifier(model)) is None:
+        if (classifier := saved_classifier(model, encoder)) is None:
             raise CapeError(
                 f"{model} holds no classifier. Make one with: spacy cape classify INPUT OUT "
                 "--save FOLDER"
@@ -159,7 +175,7 @@ class Classifier(Fitted):
     @property
     def lang(self) -> str:
         """The language code of the pipeline that `save` writes."""
-        return Cape(self._table).lang
+        return self._lang
 
     def predict(self, texts: Corpus) -> list[Any]:
         """Give each text its likeliest label.
@@ -174,7 +190,10 @@ class Classifier(Fitted):
             >>> Classifier.from_names(["sport", "cooking"]).predict(["A goal!", "Add salt."])
             ['sport', 'cooking']
         """
-        return [label for label, _ in decisions(self, listed_texts(texts))]
+        found = decisions(self, listed_texts(texts))
+        blank = [number for number, decision in enumerate(found) if decision.blank]
+        warn_of_blanks(self, len(blank), f"text {blank[0]}" if blank else "")
+        return [decision.label for decision in found]
 
     def predict_proba(self, texts: Corpus) -> np.ndarray:
         """Say how likely each label is for each text.
@@ -192,25 +211,35 @@ class Classifier(Fitted):
         return self._fit.probabilities(listed_texts(texts))[0]
 
     def _components(self) -> dict[str, Archives]:
-        return {FACTORY: classifier_archives(self._fit, self._table)}
+        return {FACTORY: classifier_archives(self._fit)}
 
 
-def decisions(classifier: Classifier, texts: Sequence[str]) -> list[tuple[Any, float]]:
-    """Each text's likeliest label, and its probability."""
+class Decision(NamedTuple):
+    label: Any
+    confidence: float
+    blank: bool  # The text gave nothing to go by.
+
+
+def decisions(classifier: Classifier, texts: Sequence[str]) -> list[Decision]:
     found, blank = classifier._fit.probabilities(texts)
-    labels = classifier.labels
-    if blank.any():
-        commonest = labels[classifier._fit.shares.argmax()]
-        warn(f"Texts with no words to go by get {commonest!r}, with its share as the confidence.")
-    best = found.argmax(axis=1).tolist()
-    return [(labels[n], sure) for n, sure in zip(best, found.max(axis=1).tolist(), strict=True)]
+    labels = map(classifier.labels.__getitem__, found.argmax(axis=1).tolist())
+    return list(map(Decision, labels, found.max(axis=1).tolist(), blank.tolist()))
 
 
-def saved_classifier(model: str | Path) -> Classifier | None:
+def warn_of_blanks(classifier: Classifier, count: int, first: str) -> None:
+    if count:
+        commonest = classifier.labels[classifier._fit.shares.argmax()]
+        warn(
+            f"{counted(count, 'texts')} with no words to go by got {commonest!r}, the commonest "
+            f"label, with its share as the confidence. The first is {first}."
+        )
+
+
+def saved_classifier(model: str | Path, encoder: EncoderLike | None = None) -> Classifier | None:
     """The pipeline's classifier, if it has a fitted one."""
     for component in SavedPipeline.find(model).made_by(FACTORY):
         if is_fitted(files := Files(component.folder)):
-            return Classifier(*read_classifier(files))
+            return Classifier(*read_classifier(files, encoder))
     return None
 
 

@@ -1,7 +1,6 @@
 """`Index`: search by meaning and by keywords together."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Unpack
@@ -11,27 +10,26 @@ import numpy as np
 from .._util.progress import log, progress
 from .._util.resources import Threads
 from .._util.settings import changed, settled, spelled_out
-from ..cape.language import looks_foreign
-from ..corpus.records import Corpus
-from ..corpus.texts import listed_texts
-from ..errors import CapeError, check_count, warn
+from ..encoders.second import EncoderLike
+from ..errors import CapeError, LanguageWarning, check_count, warn, warn_ignored
+from ..readers.records import Corpus
+from ..readers.texts import listed_texts
 from ..search.passages import Piece, checked_ids
 from ..search.results import Hit, Id, Passage
-from ..search.searcher import FOREIGN_VECTOR_WEIGHT, VECTOR_WEIGHT, Searcher
+from ..search.searcher import Searcher
 from ..search.settings import IndexSettings
 from ..search.terms import Analyser, has_stemmer
-from ..store.components import Archives
+from ..search.tuning import FOREIGN, TUNING, SearchTuning
+from ..store.components import Archives, Files
+from ..store.encoders import read_second
 from ..store.folders import SavedPipeline
 from ..store.indexes import index_file, load_searcher, save_index
-from ..store.pipelines import blank_pipeline
-from ..text.folding import fold
-from ..text.words import split_words
-from .base import Fitted
+from ..store.pipelines import check_language
+from ..text.languages import sample_of, stop_words
+from ..text.words import has_words
+from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
 
-_SAMPLED_RECORDS, _SAMPLED_CHARS = 64, 20_000
-_GUESSED_LANGUAGES = ("ar", "da", "de", "es", "fi", "fr", "it", "nl", "pl", "pt", "ru", "sv", "tr")
-_STOP_WORD_SHARE = 0.2
 _ONE_SUBJECT_CHARS = 8000
 _SHORTEST_SHARE = 4  # A passage is at least a quarter of the longest, where the text allows.
 
@@ -67,6 +65,7 @@ class Index(Fitted):
         model: Model = "default",
         *,
         lang: str | None = None,
+        encoder: EncoderLike | None = None,
         **settings: Unpack[_BuildOptions],
     ) -> "Index":
         """Adapt a model to the texts, and index their vectors and their words.
@@ -76,6 +75,8 @@ class Index(Fitted):
             ids: A different string or whole number for each text, which hits carry.
             model: A pipeline's folder or name, or a `Cape`.
             lang: The texts' language, for stems and stop words. By default, the model's.
+            encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
+                object with `encode(texts)`.
             **settings
 
         Returns:
@@ -86,30 +87,34 @@ class Index(Fitted):
             <Index: 2 records, 2 passages>
         """
         chosen, cape = settled(_BuildOptions, settings), Cape(table_of(model))
-        idle = {"seed", "threads"}.intersection(changed(_BuildOptions, chosen))
-        if idle and not chosen["adapt"]:
-            raise CapeError(f"{min(idle)} is for adapting, which is turned off. Leave one out.")
+        if not chosen["adapt"]:
+            idle = {"seed", "threads"}.intersection(changed(_BuildOptions, chosen))
+            warn_ignored(sorted(idle), "adapting is turned off")
         records = listed_texts(texts)
         names = [None] * len(records) if ids is None else checked_ids(ids, len(records))
         language, foreign = _language(cape, records, lang)
-        analyser, pieces = _analyser(language), _pieces(cape, records, chosen["max_chars"])
-        weight = FOREIGN_VECTOR_WEIGHT if foreign else VECTOR_WEIGHT
-        if chosen["adapt"]:
-            cape = cape.adapt(
-                _documents(records, pieces),
-                purpose="search",
-                lang=language,
-                seed=chosen["seed"],
-                threads=chosen["threads"],
-            )
-        return cls(cape, Searcher.of(table_of(cape), analyser, weight, pieces, names), language)
+        analyser = _analyser(language, FOREIGN if foreign else TUNING)
+        with table_of(cape).language.judging_whole(records):
+            pieces = _pieces(cape, records, chosen["max_chars"])
+            second = second_encoders(encoder, [piece.text for piece in pieces], "encode_document")
+            if chosen["adapt"]:
+                cape = cape.adapt(
+                    _documents(records, pieces),
+                    purpose="search",
+                    lang=language,
+                    seed=chosen["seed"],
+                    threads=chosen["threads"],
+                )
+            searcher = Searcher.of([table_of(cape), *second], analyser, pieces, names)
+        return cls(cape, searcher, language)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Index":
+    def load(cls, path: str | Path, encoder: EncoderLike | None = None) -> "Index":
         """Open a saved index. Its vectors, keywords and texts are memory-mapped.
 
         Args:
             path: The folder that `save` or the `index` command wrote.
+            encoder: The object that it was made with, or the new folder of a named encoder.
 
         Returns:
             The index.
@@ -120,9 +125,8 @@ class Index(Fitted):
             1
         """
         file, model = index_file(Path(path)), Cape.load(Path(path))
-        return cls(
-            model, load_searcher(file, table_of(model)), SavedPipeline.find(file.parent).lang
-        )
+        encoders = [table_of(model), *read_second(Files(file.parent), encoder)]
+        return cls(model, load_searcher(file, encoders), SavedPipeline.find(file.parent).lang)
 
     def save(self, path: str | Path) -> None:
         """Write a folder that `load` opens, and whose model `Cape.load` and `spacy.load` open.
@@ -136,7 +140,7 @@ class Index(Fitted):
             >>> spacy.load("recipes").pipe_names
             ['cape_vectors']
         """
-        save_index(self._searcher, Path(path), self.lang, self._components())
+        save_index(self._searcher, Path(path), self.lang)
 
     @property
     def lang(self) -> str:
@@ -182,7 +186,7 @@ class Index(Fitted):
         return (passages[row] for row in range(len(passages)))
 
     def vectors(self) -> np.ndarray:
-        """Give each passage's vector, as the index holds it.
+        """Give each passage's vector under `model`, as the index holds it.
 
         Returns:
             A float32 array of shape (passages, `model.dim`), with rows of unit length.
@@ -191,33 +195,33 @@ class Index(Fitted):
             >>> Index.build(["Bake the bread.", "Jupiter has moons."]).vectors().shape
             (2, 384)
         """
-        return self._searcher.vectors.rows(slice(None))
+        return self._searcher.vectors[0].rows(slice(None))
 
     def _components(self) -> dict[str, Archives]:
         return self._model._components()
 
 
-def _analyser(lang: str) -> Analyser:
-    stop_words = _stop_words(lang)
+def _analyser(lang: str, tuning: SearchTuning) -> Analyser:
+    check_language(lang)
     stemmer = {"nb": "no", "nn": "no"}.get(lang, lang)  # Snowball has one Norwegian.
     if has_stemmer(stemmer):
-        return Analyser(stemmer, stop_words)
+        return Analyser(stemmer, stop_words(lang), tuning)
     log.info("There is no stemmer for %r, so words are matched by their first letters.", lang)
-    return Analyser(None, stop_words)
+    return Analyser(None, stop_words(lang), tuning)
 
 
 def _pieces(model: Cape, records: list[str], max_chars: int) -> list[Piece]:
     """Short records whole, and long ones by their segments. What has no words is left out."""
     pieces = []
-    with progress("Splitting", "records", len(records)) as advance:
+    with progress("Splitting", "characters", sum(map(len, records))) as advance:
         for number, text in enumerate(records):
             parts = [Piece(number, 0, text)]
             if len(text) > max_chars:
                 least = max_chars // _SHORTEST_SHARE
                 segments = model.segment(text, max_chars=max_chars, min_chars=least)
                 parts = [Piece(number, segment.start, segment.text) for segment in segments]
-            pieces += [part for part in parts if _has_words(part.text)]
-            advance(1)
+            pieces += [part for part in parts if has_words(part.text)]
+            advance(len(text))
     if not pieces:
         raise CapeError("The texts have no words to index. Check the file, and its text column.")
     if empty := len(records) - len({piece.record for piece in pieces}):
@@ -234,35 +238,16 @@ def _documents(records: list[str], pieces: list[Piece]) -> Iterator[str]:
             yield from (part.text for part in parts)
 
 
-def _has_words(text: str) -> bool:
-    first = text[:1]  # It nearly always settles the matter.
-    return (first.isascii() and first.isalnum()) or bool(split_words(text))
-
-
 def _language(model: Cape, records: list[str], lang: str | None) -> tuple[str, bool]:
     """The texts' language, and whether the model was made for another."""
     if lang not in (None, "xx") or model.lang != "en":
         return lang or model.lang, lang not in (None, "xx", model.lang) and model.lang != "xx"
-    spread = records[:: len(records) // _SAMPLED_RECORDS + 1]
-    sample = " ".join(text[: _SAMPLED_CHARS // len(spread)] for text in spread)
-    if not looks_foreign(sample, table_of(model).vocabulary):
+    if not (guess := table_of(model).language.foreign_language(sample_of(records))):
         return lang or "en", False
     if lang is None:
-        lang = _likeliest_language(split_words(sample))
         warn(
-            f"The texts do not seem to be English, so stems and stop words are those of {lang!r}. "
-            "Name their language with lang (--lang)."
+            f"The texts do not seem to be English, so stems and stop words are those of {guess!r}. "
+            "Name their language with lang (--lang).",
+            LanguageWarning,
         )
-    return lang, True
-
-
-def _likeliest_language(words: list[str]) -> str:
-    """The one whose stop words make up most of the words, or xx if none's make up many."""
-    uses = {lang: sum(map(_stop_words(lang).__contains__, words)) for lang in _GUESSED_LANGUAGES}
-    best = max(uses, key=uses.__getitem__)
-    return best if uses[best] >= _STOP_WORD_SHARE * len(words) else "xx"
-
-
-@cache
-def _stop_words(lang: str) -> frozenset[str]:
-    return frozenset(map(fold, blank_pipeline(lang).Defaults.stop_words))
+    return lang or guess, True

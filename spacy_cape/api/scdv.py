@@ -9,16 +9,16 @@ import scipy.sparse
 from .._util.resources import Threads
 from .._util.settings import part, settled, spelled_out
 from .._util.workers import Workers
-from ..cape.adaptation import adapt
-from ..cape.machine import Machine
-from ..cape.sense_rows import with_senses
-from ..cape.table import Table
+from ..cape.adapting.adaptation import adapt
+from ..cape.model.sense_rows import with_senses
+from ..cape.model.table import Table
+from ..cape.training.machine import Machine
 from ..corpus.packing import packed
-from ..corpus.reader import read_documents
-from ..corpus.records import Corpus, Reading
-from ..corpus.texts import listed_texts
 from ..errors import CapeError, check_count
-from ..scdv.model import Fit
+from ..readers.reader import read_documents
+from ..readers.records import Corpus, Reading
+from ..readers.texts import listed_texts
+from ..scdv.model import ScdvFit
 from ..scdv.plain_vectors import PlainVectors
 from ..scdv.settings import ScdvOptions, ScdvSettings
 from ..senses.tagger import Tagger
@@ -26,6 +26,7 @@ from ..store.components import Archives, Files
 from ..store.folders import SavedComponent, SavedPipeline, bundled_name
 from ..store.pipelines import blank_pipeline, load_pipeline
 from ..store.scdv_fits import bundled_fit, fit_archives, read_fit
+from ..text.words import PLAIN
 from .base import Fitted
 from .cape import Cape, Model, table_of
 from .senses import Senses, inventory_of
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 
-class _FitOptions(ScdvOptions, Reading, Threads):
+class _ScdvFitOptions(ScdvOptions, Reading, Threads):
     pass
 
 
@@ -46,7 +47,7 @@ class Scdv(Fitted):
         (2, 9984)
     """
 
-    def __init__(self, _fit: Fit, _lang: str, _senses: Senses | None = None) -> None:
+    def __init__(self, _fit: ScdvFit, _lang: str, _senses: Senses | None = None) -> None:
         self._fit, self._lang, self._senses = _fit, _lang, _senses
 
     def __repr__(self) -> str:
@@ -80,7 +81,7 @@ class Scdv(Fitted):
         model: "Model | Senses | Language" = "default",
         *,
         lang: str | None = None,
-        **settings: Unpack[_FitOptions],
+        **settings: Unpack[_ScdvFitOptions],
     ) -> "Scdv":
         """Cluster a model's word vectors, and weigh the words by their use in these texts.
 
@@ -99,7 +100,7 @@ class Scdv(Fitted):
         """
         from ..scdv.fitting import fit_scdv
 
-        chosen = settled(_FitOptions, {"vectors": _vectors_in(model) or "cape", **settings})
+        chosen = settled(_ScdvFitOptions, {"vectors": _vectors_in(model) or "cape", **settings})
         source = _source(model, chosen["vectors"])
         shape, reading = part(ScdvSettings, chosen), part(Reading, chosen)
         workers = Workers(chosen["threads"])
@@ -112,11 +113,11 @@ class Scdv(Fitted):
         if isinstance(source, Cape | Senses):
             vectors = table_of(source) if isinstance(source, Cape) else _sense_vectors(source)
         else:
-            with packed(texts, reading, False, workers, rule=1) as words:
+            with packed(texts, reading, False, workers, tokenizer=PLAIN) as words:
                 own = PlainVectors.of_vocab(source.vocab, set(words.vocabulary.words))
                 return cls(fit_scdv(own, words, shape), lang)
         known = vectors.vocabulary
-        with packed(texts, reading, known.senses, workers, known.rule) as words:
+        with packed(texts, reading, known.senses, workers, known.tokenizer) as words:
             if chosen["adapt"] and isinstance(vectors, Table):
                 # SCDV drops unknown words, so even those used once are added.
                 machine = Machine(chosen["threads"])
@@ -199,7 +200,7 @@ class Scdv(Fitted):
         return {**senses, "scdv_doc": fit_archives(self._fit)}
 
 
-def fit_of(scdv: Scdv) -> Fit:
+def fit_of(scdv: Scdv) -> ScdvFit:
     """What lies behind an `Scdv`. It takes texts that are already tagged."""
     return scdv._fit
 

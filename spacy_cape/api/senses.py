@@ -5,11 +5,11 @@ from typing import Unpack
 
 from .._util.resources import Threads
 from .._util.settings import part, settled, spelled_out
-from ..corpus.reader import read_documents
-from ..corpus.records import Corpus, Reading
-from ..corpus.texts import listed_texts
 from ..errors import CapeError, check_choice, warn_ignored
-from ..senses.encoder import Encoder, encoder_threads
+from ..readers.reader import read_documents
+from ..readers.records import Corpus, Reading
+from ..readers.texts import listed_texts
+from ..senses.encoder import TokenEncoder, encoder_threads
 from ..senses.int8 import Int8Encoder
 from ..senses.inventory import Inventory
 from ..senses.settings import DEFAULT_ENCODER, TAGGERS, SenseSettings
@@ -23,12 +23,13 @@ from ..store.inventories import (
     inventory_archives,
     read_inventory,
 )
-from ..store.pipelines import blank_pipeline
+from ..store.pipelines import check_language
+from ..text.languages import stop_words
 from .base import Fitted
 from .cape import Model, table_of
 
 
-class _FitOptions(SenseSettings, Reading, Threads):
+class _SenseOptions(SenseSettings, Reading, Threads):
     pass
 
 
@@ -82,7 +83,7 @@ class Senses(Fitted):
         tagger: str = "auto",
         lang: str = "en",
         gpu_id: int = -1,
-        **settings: Unpack[_FitOptions],
+        **settings: Unpack[_SenseOptions],
     ) -> "Senses":
         """Find senses by clustering a transformer's vectors. It needs the senses extra.
 
@@ -105,20 +106,21 @@ class Senses(Fitted):
         """
         from ..senses.fitting import fit_senses
 
-        chosen = settled(_FitOptions, settings)
+        chosen = settled(_SenseOptions, settings)
         check_choice("tagger", tagger, TAGGERS)
         if chosen["int8"] and gpu_id != -1:
             raise CapeError("int8 runs on the CPU. Leave out either it or gpu_id.")
-        stop_words, table = blank_pipeline(lang).Defaults.stop_words, table_of(model)
+        check_language(lang)
+        table = table_of(model)
         documents = read_documents(texts, part(Reading, settings))
         name = str(Path(encoder).resolve() if Path(encoder).is_dir() else encoder)
         if tagger == "light":
             table.language.see_pipeline(lang)
         with encoder_threads(chosen["threads"]):
-            kind = Int8Encoder if chosen["int8"] else Encoder
+            kind = Int8Encoder if chosen["int8"] else TokenEncoder
             loaded = kind.load(name, chosen["window"], gpu_id)
             shape = part(SenseSettings, chosen)
-            inventory = fit_senses(documents, loaded, name, table, stop_words, shape)
+            inventory = fit_senses(documents, loaded, name, table, stop_words(lang), shape)
         return cls(inventory.tagged_by(tagger), lang, gpu_id)
 
     @property

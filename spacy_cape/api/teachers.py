@@ -1,7 +1,7 @@
 """From a teacher's name to what training asks of it."""
 
-from ..cape.teacher import Teacher
-from ..senses.encoder import Encoder
+from ..cape.distilling.teacher import Teacher
+from ..senses.encoder import TokenEncoder
 from ..senses.sentences import SentenceEncoder
 
 MULTILINGUAL = "multilingual"
@@ -10,5 +10,5 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 
 def load_teacher(name: str, gpu_id: int | None) -> Teacher:
     name = MULTILINGUAL_ENCODER if name == MULTILINGUAL else name
-    encoder = SentenceEncoder(Encoder.load(name, gpu_id=-1 if gpu_id is None else gpu_id))
+    encoder = SentenceEncoder(TokenEncoder.load(name, gpu_id=-1 if gpu_id is None else gpu_id))
     return Teacher(name, encoder.encode_cached, encoder.pieces)

@@ -8,18 +8,19 @@ import numpy as np
 
 from .._util.files import atomic_file
 from .._util.settings import settled, spelled_out
-from ..corpus.records import Corpus
-from ..corpus.texts import listed_texts
+from ..encoders.second import EncoderLike
 from ..errors import CapeError, check_between, check_count
+from ..readers.records import Corpus
+from ..readers.texts import listed_texts
 from ..store.components import Archives, Files
 from ..store.folders import SavedPipeline
-from ..store.stop_words import stop_words_of
 from ..store.theme_fits import FACTORY, read_themes, theme_archives
-from ..text.words import split_words
-from ..themes.model import Fit, likeliest
+from ..text.languages import stop_words_of
+from ..text.words import has_words
+from ..themes.model import ThemeFit, likeliest
 from ..themes.results import Theme
 from ..themes.settings import MOST_THEMES, ThemeSettings
-from .base import Fitted
+from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
 
 
@@ -32,7 +33,7 @@ class Themes(Fitted):
         40
     """
 
-    def __init__(self, _fit: Fit, _lang: str) -> None:
+    def __init__(self, _fit: ThemeFit, _lang: str) -> None:
         self._fit, self._lang = _fit, _lang
 
     def __repr__(self) -> str:
@@ -48,11 +49,12 @@ class Themes(Fitted):
         return self._fit.themes[number]
 
     @classmethod
-    def load(cls, model: str | Path) -> "Themes":
+    def load(cls, model: str | Path, encoder: EncoderLike | None = None) -> "Themes":
         """Open saved themes.
 
         Args:
             model: The folder or name of a pipeline that has `cape_themes`.
+            encoder: The object that it was made with, or the new folder of a named encoder.
 
         Returns:
             The themes.
@@ -64,7 +66,7 @@ class Themes(Fitted):
         """
         pipeline = SavedPipeline.find(model)
         for component in pipeline.made_by(FACTORY):
-            return cls(read_themes(Files(component.folder)), pipeline.lang)
+            return cls(read_themes(Files(component.folder), encoder), pipeline.lang)
         raise CapeError(
             f"{model} holds no themes. Make them with: spacy cape themes INPUT OUT --save FOLDER"
         )
@@ -76,6 +78,8 @@ class Themes(Fitted):
         texts: Corpus,
         n_themes: int | None = None,
         model: Model = "default",
+        *,
+        encoder: EncoderLike | None = None,
         **settings: Unpack[ThemeSettings],
     ) -> "Themes":
         """Group texts by what they are about, and name each group.
@@ -84,6 +88,8 @@ class Themes(Fitted):
             texts: Texts, or the Path of a file or a folder.
             n_themes: How many. By default, as many as the texts show.
             model: A pipeline's folder or name, or a `Cape`.
+            encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
+                object with `encode(texts)`.
             **settings
 
         Returns:
@@ -101,12 +107,13 @@ class Themes(Fitted):
             check_count("n_themes", n_themes)
             check_between("n_themes", n_themes, 1, MOST_THEMES)
         cape, texts = Cape(table_of(model)), listed_texts(texts)
-        if not any(map(split_words, texts)):
+        if not any(map(has_words, texts)):
             raise CapeError("The texts have no words. Check the file, and its text column.")
+        second = second_encoders(encoder, texts)
         if chosen["adapt"]:  # Threads would race, and a seed would no longer fix the themes.
             cape = cape.adapt(dict.fromkeys(texts).keys(), threads=1, seed=chosen["seed"])
         stop_words = stop_words_of(texts, cape.lang)
-        fit = fit_themes(table_of(cape), texts, n_themes, stop_words, chosen["seed"])
+        fit = fit_themes([table_of(cape), *second], texts, n_themes, stop_words, chosen["seed"])
         return cls(fit, cape.lang)
 
     @property
@@ -173,6 +180,6 @@ class Themes(Fitted):
         return {FACTORY: theme_archives(self._fit)}
 
 
-def fit_of(themes: Themes) -> Fit:
+def fit_of(themes: Themes) -> ThemeFit:
     """What lies behind `Themes`."""
     return themes._fit

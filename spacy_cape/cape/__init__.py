@@ -1,1 +1,1 @@
-"""CAPE: the table of word vectors, the change-point objectives, and training."""
+"""CAPE: word vectors that are trained with a change-point loss."""

@@ -3,8 +3,8 @@
 from typing import Annotated, Literal, TypedDict
 
 from .._util.settings import Setting
-from .objectives import ObjectiveName
 
+ObjectiveName = Literal["bocd", "rivals", "paper"]
 Purpose = Literal["topics", "search"]  # what a model is adapted for
 
 

@@ -12,11 +12,9 @@ from sklearn.svm import LinearSVC
 from .graph import spread
 from .kernel import Landmarks
 from .ngrams import Sparse
+from .tuning import ClassifierTuning
 
-_PENALTY, _COST = 0.3, 1.5  # of the ridge regressions, and of the SVM
 _STUDENTS_LANDMARKS = 1200
-_BELIEF = 8.0  # in log odds, how far a typical text's best class leads its average one
-_LABELS_VOICE = 5.0  # A label counts for so many guesses.
 
 
 class Ridge(NamedTuple):
@@ -24,8 +22,10 @@ class Ridge(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def fit(cls, landmarks: Landmarks, points: np.ndarray, shares: np.ndarray) -> "Ridge":
-        return cls(landmarks, landmarks.ridge(points, _centred(shares), _PENALTY))
+    def fit(
+        cls, landmarks: Landmarks, points: np.ndarray, shares: np.ndarray, penalty: float
+    ) -> "Ridge":
+        return cls(landmarks, landmarks.ridge(points, _centred(shares), penalty))
 
     def scores(self, points: np.ndarray) -> np.ndarray:
         return self.landmarks.scores(points, self.weights)
@@ -36,10 +36,10 @@ class Svm(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, features: Sparse, targets: np.ndarray) -> "Svm":
+    def fit(cls, features: Sparse, targets: np.ndarray, cost: float) -> "Svm":
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             warnings.filterwarnings("ignore", "The number of unique classes")
-            svm = LinearSVC(C=_COST, dual=True, tol=0.3, random_state=0).fit(features, targets)
+            svm = LinearSVC(C=cost, dual=True, tol=0.3, random_state=0).fit(features, targets)
         weights, bias = np.ascontiguousarray(svm.coef_.T, "f4"), svm.intercept_.astype("f4")
         if len(bias) == 1:  # Two classes share one plane.
             return cls(np.hstack([-weights, weights]), np.hstack([-bias, bias]))
@@ -55,6 +55,7 @@ def taught_students(
     known: np.ndarray,
     points: np.ndarray,
     graph: Sparse,
+    tuning: ClassifierTuning,
 ) -> list[Ridge]:
     """A student for each teacher, which hears only of the labels that its teacher has `seen`.
 
@@ -62,20 +63,21 @@ def taught_students(
     """
     lessons = []
     for teacher, rows in zip(teachers, seen, strict=True):
-        beliefs = _beliefs(teacher.scores(points))
-        beliefs[rows] = _LABELS_VOICE * known[rows]
+        beliefs = _beliefs(teacher.scores(points), tuning.belief)
+        beliefs[rows] = tuning.label_weight * known[rows]
         # The root keeps the runners-up apart from the hopeless, which calibration needs.
-        lessons.append(_centred(np.sqrt(spread(graph, beliefs)[len(known) :])))
+        shares = spread(graph, beliefs, tuning.from_neighbours)[len(known) :]
+        lessons.append(_centred(np.sqrt(shares)))
     unlabelled = points[len(known) :]
-    landmarks = Landmarks(unlabelled[:_STUDENTS_LANDMARKS])
-    weights = landmarks.ridge(unlabelled, np.hstack(lessons), _PENALTY)
+    landmarks = Landmarks(unlabelled[:_STUDENTS_LANDMARKS], tuning.sharpness)
+    weights = landmarks.ridge(unlabelled, np.hstack(lessons), tuning.penalty)
     return [Ridge(landmarks, own) for own in np.hsplit(weights, len(teachers))]
 
 
-def _beliefs(scores: np.ndarray) -> np.ndarray:
+def _beliefs(scores: np.ndarray, belief: float) -> np.ndarray:
     """Rough probabilities, whatever the scores' scale."""
     lead = (scores.max(axis=1) - scores.mean(axis=1)).mean()
-    return softmax(scores * (_BELIEF / max(lead, 1e-6)), axis=1)
+    return softmax(scores * (belief / max(lead, 1e-6)), axis=1)
 
 
 def _centred(shares: np.ndarray) -> np.ndarray:

@@ -9,7 +9,6 @@ import scipy.linalg
 
 from .._util.vectors import unit_rows
 
-_SHARPNESS = 2.0  # part of the saved format
 _JITTER = 1e-4  # Landmarks may be copies of each other.
 _CHUNK_ROWS = 2000
 
@@ -22,6 +21,7 @@ def directions(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
 @dataclass(frozen=True, eq=False)
 class Landmarks:
     points: np.ndarray
+    sharpness: float
 
     def scores(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.vstack([self._likeness(points[rows]) @ weights for rows in _chunks(len(points))])
@@ -42,7 +42,7 @@ class Landmarks:
         return self._likeness(self.points) + _JITTER * np.eye(len(self.points))
 
     def _likeness(self, points: np.ndarray) -> np.ndarray:
-        return np.exp(_SHARPNESS * (points @ self.points.T - 1))
+        return np.exp(self.sharpness * (points @ self.points.T - 1))
 
 
 def _chunks(count: int) -> Iterator[slice]:

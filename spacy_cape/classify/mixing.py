@@ -3,36 +3,37 @@
 import numpy as np
 from scipy.special import log_softmax
 
-_TOGETHER, _APART = 0.35, 0.5  # prior deviations of the log weights: all as one, and each alone
-_EVENING = 0.75  # part of the saved format
+from .tuning import ClassifierTuning
 
 
-def log_probabilities(scores: np.ndarray) -> np.ndarray:
+def log_probabilities(scores: np.ndarray, evening_out: float) -> np.ndarray:
     """A softmax, once the texts' scores are partly evened out in scale.
 
     A text that is far from every example scores faintly. Among many classes, its best class then
     stands out more than a plain softmax would say.
     """
-    return log_softmax(scores / _spreads(scores) ** _evening(scores), axis=1)
+    return log_softmax(scores / _spreads(scores) ** _power(scores, evening_out), axis=1)
 
 
-def mix(scores: np.ndarray, targets: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def mix(
+    scores: np.ndarray, targets: np.ndarray, usual: np.ndarray, tuning: ClassifierTuning
+) -> np.ndarray:
     """The likeliest weights, given held-out scores of shape (experts, texts, classes).
 
     The prior keeps them near the `usual` ones while there are only a few texts to go by.
     """
     from scipy.optimize import minimize
 
-    precision = np.linalg.inv(_TOGETHER**2 + _APART**2 * np.eye(len(usual)))
-    scores, evening = scores.astype(np.float64), _evening(scores)
+    precision = np.linalg.inv(tuning.together**2 + tuning.apart**2 * np.eye(len(usual)))
+    scores, power = scores.astype(np.float64), _power(scores, tuning.evening_out)
 
     def weights(shifts: np.ndarray) -> np.ndarray:
         """Scaled so that evening out leaves a typical text as it was."""
         plain = usual * np.exp(shifts)
-        return plain * _spreads(np.tensordot(plain, scores, 1)).mean() ** (evening / (1 - evening))
+        return plain * _spreads(np.tensordot(plain, scores, 1)).mean() ** (power / (1 - power))
 
     def loss(shifts: np.ndarray) -> float:
-        logs = log_probabilities(np.tensordot(weights(shifts), scores, 1))
+        logs = log_probabilities(np.tensordot(weights(shifts), scores, 1), tuning.evening_out)
         return shifts @ precision @ shifts / 2 - logs[np.arange(len(targets)), targets].sum()
 
     start, bounds = np.zeros(len(usual)), [(-4, 3)] * len(usual)
@@ -43,6 +44,6 @@ def _spreads(scores: np.ndarray) -> np.ndarray:
     return scores.std(axis=1, keepdims=True).clip(1e-12)
 
 
-def _evening(scores: np.ndarray) -> float:
+def _power(scores: np.ndarray, evening_out: float) -> float:
     """None for two classes, where the spread is all the evidence that there is."""
-    return _EVENING * (1 - 2 / scores.shape[-1])
+    return evening_out * (1 - 2 / scores.shape[-1])

@@ -19,7 +19,7 @@ app = typer.Typer(
 Command = Callable[..., None]
 
 
-def command(panel: str) -> Callable[[Command], Command]:
+def command(panel: str, verbose: bool = False) -> Callable[[Command], Command]:
     """Register a command under a heading of `--help`, with its errors turned into messages.
 
     A parameter whose type is a group of settings becomes an option for each of them.
@@ -32,11 +32,13 @@ def command(panel: str) -> Callable[[Command], Command]:
         @functools.wraps(function)
         def run(**options: Any) -> None:
             given = {key: {n: options.pop(n) for n in declared(g)} for key, g in groups.items()}
-            with messages():
+            with messages(options.pop("verbose"), options.get("source") or options.get("corpus")):
                 function(**options, **given)
 
         shown = [parameter for parameter in parameters if parameter.name not in groups]
         shown += [option for key, group in groups.items() for option in _options(key, group)]
+        flag = typer.Option(help="Also say how adapting and training go.")
+        shown.append(_parameter("verbose", verbose, Annotated[bool, flag]))
         run.__signature__ = inspect.Signature(shown)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
         return app.command(rich_help_panel=panel)(run)
@@ -54,9 +56,9 @@ def _options(heading: str, group: type) -> Iterator[inspect.Parameter]:
         if line.choices:
             kind, meaning = str | None, f"{meaning} One of: {', '.join(line.choices)}."
         option = typer.Option(flag, help=meaning, rich_help_panel=heading.capitalize())
-        yield inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=default,
-            annotation=Annotated[kind, option],
-        )
+        yield _parameter(name, default, Annotated[kind, option])
+
+
+def _parameter(name: str, default: Any, annotation: Any) -> inspect.Parameter:
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, keyword, default=default, annotation=annotation)

@@ -12,7 +12,7 @@ import typer
 
 from .._util.progress import log
 from .._util.terminal import printable
-from ..errors import CapeError, CapeWarning
+from ..errors import CapeError, CapeWarning, LanguageWarning
 
 
 class _ToStderr(logging.Handler):
@@ -21,15 +21,21 @@ class _ToStderr(logging.Handler):
 
 
 @contextmanager
-def messages() -> Iterator[None]:
+def messages(verbose: bool, source: object = None) -> Iterator[None]:
+    """`source` is the command's input."""
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        place = f"{source}: " if source and isinstance(message, LanguageWarning) else ""
+        log.warning("Warning: %s%s", place, message)
+
     handler, level = _ToStderr(), log.level
     if isinstance(sys.stdout, io.TextIOWrapper):  # The terminal may lack a word's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
     try:
         with warnings.catch_warnings(action="default", category=CapeWarning):
-            warnings.showwarning = lambda message, *_, **__: log.warning("Warning: %s", message)
+            warnings.showwarning = show
             yield
     except BrokenPipeError:  # As under `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

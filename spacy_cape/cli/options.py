@@ -11,6 +11,9 @@ from ..errors import CapeError
 Input = Annotated[Path, typer.Argument(help="A file, a folder, or - for standard input.")]
 Out = Annotated[Path, typer.Argument(help="The pipeline folder to write.")]
 Model = Annotated[str, typer.Option(help="A pipeline's folder or name, or default.")]
+EncoderName = Annotated[
+    str | None, typer.Option(help="A sentence-transformers name or folder, to use beside CAPE.")
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")]
 Lang = Annotated[str, typer.Option(help="The pipeline's language. xx serves any.")]
 Dim = Annotated[int | None, typer.Option(help="Keep only the first dimensions.")]

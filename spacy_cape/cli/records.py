@@ -7,8 +7,8 @@ from typing import Any
 
 from .._util.progress import progress
 from .._util.workers import Workers, shards
-from ..corpus.records import Reading, Record
 from ..errors import warn_ignored
+from ..readers.records import Reading, Record
 
 SHARD_CHARS = 1_000_000
 
@@ -25,7 +25,7 @@ def each_shard(
     every_field: bool = False,
 ) -> Iterator[tuple[list[Record], Any]]:
     """Each shard's records and the job's result. A record counts as `smallest` or more chars."""
-    from ..corpus.reader import read_records
+    from ..readers.reader import read_records
 
     if reading.get("group_by"):
         warn_ignored(["group_by"], "each record gets a result of its own")

@@ -8,8 +8,8 @@ from itertools import combinations, product
 from pathlib import Path
 
 from .._util.files import files_of_output
-from ..corpus.streams import STDIN
 from ..errors import CapeError
+from ..readers.streams import STDIN
 from ..store.folders import folder_of
 
 Paths = Iterable[Path | None]

@@ -8,8 +8,8 @@ import typer
 
 from .._util.progress import log
 from .._util.workers import Workers
-from ..corpus.records import Reading, Record
-from ..corpus.writers import Writing, check_writable, write_rows
+from ..readers.records import Reading, Record
+from ..writers import Writing, check_writable, write_rows
 from .records import each_shard
 
 TableOut = Annotated[
@@ -21,7 +21,7 @@ Job = Callable[[list[str]], Sequence[Sequence[Any]]]  # from texts to each one's
 
 def read_table(source: Path, out: Path, reading: Reading, writing: Writing) -> list[Record]:
     """Every record, for a command that fits on them, once it is sure that `out` can hold them."""
-    from ..corpus.reader import read_records
+    from ..readers.reader import read_records
 
     check_writable(out, writing)
     records = list(read_records(source, reading, every_field=True))
@@ -45,11 +45,16 @@ def stream_table(
     reading: Reading,
     writing: Writing,
     workers: Workers,
+    cells: Callable[[Record, Any], Sequence[Any]] = lambda _, result: result,
 ) -> None:
-    """Apply a job that is already fitted, in bounded memory. For Dask, the job must pickle."""
+    """Apply a job that is already fitted, in bounded memory. For Dask, the job must pickle.
+
+    `cells` gives a record's added values from the job's result for it.
+    """
     check_writable(out, writing)
     done = each_shard("Applying", job, source, reading, workers, every_field=True)
-    _write(out, (row for shard in done for row in zip(*shard, strict=True)), added, writing)
+    results = (pair for shard in done for pair in zip(*shard, strict=True))
+    _write(out, ((record, cells(record, result)) for record, result in results), added, writing)
 
 
 def _write(

@@ -1,1 +1,1 @@
-"""From files to documents, and from documents to a packed corpus of word ids."""
+"""The packed corpus of word ids, and the passages that training draws from it."""

@@ -11,10 +11,10 @@ import numpy as np
 
 from .._util import archive
 from .._util.arrays import check_below, check_offsets
+from ..readers.folders import PACKED_FILE
 from ..text.vocabulary import Bags, Vocabulary
 
 KIND = "packed corpus"
-INDEX_FILE = "corpus.safetensors"
 # Each level holds offsets into the one before it.
 LEVELS = {"words": "<i4", "sentences": "<i8", "paragraphs": "<i8", "documents": "<i8"}
 _BLOCK_WORDS = 4_000_000
@@ -58,7 +58,7 @@ class PackedCorpus:
             digest = archive.Archive(KIND, saved.meta["sha256"], arrays).digest()
             return cls(vocabulary, **levels, digest=digest, source=saved.meta["source"])._checked()
 
-        return archive.load(folder / INDEX_FILE, KIND, build)
+        return archive.load(folder / PACKED_FILE, KIND, build)
 
     def document_bags(self, first: int, last: int) -> Bags:
         offsets = self.sentences[self.paragraphs[self.documents[first : last + 1]]]

@@ -18,14 +18,14 @@ from .._util.progress import log, progress
 from .._util.settings import changed, settled
 from .._util.workers import Workers, shards
 from ..errors import CapeError, warn, warn_ignored
+from ..readers.folders import PACKED_FILE, input_files
+from ..readers.reader import read_documents
+from ..readers.records import Corpus, Reading
+from ..readers.streams import STDIN
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
-from ..text.words import WORD_RULE
-from .folders import input_files
-from .packed import INDEX_FILE, KIND, LEVELS, PackedCorpus, level_digest
-from .reader import read_documents
-from .records import Corpus, Reading
-from .streams import STDIN
+from ..text.words import NEWEST, Tokenizer
+from .packed import KIND, LEVELS, PackedCorpus, level_digest
 
 MAX_WORDS = 1_000_000
 _SHARD_CHARS = 4_000_000
@@ -35,13 +35,17 @@ _SHARD_ARRAYS = 6
 
 @contextmanager
 def packed(
-    corpus: Corpus, reading: Reading, senses: bool, workers: Workers, rule: int | None = None
+    corpus: Corpus,
+    reading: Reading,
+    senses: bool,
+    workers: Workers,
+    tokenizer: Tokenizer | None = None,
 ) -> Iterator[PackedCorpus]:
     """The corpus in packed form: cached if it is files, and temporary if it is a stream.
 
-    `rule` is the word rule of the model that will read it. Without one, the newest is used.
+    `tokenizer` is that of the model that will read it. Without one, the newest is used.
     """
-    if isinstance(corpus, Path) and (corpus / INDEX_FILE).is_file():
+    if isinstance(corpus, Path) and (corpus / PACKED_FILE).is_file():
         words = PackedCorpus.open(corpus)
         _warn_if_stale(corpus, words.source)
         used = {**(words.source or {}).get("reading", {}), "senses": words.vocabulary.senses}
@@ -49,21 +53,21 @@ def packed(
         given = [*changed(Reading, reading), *["senses"] * senses]
         other = [name for name in given if asked[name] != used.get(name)]
         warn_ignored(other, f"{corpus} is already packed, and keeps the options that `pack` had")
-        if rule not in (None, words.vocabulary.rule):
+        if tokenizer and tokenizer != (own := words.vocabulary.tokenizer):
             warn(
-                f"{corpus} was packed under word rule {words.vocabulary.rule}, and the model has "
-                f"rule {rule}, so a few words will not match. Give the texts themselves instead."
+                f"{corpus} was packed under word rule {own.rule}, and the model has rule "
+                f"{tokenizer.rule}, so a few words will not match. Give the texts themselves."
             )
         yield words
         return
-    rule = rule or WORD_RULE
+    tokenizer = tokenizer or NEWEST
     if source := _describe(corpus, reading, senses):
-        key = json.dumps([source["path"], source["reading"], senses, *[rule] * (rule > 1)])
+        key = json.dumps([source["path"], source["reading"], senses, tokenizer.rule])
         folder = cache_folder("corpora") / hashlib.sha256(key.encode()).hexdigest()[:16]
-        yield _reused(folder, source) or pack(corpus, folder, reading, senses, workers, rule)
+        yield _reused(folder, source) or pack(corpus, folder, reading, senses, workers, tokenizer)
     else:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            yield pack(corpus, Path(scratch) / "corpus", reading, senses, workers, rule)
+            yield pack(corpus, Path(scratch) / "corpus", reading, senses, workers, tokenizer)
 
 
 def pack(
@@ -72,18 +76,18 @@ def pack(
     reading: Reading,
     senses: bool,
     workers: Workers,
-    rule: int = WORD_RULE,
+    tokenizer: Tokenizer = NEWEST,
 ) -> PackedCorpus:
     source = _describe(corpus, reading, senses)
     work = shards(read_documents(corpus, reading), lambda text: len(text) + 1, _SHARD_CHARS)
     with atomic_folder(folder, KIND) as draft, tempfile.TemporaryFile(dir=draft) as spool:
-        packed_shards = workers.map(partial(_pack_shard, senses=senses, rule=rule), work)
-        vocabulary, count = _spool(packed_shards, spool, senses, rule)
+        packed_shards = workers.map(partial(_pack_shard, senses=senses, tokenizer=tokenizer), work)
+        vocabulary, count = _spool(packed_shards, spool, senses, tokenizer)
         spool.seek(0)
         _write_levels(spool, count, vocabulary, draft)
         digests = {name: level_digest(draft / f"{name}.bin") for name in LEVELS}
         meta = {"senses": senses, "source": source, "sha256": digests}
-        Archive(KIND, meta, vocabulary.arrays).write(draft / INDEX_FILE)
+        Archive(KIND, meta, vocabulary.arrays).write(draft / PACKED_FILE)
     return PackedCorpus.open(folder)
 
 
@@ -108,7 +112,7 @@ def _reused(folder: Path, source: dict[str, Any]) -> PackedCorpus | None:
     """One that is about to be replaced is never mapped, since Windows could not rename it."""
     if not folder.exists():
         return None
-    if peek(folder / INDEX_FILE).get("meta", {}).get("source", source) != source:
+    if peek(folder / PACKED_FILE).get("meta", {}).get("source", source) != source:
         log.info("%s has changed; packing it again.", source["path"])
         return None
     try:
@@ -134,7 +138,7 @@ def _warn_if_stale(folder: Path, source: dict[str, Any] | None) -> None:
             )
 
 
-def _pack_shard(documents: list[str], senses: bool, rule: int) -> tuple[np.ndarray, ...]:
+def _pack_shard(documents: list[str], senses: bool, tokenizer: Tokenizer) -> tuple[np.ndarray, ...]:
     """One shard, under a vocabulary of its own."""
     sentences: list[str] = []
     paragraph_ends, document_ends = [0], [0]
@@ -143,12 +147,15 @@ def _pack_shard(documents: list[str], senses: bool, rule: int) -> tuple[np.ndarr
             sentences += split_sentences(paragraph)
             paragraph_ends.append(len(sentences))
         document_ends.append(len(paragraph_ends) - 1)
-    local, bags = count_words(sentences, senses, rule)
+    local, bags = count_words(sentences, senses, tokenizer)
     return local.spelling, local.counts, *bags, np.array(paragraph_ends), np.array(document_ends)
 
 
 def _spool(
-    packed_shards: Iterable[tuple[np.ndarray, ...]], spool: IO[bytes], senses: bool, rule: int
+    packed_shards: Iterable[tuple[np.ndarray, ...]],
+    spool: IO[bytes],
+    senses: bool,
+    tokenizer: Tokenizer,
 ) -> tuple[Vocabulary, int]:
     """Put the shards on disk while their counts are merged."""
     counts: Counter[str] = Counter()
@@ -164,7 +171,7 @@ def _spool(
             written += 1
             advance(int(local.counts.sum()))
     kept = dict(counts.most_common(MAX_WORDS))
-    return Vocabulary.of(list(kept), list(kept.values()), senses, rule), written
+    return Vocabulary.of(list(kept), list(kept.values()), senses, tokenizer), written
 
 
 def _write_levels(spool: IO[bytes], count: int, vocabulary: Vocabulary, folder: Path) -> None:

@@ -6,7 +6,7 @@ few consecutive sentences, given as the number of its first and of the one after
 
 import numpy as np
 
-from .._kernels.sampling import Contexts, gather
+from .._kernels.sampling import ContextSampler, gather
 from ..errors import CapeError
 from ..text.vocabulary import Bags
 from .packed import PackedCorpus
@@ -22,7 +22,7 @@ class TooFewContexts(CapeError):
     """The corpus has too little running text to learn topics from."""
 
 
-class Passages:
+class PassageSampler:
     """`rows` gives the model's row for each word of the corpus, or -1 to leave it out."""
 
     def __init__(
@@ -105,7 +105,7 @@ def _bounded(offsets: np.ndarray) -> np.ndarray:
 
 def _pool(
     contexts: np.ndarray, documents: np.ndarray, usable: np.ndarray, shortest: int
-) -> Contexts:
+) -> ContextSampler:
     """The whole corpus if a draw from it is likely to be usable, and else its usable contexts."""
     count = min(_HELD_OUT, max(len(usable) // _HELD_OUT_EVERY, min(100, len(usable) // 10)))
     held_out = np.linspace(0, len(usable) - 1, count).astype(np.int64)
@@ -115,8 +115,8 @@ def _pool(
     by_sentence = places[-1] / contexts[-1]
     by_document = np.mean(np.diff(document_places) / np.diff(documents).clip(1))
     if min(by_sentence, by_document) >= _LEAST_USABLE:
-        return Contexts(contexts, documents, contexts[:-1], usable[held_out], shortest)
-    return Contexts(places, np.unique(document_places), firsts, held_out, shortest)
+        return ContextSampler(contexts, documents, contexts[:-1], usable[held_out], shortest)
+    return ContextSampler(places, np.unique(document_places), firsts, held_out, shortest)
 
 
 def _apart(pairs: np.ndarray, m: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..api.cape import Cape, table_of
-from ..cape.table import Table
+from ..cape.model.table import Table
 from ..errors import CapeWarning
 from ..store.tables import load_table
 from . import peers
@@ -42,6 +42,9 @@ class Context:
     def adapted(self, name: str) -> Table:
         """The model, adapted to a labelled set's training texts. The last few are kept."""
         return _adapted(self.table, name)
+
+    def adapted_to(self, texts: Iterable[str]) -> Table:
+        return table_of(Cape(self.table).adapt(texts, threads=1))
 
     def attempt(self, name: str, get: Callable[[], T]) -> T | None:
         try:

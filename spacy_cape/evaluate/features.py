@@ -14,7 +14,7 @@ from ..api.cape import Cape
 from ..api.scdv import Scdv
 from ..api.senses import Senses
 from ..corpus.packing import packed
-from ..corpus.records import Reading
+from ..readers.records import Reading
 from ..scdv.fitting import fit_scdv
 from ..scdv.plain_vectors import PlainVectors
 from ..scdv.settings import ScdvSettings
@@ -69,7 +69,7 @@ def _dense(encode: Callable[[Sequence[str]], np.ndarray], data: Labelled) -> tup
 
 def plain_scdv(vectors: PlainVectors, data: Labelled, settings: ScdvSettings) -> tuple[Any, Any]:
     with packed(
-        data.train, Reading(), vectors.vocabulary.senses, Workers(1), vectors.vocabulary.rule
+        data.train, Reading(), vectors.vocabulary.senses, Workers(1), vectors.vocabulary.tokenizer
     ) as corpus:
         fit = fit_scdv(vectors, corpus, settled(ScdvSettings, settings))
     return fit.transform(data.train), fit.transform(data.test)

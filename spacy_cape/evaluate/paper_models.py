@@ -6,13 +6,13 @@ from functools import cache
 
 from .._util.files import cache_folder
 from .._util.workers import Workers
-from ..cape.machine import Machine
-from ..cape.objectives.base import Objective
+from ..cape.model.table import Table
+from ..cape.objectives import objective_of
 from ..cape.settings import TrainingSettings
-from ..cape.table import Table
-from ..cape.training import train
+from ..cape.training.machine import Machine
+from ..cape.training.new_model import train
 from ..corpus.packing import packed
-from ..corpus.records import Reading
+from ..readers.records import Reading
 from .data.sources import fetch
 
 CORPUS = "wiki-train-2018-ac"
@@ -27,7 +27,7 @@ def paper_models(trained: bool = True) -> dict[int, Table]:
     for dim, passages in PASSAGES.items():
         given: TrainingSettings = {"objective": "paper", "dim": dim, "passages": passages}
         given = given if trained else {**given, "passages": 1, "rate": 0}
-        recipe = vars(Objective.of(given).recipe)
+        recipe = vars(objective_of(given).recipe)
         key = hashlib.sha256(json.dumps([CORPUS, recipe]).encode()).hexdigest()
         path = cache_folder("paper") / key[:16]
         if not path.exists():

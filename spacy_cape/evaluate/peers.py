@@ -6,21 +6,24 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from .._util.vectors import rarity
 from ..errors import CapeError
-from ..senses.encoder import Encoder
+from ..senses.encoder import TokenEncoder
 from ..senses.int8 import Int8Encoder
 from ..senses.sentences import SentenceEncoder
+from ..text.vectors import Encoder
 from ..text.vocabulary import Vocabulary, count_words
 from ..text.words import split_words
 from .data.sources import Unavailable
 
 Encode = Callable[[Sequence[str]], np.ndarray]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 
 
 class MissingPeer(Unavailable):
@@ -108,17 +111,22 @@ def spacy_pipeline(name: str) -> Encode:
 
 
 @cache
-def transformer(name: str, int8: bool = False) -> Encoder:
+def transformer(name: str, int8: bool = False) -> TokenEncoder:
     if int8:
         peer_module("ctranslate2")
     try:
-        return (Int8Encoder if int8 else Encoder).load(name)
+        return (Int8Encoder if int8 else TokenEncoder).load(name)
     except CapeError as error:
         raise MissingPeer(str(error)) from error
 
 
 def sentence_encoder(name: str) -> SentenceEncoder:
     return SentenceEncoder(transformer(name))
+
+
+def cached_encoder(name: str) -> Encoder:
+    """For `encoder=`. It gives what the name would, but each text is encoded once and for all."""
+    return SimpleNamespace(encode=sentence_encoder(name).encode_cached)
 
 
 def minilm(cached: bool = True) -> Encode:

@@ -53,11 +53,14 @@ def _processor() -> str:
 
 
 def _markdown(sheet: Sheet) -> str:
+    return f"## {sheet.title}\n\n{sheet.note}\n\n{markdown_table(sheet)}"
+
+
+def markdown_table(sheet: Sheet) -> str:
     header, *rows = sheet.cells()
     rule = ["---", *["---:"] * len(sheet.columns)]
     plain = ([escape(c, quote=False).replace("|", "\\|") for c in r] for r in [header, rule, *rows])
-    lines = (f"| {' | '.join(row)} |" for row in plain)
-    return "\n".join([f"## {sheet.title}", "", sheet.note, "", *lines])
+    return "\n".join(f"| {' | '.join(row)} |" for row in plain)
 
 
 def _table(sheet: Sheet) -> str:

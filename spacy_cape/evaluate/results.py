@@ -15,6 +15,13 @@ class Sheet(NamedTuple):
     rows: Mapping[str, Sequence[Cell]]
     digits: int | Sequence[int] = 1
 
+    def only(self, columns: Sequence[str]) -> "Sheet":
+        """These columns, or all if none is named."""
+        places = [list(self.columns).index(column) for column in columns or self.columns]
+        rows = {name: [row[at] for at in places] for name, row in self.rows.items()}
+        digits = self.digits if isinstance(self.digits, int) else [self.digits[at] for at in places]
+        return self._replace(columns=columns or self.columns, rows=rows, digits=digits)
+
     def cells(self) -> list[list[str]]:
         """The header and the rows, as text."""
         digits = [self.digits] * len(self.columns) if isinstance(self.digits, int) else self.digits

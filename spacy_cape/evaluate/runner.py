@@ -14,6 +14,7 @@ from .report import write_report
 from .results import Plot, Sheet
 from .suites.classification import classification
 from .suites.classifying import classifying
+from .suites.encoders import encoders
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
 from .suites.geometry import geometry
@@ -34,7 +35,7 @@ _QUICK: tuple[Suite, ...] = (
     *(retrieval, similarity, five_shots),
 )
 _SLOW: tuple[Suite, ...] = (
-    *(languages, objectives, geometry, noise),
+    *(encoders, languages, objectives, geometry, noise),
     *(classification, slides, senses, sense_similarity, concepts, fine_tuning),
 )
 _BENCHMARKS: tuple[Suite, ...] = (

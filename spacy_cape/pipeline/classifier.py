@@ -14,6 +14,7 @@ from ..api.cape import Model
 from ..api.classifier import Classifier, saved_classifier
 from ..classify.labels import Names
 from ..classify.settings import ClassifierSettings
+from ..encoders.second import EncoderLike
 from ..errors import CapeError, warn_ignored
 from ..store.classifiers import FACTORY, is_fitted, read_classifier
 from ..store.components import Archives, Files
@@ -24,9 +25,16 @@ from .neighbours import pipelines_cape
 class CapeClassifier(Component):
     """Sets `doc.cats` by a `Classifier`, which is its `classifier`."""
 
-    def __init__(self, nlp: Language, name: str, model: str | None, names: Names | None) -> None:
+    def __init__(
+        self,
+        nlp: Language,
+        name: str,
+        model: str | None,
+        names: Names | None,
+        encoder: EncoderLike | None,
+    ) -> None:
         super().__init__(nlp, name, model)
-        self._names = names
+        self._names, self._encoder = names, encoder
         self._classifier: Classifier | None = None
 
     @property
@@ -71,11 +79,13 @@ class CapeClassifier(Component):
             warn_ignored(["names"] if any(labels) else [], "the examples have categories")
             if not any(labels):
                 self._classifier = Classifier.from_names(
-                    self._names, texts, self._start(), **settings
+                    self._names, texts, self._start(), encoder=self._encoder, **settings
                 )
                 return
         if any(labels) or (len(texts) > 1 and self._found() is None):
-            self._classifier = Classifier.fit(texts, labels, None, self._start(), **settings)
+            self._classifier = Classifier.fit(
+                texts, labels, None, self._start(), encoder=self._encoder, **settings
+            )
         else:
             warn_ignored(changed(ClassifierSettings, settings), f"{self.name} has nothing to fit")
 
@@ -84,9 +94,11 @@ class CapeClassifier(Component):
 
     def _found(self) -> Classifier | None:
         if self._classifier is None and self._names is not None:
-            self._classifier = Classifier.from_names(self._names, model=self._start())
+            self._classifier = Classifier.from_names(
+                self._names, model=self._start(), encoder=self._encoder
+            )
         elif self._classifier is None and self._source:
-            self._classifier = saved_classifier(self._source)
+            self._classifier = saved_classifier(self._source, self._encoder)
         return self._classifier
 
     def _start(self) -> Model:
@@ -97,7 +109,9 @@ class CapeClassifier(Component):
         return classifier._components()[FACTORY] if classifier else {}
 
     def _restore(self, files: Files) -> None:
-        self._classifier = Classifier(*read_classifier(files)) if is_fitted(files) else None
+        self._classifier = (
+            Classifier(*read_classifier(files, self._encoder)) if is_fitted(files) else None
+        )
 
 
 def _label(doc: Doc) -> str | None:

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from thinc.api import Model, deserialize_attr, serialize_attr
 
 from .._util.vectors import unit_rows
-from ..cape.table import Table
+from ..cape.model.table import Table
 from ..errors import CapeError
 from ..store.tables import load_table
 

@@ -10,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, _retokenize
 
 from .._util.vectors import unit_rows
-from ..errors import CapeError
+from ..errors import CapeError, warn
 from .memo import forget, remembered
 
 _HOOK_TABLES = ("user_hooks", "user_span_hooks", "user_token_hooks")
@@ -142,13 +142,19 @@ def _reattaching(original: Callable[..., Iterator[Doc]]) -> Callable[..., Iterat
     return pipe
 
 
+def _wrap(owner: Any, name: str, wrapper: Callable[[Any], Any], otherwise: str) -> None:
+    """Wrap one of spaCy's private functions, or say what is lost without it."""
+    if hasattr(owner, name):
+        setattr(owner, name, wrapper(getattr(owner, name)))
+    else:
+        warn(f"This spaCy has no {name}, so {otherwise}. Upgrade spacy-cape, or use spaCy 3.8.")
+
+
 # A merge writes `span.vector` into `vocab.vectors`, where the host's components read it, and either
 # step can change a token's sense. spaCy signals neither, and `Doc.retokenize` cannot be replaced.
 for _step in ("_merge", "_split"):
-    if hasattr(_retokenize, _step):
-        setattr(_retokenize, _step, _as_the_host_would(getattr(_retokenize, _step)))
+    _wrap(_retokenize, _step, _as_the_host_would, "retokenizing may leave a Doc with stale vectors")
 
 # Docs come back from `nlp.pipe(n_process=2)` as bytes, without hooks, and spaCy has no public place
 # to restore them. The class is patched, since a component added with `source=` never meets its nlp.
-if hasattr(Language, "_multiprocessing_pipe"):
-    Language._multiprocessing_pipe = _reattaching(Language._multiprocessing_pipe)  # type: ignore[method-assign]
+_wrap(Language, "_multiprocessing_pipe", _reattaching, "Docs from other processes lack our vectors")

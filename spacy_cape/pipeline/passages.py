@@ -14,17 +14,19 @@ from spacy.training import Example
 
 from .._util.workers import Workers
 from ..api.teachers import load_teacher
-from ..cape import adaptation, training
+from ..cape.adapting import adaptation
+from ..cape.model.table import Table
+from ..cape.objectives import objective_of
 from ..cape.objectives.base import Objective
 from ..cape.settings import Purpose
-from ..cape.start import Start
-from ..cape.stepwise import StepwiseRun, draw_batches
-from ..cape.table import Table
-from ..cape.thinc_model import ChangePointLoss, cape_layer
+from ..cape.training import new_model as training
+from ..cape.training.start import Start
+from ..cape.training.stepwise import StepwiseRun, draw_batches
+from ..cape.training.thinc_model import ChangePointLoss, cape_layer
 from ..corpus.packed import PackedCorpus
 from ..corpus.packing import packed
-from ..corpus.records import Reading, corpus_path
 from ..errors import CapeError, require, warn_ignored
+from ..readers.records import Reading, corpus_path
 from ..store.tables import load_table
 from ..text.vocabulary import Bags, running_total
 
@@ -32,7 +34,7 @@ _BAGS = "cape_passage"  # the length of each of a Doc's bags of words, of which 
 
 
 @dataclass(frozen=True)
-class Source:
+class PassageSource:
     """The corpus, and the model that is adapted to it, if any. Reader and run must agree on it."""
 
     path: Path | None
@@ -41,12 +43,12 @@ class Source:
 
     def corpus(self) -> PackedCorpus:
         words = load_table(self.adapt).vocabulary if self.adapt else None
-        senses, rule = (False, None) if words is None else (words.senses, words.rule)
-        with packed(corpus_path(self.path), Reading(), senses, Workers(), rule) as corpus:
+        senses, tokenizer = (False, None) if words is None else (words.senses, words.tokenizer)
+        with packed(corpus_path(self.path), Reading(), senses, Workers(), tokenizer) as corpus:
             return corpus
 
     def objective(self, settings: dict[str, Any]) -> Objective:
-        objective = Objective.of(settings)
+        objective = objective_of(settings)
         if self.adapt:
             return adaptation.adapting(objective, load_table(self.adapt), self.purpose)
         return objective
@@ -70,7 +72,7 @@ class Source:
 class PassageReader:
     """Gives a Doc for each passage, with a sentence for each of its bags of words."""
 
-    def __init__(self, source: Source, steps: int, held_out: bool, **settings: Any) -> None:
+    def __init__(self, source: PassageSource, steps: int, held_out: bool, **settings: Any) -> None:
         self.source, self.steps, self.held_out = source, steps, held_out
         self.objective = source.objective(settings)
 
@@ -94,7 +96,7 @@ class Learning:
 
     def __init__(
         self,
-        source: Source,
+        source: PassageSource,
         teacher: str | None,
         layer: Any,
         loss: ChangePointLoss,

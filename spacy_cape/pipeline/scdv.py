@@ -12,10 +12,10 @@ from spacy.training import Example
 from .._util.settings import changed, settled
 from ..api.cape import Cape, table_of
 from ..api.scdv import Scdv, fit_of
-from ..cape.table import Table
-from ..corpus.records import corpus_path
+from ..cape.model.table import Table
 from ..errors import CapeError, warn_ignored
-from ..scdv.model import Fit
+from ..readers.records import corpus_path
+from ..scdv.model import ScdvFit
 from ..scdv.settings import ScdvSettings, ScdvSource
 from ..store.components import Archives, Files
 from ..store.folders import bundled_names
@@ -31,7 +31,7 @@ from .vectors import CapeVectors
 class ScdvHandle(Handle):
     factory = "scdv_doc"
 
-    def bundled(self) -> Fit:
+    def bundled(self) -> ScdvFit:
         fits = map(bundled_fit, reversed(bundled_names()))
         return next((f for f in fits if f.fingerprint == self.fingerprint), fit_of(Scdv.load()))
 
@@ -64,7 +64,7 @@ class ScdvDoc(Component):
     def __init__(self, nlp: Language, name: str, model: str | None, set_vector: bool) -> None:
         super().__init__(nlp, name, model)
         self.set_vector = set_vector
-        self._fit: Fit | None = None  # loaded or fitted here, and not taken from `model`
+        self._fit: ScdvFit | None = None  # loaded or fitted here, and not taken from `model`
         self._handle: ScdvHandle | None = None
 
     def __getstate__(self) -> dict[str, Any]:

@@ -6,13 +6,13 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..api.cape import Cape, table_of
-from ..cape.table import Table
+from ..cape.model.table import Table
 from ..errors import warn
 from ..segment.limits import Limits
 from ..segment.segmenter import segment
 from ..store.components import Archives, Files
-from ..store.conventions import conventions_of
 from ..store.tables import TABLE_FILE
+from ..text.languages import conventions_of
 from .component import Component, set_extension
 from .neighbours import pipelines_cape
 

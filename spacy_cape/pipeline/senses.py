@@ -8,10 +8,10 @@ from spacy.tokens import Doc, Span, Token
 
 from .._util.workers import shards
 from ..api.senses import Senses, inventory_of
-from ..cape.table import Table
+from ..cape.model.table import Table
 from ..errors import check_choice, warn_ignored
 from ..senses.cache import SHARD_CHARS
-from ..senses.encoder import Encoder
+from ..senses.encoder import TokenEncoder
 from ..senses.inventory import Inventory
 from ..senses.light import Tag
 from ..senses.settings import TAGGERS
@@ -72,7 +72,7 @@ class CapeSenses(Component):
         check_choice("tagger", tagger, TAGGERS)
         self.set_norm, self._tagger, self._gpu_id = set_norm, tagger, gpu_id
         self._inventory: Inventory | None = None
-        self._encoder: Encoder | None = None
+        self._encoder: TokenEncoder | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_encoder": None}
@@ -89,13 +89,13 @@ class CapeSenses(Component):
         return Senses(self.inventory, self.lang, self._gpu_id)
 
     @property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> TokenEncoder:
         """The pipeline's own transformer, if it has the same weights."""
         if self._encoder is None:
             inventory = self.inventory
             models = (getattr(neighbour, "model", None) for neighbour in self.neighbours(object))
             own = (
-                Encoder(model.tokenizer, model.transformer, inventory.window)
+                TokenEncoder(model.tokenizer, model.transformer, inventory.window)
                 for model in models
                 if model is not None and getattr(model, "transformer", None) is not None
             )

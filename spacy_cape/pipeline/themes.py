@@ -4,6 +4,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from ..api.themes import Themes, fit_of
+from ..encoders.second import EncoderLike
 from ..errors import CapeError
 from ..store.components import Archives, Files
 from ..store.theme_fits import read_themes, theme_archives
@@ -16,8 +17,11 @@ set_extension("cape_theme_scores", Doc, default=None)
 class CapeThemes(Component):
     """Gives each Doc one of some fitted `Themes`, which are its `themes`."""
 
-    def __init__(self, nlp: Language, name: str, model: str | None) -> None:
+    def __init__(
+        self, nlp: Language, name: str, model: str | None, encoder: EncoderLike | None
+    ) -> None:
         super().__init__(nlp, name, model)
+        self._encoder = encoder
         self._themes: Themes | None = None
 
     @property
@@ -28,7 +32,7 @@ class CapeThemes(Component):
                     f"{self.name} has no themes. Make them with Themes.fit(texts).save(FOLDER), "
                     'and add the component with config={"model": FOLDER}.'
                 )
-            self._themes = Themes.load(self._source)
+            self._themes = Themes.load(self._source, self._encoder)
         return self._themes
 
     def __call__(self, doc: Doc) -> Doc:
@@ -42,4 +46,4 @@ class CapeThemes(Component):
         return theme_archives(fit_of(self.themes))
 
     def _restore(self, files: Files) -> None:
-        self._themes = Themes(read_themes(files), self.lang)
+        self._themes = Themes(read_themes(files, self._encoder), self.lang)

@@ -11,8 +11,8 @@ from spacy.training import Example
 from thinc.api import Model
 
 from ..api.cape import Cape, table_of
+from ..cape.model.table import Table
 from ..cape.settings import Purpose
-from ..cape.table import Table
 from ..errors import warn_ignored
 from ..store.components import Archives, Files
 from ..store.folders import bundled_names
@@ -118,11 +118,11 @@ class CapeVectors(Component):
             unused = [name for name, value in given.items() if value is not None]
             warn_ignored(unused, f"{self.name} learns only when [initialize] gives it a loss")
         elif self._saved is None:
-            from .passages import Learning, Source
+            from .passages import Learning, PassageSource
 
             if self._source != "default":
                 warn_ignored(["model"], f"with a loss, {self.name} starts as [initialize] says")
-            source = Source(corpus, adapt, purpose)
+            source = PassageSource(corpus, adapt, purpose)
             self._learning = Learning(source, teacher, model, loss, steps, batch=batch, seed=seed)
             self._handle = None
 

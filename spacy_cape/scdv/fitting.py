@@ -13,7 +13,7 @@ from .._util.vectors import principal_axes, unit_rows
 from ..corpus.packed import PackedCorpus
 from ..errors import CapeError, warn
 from ..text.vectors import WordVectors
-from .model import WORD_BLOCK, Fit, adjusted
+from .model import WORD_BLOCK, ScdvFit, adjusted
 from .settings import ScdvSettings
 
 _SMALLEST_SHARE = 0.01
@@ -22,7 +22,7 @@ _THRESHOLD_DOCUMENTS = 500
 
 def fit_scdv(
     table: WordVectors, corpus: PackedCorpus, settings: ScdvSettings, senses: str | None = None
-) -> Fit:
+) -> ScdvFit:
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
     documents = len(corpus.documents) - 1
     frequencies = corpus.document_frequencies(rows, len(table.vocabulary))
@@ -38,7 +38,9 @@ def fit_scdv(
     vectors = adjusted(table, centre, projection)
     clusters, shares = _memberships(vectors, common, settings)
     idf = np.log((1 + documents) / (1 + frequencies)) + 1
-    fit = Fit(table, settings, centre, projection, clusters, shares, idf.astype("f2"), 0.0, senses)
+    fit = ScdvFit(
+        table, settings, centre, projection, clusters, shares, idf.astype("f2"), 0.0, senses
+    )
     extremes = []
     for document in np.unique(np.linspace(0, documents - 1, _THRESHOLD_DOCUMENTS).astype(int)):
         vector = fit.compose(corpus.document_bags(document, document + 1).renumbered(rows))[0]

@@ -26,7 +26,7 @@ _BLOCK_ENTRIES = 1 << 22  # Texts are dense for a moment, about this many number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class ScdvFit:
     vectors: WordVectors
     settings: ScdvSettings
     centre: np.ndarray
@@ -53,9 +53,9 @@ class Fit:
         check_numbers("idf", self.idf, -1)
 
     def __reduce__(self) -> tuple:
-        return Fit.load, (self.to_archive().to_bytes(), self.vectors)
+        return ScdvFit.load, (self.to_archive().to_bytes(), self.vectors)
 
-    def __deepcopy__(self, memo: dict) -> "Fit":
+    def __deepcopy__(self, memo: dict) -> "ScdvFit":
         return self
 
     @property
@@ -135,8 +135,8 @@ class Fit:
         return archive.Archive(KIND, meta, {name: getattr(self, name) for name in _ARRAYS})
 
     @classmethod
-    def load(cls, source: archive.Source, table: WordVectors) -> "Fit":
-        def build(saved: archive.Archive) -> Fit:
+    def load(cls, source: archive.Source, table: WordVectors) -> "ScdvFit":
+        def build(saved: archive.Archive) -> ScdvFit:
             if saved.meta["table"] != table.fingerprint:
                 raise CapeError("it was fitted over other word vectors")
             return cls(

@@ -13,6 +13,7 @@ from .._util.vectors import quantised, rarity, unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
 from ..text.vocabulary import Vocabulary
+from ..text.words import PLAIN
 
 KIND = "table of word vectors"
 _COMMON_WORDS = 100_000
@@ -46,7 +47,7 @@ class PlainVectors:
             )
         zipf = 10**9 // np.arange(1, len(rows) + 1)  # Vectors come commonest first, without counts.
         vectors = np.asarray(vocab.vectors.data)[list(rows.values())]
-        return cls.of(Vocabulary.of(list(rows), zipf, rule=1), vectors)
+        return cls.of(Vocabulary.of(list(rows), zipf, tokenizer=PLAIN), vectors)
 
     def __post_init__(self) -> None:
         if self.codes.ndim != 2 or not len(self.codes) == len(self.scales) == len(self.vocabulary):

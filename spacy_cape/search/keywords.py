@@ -17,8 +17,7 @@ from ..text.vocabulary import Bags, count_words, running_total
 from .identifiers import names_in
 from .layout import Layout
 from .terms import Analyser, Term, keys_of
-
-K1, B = 1.2, 0.75
+from .tuning import SearchTuning
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,15 +93,15 @@ class Keywords:
 
 
 class Bm25:
-    def __init__(self, keywords: Keywords, layout: Layout) -> None:
+    def __init__(self, keywords: Keywords, layout: Layout, tuning: SearchTuning) -> None:
         lengths, words = keywords.lengths, max(keywords.lengths.sum(), 1)
         self._postings = Postings(
             keywords.list_offsets,
             keywords.rows,
             keywords.counts,
             layout.owners,
-            _length_norms(lengths, words / len(lengths)),
-            _length_norms(layout.sums(lengths), words / layout.record_count),
+            _length_norms(lengths, words / len(lengths), tuning),
+            _length_norms(layout.sums(lengths), words / layout.record_count, tuning),
         )
 
     def scores(self, terms: Bags, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,9 +109,9 @@ class Bm25:
         return self._postings.bm25(*terms, weights)
 
 
-def _length_norms(lengths: np.ndarray, mean: float) -> np.ndarray:
+def _length_norms(lengths: np.ndarray, mean: float, tuning: SearchTuning) -> np.ndarray:
     """The counts at which a term gives each text half of all that it can."""
-    return (K1 * (1 - B + B * lengths / mean)).astype(np.float32)
+    return (tuning.k1 * (1 - tuning.b + tuning.b * lengths / mean)).astype(np.float32)
 
 
 def _count_names(texts: Sequence[str]) -> tuple[list[str], Bags]:

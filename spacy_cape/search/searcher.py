@@ -15,44 +15,41 @@ from .keywords import Bm25, Keywords
 from .passages import Passages, Piece
 from .results import Hit, Id
 from .terms import Analyser, Term
+from .tuning import SearchTuning
 from .vectors import Vectors
-
-VECTOR_WEIGHT, FOREIGN_VECTOR_WEIGHT = 0.5, 0.3  # Keywords have the rest.
-_RECORD_WEIGHT = 0.5  # in a passage's score, of its whole record's
-_FEEDBACK_PASSAGES, _FEEDBACK_WEIGHT, _FEEDBACK_TEMPERATURE = 10, 1.5, 0.15
-_IDENTIFIER_BONUS = 2  # more than scores otherwise differ by
-# A short identifier that many passages have, such as mp3 or CO2, is a word like any other.
-_SHORT_IDENTIFIER, _FEW_HOLDERS = 4, 10
 
 
 @dataclass(frozen=True, eq=False)
 class Searcher:
-    model: TextVectors
+    encoders: Sequence[TextVectors]
     analyser: Analyser
-    vector_weight: float
     passages: Passages
     keywords: Keywords
-    vectors: Vectors
+    vectors: Sequence[Vectors]  # for each encoder
 
     @classmethod
     def of(
         cls,
-        model: TextVectors,
+        encoders: Sequence[TextVectors],
         analyser: Analyser,
-        vector_weight: float,
         pieces: Sequence[Piece],
         ids: Sequence[Id | None],
     ) -> "Searcher":
         passages, texts = Passages.of(pieces, ids), [piece.text for piece in pieces]
         keywords = Keywords.of(texts, analyser)
-        vectors = Vectors.of(model, texts, keywords.lengths, passages.layout)
-        return cls(model, analyser, vector_weight, passages, keywords, vectors)
+        vectors = [Vectors.of(e, texts, keywords.lengths, passages.layout) for e in encoders]
+        return cls(encoders, analyser, passages, keywords, vectors)
 
     def __post_init__(self) -> None:
-        check_between("vector_weight", self.vector_weight, 0, 1)
-        size = len(self.passages)
-        if self.vectors.codes.shape != (size, self.model.dim) or len(self.keywords.lengths) != size:
+        for name, value in self.tuning._asdict().items():
+            check_between(name, value, 0, 1 if name in ("vector_weight", "encoder_share") else 1000)
+        size, shapes = len(self.passages), [vectors.codes.shape for vectors in self.vectors]
+        if shapes != [(size, e.dim) for e in self.encoders] or len(self.keywords.lengths) != size:
             raise ValueError("its passages, keywords and vectors do not fit together")
+
+    @property
+    def tuning(self) -> SearchTuning:
+        return self.analyser.tuning
 
     def search(self, query: str, count: int) -> list[Hit]:
         if not split_words(query):
@@ -66,17 +63,34 @@ class Searcher:
 
     def _scores(self, query: str) -> np.ndarray:
         """For every passage."""
-        identifiers = sorted(identifiers_in(query))
-        by_keywords = (1 - self.vector_weight) * self._by_keywords(query, identifiers)
-        vector = unit_rows(self.model.encode([query]))[0]
-        scores = by_keywords + self.vector_weight * self._by_vector(vector)
-        vector = vector + _FEEDBACK_WEIGHT * self._feedback(scores)
-        scores = by_keywords + self.vector_weight * self._by_vector(vector)
+        identifiers, tuning = sorted(identifiers_in(query)), self.tuning
+        of_second = tuning.encoder_share if len(self.encoders) > 1 else 0
+        of_keywords, of_model = (1 - of_second) * np.array(
+            [1 - tuning.vector_weight, tuning.vector_weight], "f4"
+        )
+        by_keywords = of_keywords * self._by_keywords(query, identifiers)
+        weights = [of_model, of_second]
+
+        def scored(asked: list[np.ndarray]) -> np.ndarray:
+            parts = zip(weights, self.vectors, asked, strict=False)
+            return sum(
+                (w * self._by_vector(rows, vector) for w, rows, vector in parts), by_keywords
+            )
+
+        asked = [_query_vector(encoder, query) for encoder in self.encoders]
+        feedback = self._feedback(scored(asked))
+        scores = scored(
+            [a + tuning.feedback_weight * f for a, f in zip(asked, feedback, strict=True)]
+        )
         sole = sole_name(query)
         for name in {*identifiers, sole} if sole else identifiers:
             rows = self.keywords.holders(name)
-            if name == sole or len(name) > _SHORT_IDENTIFIER or len(rows) <= _FEW_HOLDERS:
-                scores[rows] += _IDENTIFIER_BONUS
+            if (
+                name == sole
+                or len(name) > tuning.short_identifier
+                or len(rows) <= tuning.few_holders
+            ):
+                scores[rows] += tuning.identifier_bonus
         return scores
 
     def _by_keywords(self, query: str, identifiers: list[str]) -> np.ndarray:
@@ -84,25 +98,30 @@ class Searcher:
         match = self.keywords.match(*zip(*weighted, strict=True))
         return self._in_context(*self._bm25.scores(*match))
 
-    def _by_vector(self, vector: np.ndarray) -> np.ndarray:
-        products = self.vectors.products(vector)
-        return self._in_context(products, self.passages.layout.sums(products * self.vectors.shares))
+    def _by_vector(self, vectors: Vectors, vector: np.ndarray) -> np.ndarray:
+        products = vectors.products(vector)
+        return self._in_context(products, self.passages.layout.sums(products * vectors.shares))
 
     def _in_context(self, scores: np.ndarray, of_records: np.ndarray) -> np.ndarray:
         """As shares of the largest, which puts cosines and BM25 on one scale."""
         # A query's words may be spread over a record, and a passage may not name its subject.
-        self.passages.layout.blend(scores, of_records, _RECORD_WEIGHT)
+        self.passages.layout.blend(scores, of_records, self.tuning.record_weight)
         return scores / (np.abs(scores).max() or 1)
 
-    def _feedback(self, scores: np.ndarray) -> np.ndarray:
+    def _feedback(self, scores: np.ndarray) -> list[np.ndarray]:
         """The mean of the best passages' vectors, in which a clear winner counts nearly alone."""
-        rows = _best(scores, _FEEDBACK_PASSAGES)
-        weights = np.exp((scores[rows] - scores[rows[0]]) / _FEEDBACK_TEMPERATURE)
-        return weights @ self.vectors.rows(rows) / weights.sum()
+        rows = _best(scores, self.tuning.feedback_passages)
+        weights = np.exp((scores[rows] - scores[rows[0]]) / self.tuning.feedback_temperature)
+        return [weights @ vectors.rows(rows) / weights.sum() for vectors in self.vectors]
 
     @cached_property
     def _bm25(self) -> Bm25:
-        return Bm25(self.keywords, self.passages.layout)
+        return Bm25(self.keywords, self.passages.layout, self.tuning)
+
+
+def _query_vector(encoder: TextVectors, query: str) -> np.ndarray:
+    """Some encoders have a prompt of their own for queries."""
+    return unit_rows(getattr(encoder, "encode_query", encoder.encode)([query]))[0]
 
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:

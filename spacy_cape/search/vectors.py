@@ -7,11 +7,12 @@ import numpy as np
 
 from .._kernels.scoring import whole_products
 from .._util.arrays import check_array
+from .._util.progress import progress
 from .._util.vectors import quantised
 from ..text.vectors import TextVectors
 from .layout import Layout
 
-_BLOCK = 4096  # passages that are held as floats at once
+_BLOCK = 512  # passages that are encoded at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,12 @@ class Vectors:
         """`lengths` are the texts' in words."""
         codes = np.empty((len(texts), model.dim), dtype=np.int8)
         steps, norms = np.empty((2, len(texts)), dtype=np.float32)
-        for start in range(0, len(texts), _BLOCK):
-            block = slice(start, start + _BLOCK)
-            codes[block], steps[block] = quantised(model.encode(texts[block]))
-            norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
+        with progress("Encoding", "passages", len(texts)) as advance:
+            for start in range(0, len(texts), _BLOCK):
+                block = slice(start, start + _BLOCK)
+                codes[block], steps[block] = quantised(model.encode(texts[block]))
+                norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
+                advance(len(norms[block]))
         shares = np.ones(len(texts), dtype=np.float32)
         for rows in map(layout.rows, layout.split.tolist()):
             weights = (steps[rows] * lengths[rows]).astype(np.float32)

@@ -7,12 +7,12 @@ import numpy as np
 import scipy.linalg
 
 from .._kernels.segmenting import accumulate
-from ..cape.likelihood import pull_of
+from ..cape.model.likelihood import pull_of
 from ..text.vectors import TextVectors
 
 _BLOCK = 256  # rows, which fit in the cache
 _NEAR = 3  # units
-_STEPS = 128  # The most pairs of neighbours that chatter is measured on.
+_STEPS = 128  # The most pairs of neighbours that noise within a topic is measured on.
 
 
 class SentenceVectors(TextVectors, Protocol):
@@ -20,7 +20,7 @@ class SentenceVectors(TextVectors, Protocol):
         """Each text's number of words, its variance, and the log odds that it opens a paragraph."""
 
 
-class Reading(NamedTuple):
+class UnitVectors(NamedTuple):
     """What the model makes of each of some texts."""
 
     directions: np.ndarray
@@ -39,16 +39,16 @@ class Evidence(NamedTuple):
     separation: float
 
 
-def read(model: SentenceVectors, texts: Sequence[str]) -> Reading:
+def read(model: SentenceVectors, texts: Sequence[str]) -> UnitVectors:
     directions = model.encode(texts)
     _normalise(directions)
     words, variances, openers = model.cues(texts)
     heard = directions.any(axis=1) & (variances > 0)
     precisions = np.divide(1, variances, out=np.zeros(len(texts)), where=heard)
-    return Reading(directions, np.maximum(words, 1.0), precisions, openers)
+    return UnitVectors(directions, np.maximum(words, 1.0), precisions, openers)
 
 
-def gather_evidence(reading: Reading, noise: float, centring: float, ridge: float) -> Evidence:
+def gather_evidence(reading: UnitVectors, noise: float, centring: float, ridge: float) -> Evidence:
     """The reading's directions are overwritten, since they are most of the memory in use."""
     x, words, precisions, openers = reading
     # The model's variances share out the document's words, so their own scale does not matter.
@@ -57,7 +57,7 @@ def gather_evidence(reading: Reading, noise: float, centring: float, ridge: floa
     pulls[precisions > 0] = pull_of(1 / precisions[precisions > 0])
     apart = _separation(x, np.sqrt(precisions).astype(np.float32))
     x -= centring * (pulls @ x) / max(pulls.sum(), 1e-9)
-    _damp_chatter(x, pulls, ridge)
+    _damp_noise(x, pulls, ridge)
     _normalise(x)
     accumulate(x, pulls)
     sums = np.append(0, precisions.cumsum()), np.append(0, words.cumsum())
@@ -79,7 +79,7 @@ def _separation(x: np.ndarray, weights: np.ndarray) -> float:
     return min(max(1 - (far / far_pairs) / (near / near_pairs), 0.0), 1.0)
 
 
-def _damp_chatter(x: np.ndarray, pulls: np.ndarray, ridge: float) -> None:
+def _damp_noise(x: np.ndarray, pulls: np.ndarray, ridge: float) -> None:
     """Keep what a ridge regression on the steps between neighbours leaves unexplained."""
     if len(x) < 2 or not pulls.any():
         return

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 
 from .._kernels.segmenting import OpenRuns
-from .evidence import Reading, SentenceVectors, read
+from .evidence import SentenceVectors, UnitVectors, read
 from .results import Change
-from .tuning import FINEST, TUNING, Tuning
+from .tuning import FINEST, TUNING, SegmenterTuning
 
 _WAIT = 3  # sentences of a new topic, before it is reported
 _SURE = 0.7
@@ -17,7 +17,9 @@ def changes(model: SentenceVectors, sentences: Iterable[str]) -> Iterator[Change
     return changes_in((read(model, [sentence]) for sentence in sentences), model.dim, TUNING)
 
 
-def changes_in(readings: Iterable[Reading], dim: int, tuning: Tuning) -> Iterator[Change]:
+def changes_in(
+    readings: Iterable[UnitVectors], dim: int, tuning: SegmenterTuning
+) -> Iterator[Change]:
     runs = OpenRuns(dim, tuning.noise)
     seen, reported, length, since = 0, 0, FINEST, 0.0
     for reading in readings:

@@ -8,7 +8,7 @@ import numpy as np
 from .._kernels.segmenting import UNDERSIZED, best_path, boundary_probabilities, gathered
 from .atoms import atoms_of
 from .evidence import Evidence, SentenceVectors, gather_evidence, read
-from .tuning import FINEST, TUNING, Tuning
+from .tuning import FINEST, TUNING, SegmenterTuning
 
 _ROUNDS, _SETTLED = 4, 0.1  # A smaller change in a log length or count ends the rounds.
 _REACH = 1 / 8  # Boundaries within this share of a topic's length are taken for the same one.
@@ -29,7 +29,7 @@ class Topics(NamedTuple):
 
     evidence: Evidence
     layout: np.ndarray
-    tuning: Tuning
+    tuning: SegmenterTuning
 
     @property
     def words(self) -> float:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 FINEST = 100.0  # words: the first guess at a topic's length, and where a sharpness applies
 
 
-class Tuning(NamedTuple):
+class SegmenterTuning(NamedTuple):
     """docs/methods.md explains each."""
 
     noise: float  # words that are as much noise as topic
     centring: float  # the share of the document's mean that is taken away
-    ridge: float  # the higher, the less chatter is damped
+    ridge: float  # the higher, the less the noise within a topic is damped
     sharpness: float  # effective dimensions, for topics of 100 words
     contrast: float  # how far the separation of topics raises the log of that
     shortness: float  # the cost of a segment of the usual length; shorter ones cost more
@@ -23,7 +23,7 @@ class Tuning(NamedTuple):
 
 
 # What `tune-segmenter` prints for the bundled model.
-TUNING = Tuning(
+TUNING = SegmenterTuning(
     noise=200.0,
     centring=0.75,
     ridge=33.0,

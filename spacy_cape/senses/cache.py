@@ -11,7 +11,7 @@ from .._util.files import cache_folder
 from .._util.progress import log, progress
 from .._util.workers import shards
 from ..errors import CapeError
-from .encoder import Encoder, Occurrences
+from .encoder import Occurrences, TokenEncoder
 
 SHARD_CHARS = 200_000
 Arrays = dict[str, np.ndarray]
@@ -22,7 +22,7 @@ def text_shards(texts: Iterable[str]) -> Iterator[list[str]]:
 
 
 def encoded_shards(
-    texts: Iterable[str], encoder: Encoder, ignored: Collection[str], title: str = "Encoding"
+    texts: Iterable[str], encoder: TokenEncoder, ignored: Collection[str], title: str = "Encoding"
 ) -> Iterator[tuple[list[str], Occurrences]]:
     with progress(title, "texts", len(texts) if isinstance(texts, list) else None) as advance:
         for shard in text_shards(texts):
@@ -31,7 +31,7 @@ def encoded_shards(
 
 
 def encode_cached(
-    texts: list[str], encoder: Encoder, ignored: Collection[str], keep: bool = True
+    texts: list[str], encoder: TokenEncoder, ignored: Collection[str], keep: bool = True
 ) -> Occurrences:
     def encode() -> Arrays:
         return encoder.encode(texts, ignored)._asdict()

@@ -11,6 +11,7 @@ from .._util.progress import progress
 from .._util.workers import shards
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Vocabulary, count_words
+from ..text.words import PLAIN
 
 _POOL, _SHARD_CHARS = 2_000_000, 5_000_000
 _WORDS_A_SENTENCE = range(7, 41)
@@ -25,7 +26,7 @@ def counted_sentences(texts: Iterable[str], seed: int) -> tuple[Counter[str], li
     draw, seen = random.Random(seed), 0
     with progress("Counting", "texts") as advance:
         for shard in shards(texts, len, _SHARD_CHARS):
-            words = count_words(shard, rule=1)[0]
+            words = count_words(shard, tokenizer=PLAIN)[0]
             counts.update(dict(zip(words.words, words.counts.tolist(), strict=True)))
             for sentence in _sentences(shard):
                 seen += 1
@@ -48,7 +49,7 @@ class Chooser:
     """Hands out each sentence at most once. `words` are the commonest first."""
 
     def __init__(self, sentences: list[str], words: Sequence[str], seed: int) -> None:
-        known = Vocabulary.of(words, np.ones(len(words)), rule=1).known_bags
+        known = Vocabulary.of(words, np.ones(len(words)), tokenizer=PLAIN).known_bags
         blocks = (known(shard).matrix(len(words)) for shard in shards(sentences, len, _SHARD_CHARS))
         uses = scipy.sparse.vstack(list(blocks), format="csr")
         uses.sum_duplicates()

@@ -45,7 +45,7 @@ class _Window(NamedTuple):
     pooling: np.ndarray  # for each of its words, the range of pieces
 
 
-class Encoder:
+class TokenEncoder:
     """Wraps a Hugging Face tokenizer and model, and changes neither."""
 
     def __init__(self, tokenizer: Any, model: Any, window: int = DEFAULT_WINDOW) -> None:

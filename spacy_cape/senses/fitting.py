@@ -17,11 +17,11 @@ from ..text.folding import fold
 from ..text.senses import Sense
 from ..text.vectors import WordVectors
 from ..text.vocabulary import Vocabulary
-from ..text.words import can_have_senses
+from ..text.words import PLAIN, can_have_senses
 from .clarity import FIRST_CLUSTERS, clear_senses
 from .clustering import METHODS, calibrated_tau, merged_senses
 from .contexts import Contexts
-from .encoder import Encoder
+from .encoder import TokenEncoder
 from .gathering import gather_all, gather_commonest
 from .inventory import Inventory, slimmed
 from .light import LightTagger, fit_rule
@@ -45,7 +45,7 @@ class WordSenses(NamedTuple):
 
 def fit_senses(
     texts: Iterable[str],
-    encoder: Encoder,
+    encoder: TokenEncoder,
     name: str,
     vectors: WordVectors,
     stop_words: Collection[str],
@@ -146,4 +146,4 @@ def _entries(
         for number, shown in enumerate(senses.examples):
             entry = str(Sense(word, number))
             entries[entry], examples[entry] = round(counts[word] * senses.shares[number]), shown
-    return Vocabulary.of(list(entries), list(entries.values()), True, rule=1), examples
+    return Vocabulary.of(list(entries), list(entries.values()), True, tokenizer=PLAIN), examples

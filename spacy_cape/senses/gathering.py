@@ -8,7 +8,7 @@ import numpy as np
 from ..text.words import can_have_senses
 from .cache import encoded_shards
 from .choosing import Chooser, counted_sentences
-from .encoder import Encoder
+from .encoder import TokenEncoder
 from .sample import Sample
 from .settings import SenseSettings
 
@@ -18,7 +18,7 @@ _FAVOUR_FOR_COMMON = 0.2
 
 
 def gather_all(
-    sample: Sample, texts: Iterable[str], encoder: Encoder, stop_words: Collection[str]
+    sample: Sample, texts: Iterable[str], encoder: TokenEncoder, stop_words: Collection[str]
 ) -> dict[str, int]:
     """Encode every text. Returns the counts of the sampled words, the commonest first."""
     for shard, occurrences in encoded_shards(texts, encoder, stop_words):
@@ -29,7 +29,7 @@ def gather_all(
 def gather_commonest(
     sample: Sample,
     texts: Iterable[str],
-    encoder: Encoder,
+    encoder: TokenEncoder,
     stop_words: Collection[str],
     settings: SenseSettings,
 ) -> dict[str, int]:

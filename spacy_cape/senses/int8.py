@@ -7,11 +7,11 @@ import numpy as np
 
 from .._util.files import atomic_folder, cache_folder
 from ..errors import CapeError, require
-from .encoder import Encoder
+from .encoder import TokenEncoder
 from .pretrained import quietly
 
 
-class Int8Encoder(Encoder):
+class Int8Encoder(TokenEncoder):
     @property
     def cache_name(self) -> str:
         return f"{self.fingerprint}-int8"

@@ -16,7 +16,8 @@ from ..text.folding import fold
 from ..text.senses import Sense
 from ..text.vectors import WordVectors
 from ..text.vocabulary import Vocabulary
-from .encoder import Encoder, Occurrences
+from ..text.words import can_have_senses
+from .encoder import Occurrences, TokenEncoder
 from .light import LightTagger, Tag
 from .settings import TAGGERS
 from .spans import takes_a_tag
@@ -85,6 +86,16 @@ class Inventory:
     def covers(self, word: str) -> bool:
         return fold(word) in self.ambiguous or fold(word) in self.vocabulary.rows
 
+    def why_whole(self, word: str) -> str:
+        """The reason that a word which has no senses is never tagged."""
+        if fold(word) in self.ignored:
+            return "is a stop word, and so too common to be given senses"
+        if not can_have_senses(fold(word)):
+            return "cannot have senses, which are for words of three letters or more"
+        if self.covers(word):
+            return "has one sense in this model"
+        return "is too rare in the text that these senses were found in"
+
     def tagged_by(self, tagger: str) -> "Inventory":
         check_choice("tagger", tagger, TAGGERS)
         if tagger == "light" and self.light is None:
@@ -94,8 +105,8 @@ class Inventory:
             )
         return self if tagger in ("auto", self.tagger) else replace(self, tagger=tagger)
 
-    def load_encoder(self, gpu_id: int = -1) -> Encoder:
-        encoder = Encoder.load(self.encoder, self.window, gpu_id, self.encoder_fingerprint)
+    def load_encoder(self, gpu_id: int = -1) -> TokenEncoder:
+        encoder = TokenEncoder.load(self.encoder, self.window, gpu_id, self.encoder_fingerprint)
         if (encoder.fingerprint, encoder.width) != (
             self.encoder_fingerprint,
             self.centres.shape[1],

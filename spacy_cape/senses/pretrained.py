@@ -24,7 +24,7 @@ def load_pretrained(name: str, fitted_with: str | None = None) -> tuple[Any, Any
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, use_fast=True)
         except Exception as error:  # Each architecture and file format has errors of its own.
             raise CapeError(
-                f"The encoder {name!r} could not be loaded ({_summary(error)}). Give the name of "
+                f"The encoder {name!r} could not be loaded ({summary(error)}). Give the name of "
                 "a Hugging Face text model, or a folder that holds one."
             ) from error
         # Half precision is slow on a CPU, can overflow, and does not mix with autocast.
@@ -87,12 +87,12 @@ def _try_out(name: str, model: Any) -> bool:
     except Exception as error:  # A model of images or sound fails in whatever way it likes.
         raise CapeError(
             f"The encoder {name!r} is a {type(model).__name__}, which gives no vector for each "
-            f"piece of a text ({_summary(error)}). {_ADVICE}"
+            f"piece of a text ({summary(error)}). {_ADVICE}"
         ) from error
     return not torch.allclose(states[0, :4], states[1, :4], atol=1e-6)
 
 
-def _summary(error: Exception) -> str:
+def summary(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from .._util.files import cache_folder
 from .._util.progress import log, progress
 from .._util.workers import shards
-from .encoder import Encoder
+from .encoder import TokenEncoder
 
 _LONGEST = 256  # pieces
 _BATCH_PIECES = {"cpu": 768, "cuda": 32768}
@@ -19,7 +19,7 @@ _SHARD_CHARS = 200_000
 class SentenceEncoder:
     """As sentence-transformers runs one: the mean state of a text's first 256 pieces."""
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: TokenEncoder) -> None:
         self._encoder = encoder
         positions = getattr(encoder.model.config, "max_position_embeddings", _LONGEST + 2)
         self._longest = min(_LONGEST, positions - 2)

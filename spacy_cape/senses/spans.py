@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from ..text.folding import fold, mark_pattern
-from ..text.words import split_words
+from ..text.words import PLAIN
 
 _WOULD_READ_AS_A_PRICE = re.compile(r"\$|[.,]\d")
 
@@ -39,4 +39,4 @@ def _word_pattern() -> re.Pattern[str]:
 
 @lru_cache(maxsize=100_000)
 def _is_one_word(folded: str) -> bool:
-    return split_words(folded, rule=1) == [folded]
+    return PLAIN.split(folded) == [folded]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .cache import cached, encode_cached, text_shards
-from .encoder import Encoder
+from .encoder import TokenEncoder
 from .inventory import Inventory
 from .light import Tag
 
@@ -23,7 +23,7 @@ class Tagger:
         return {"inventory": self.inventory, "gpu_id": self.gpu_id}
 
     @cached_property
-    def encoder(self) -> Encoder:
+    def encoder(self) -> TokenEncoder:
         return self.inventory.load_encoder(self.gpu_id)
 
     def __call__(self, texts: list[str]) -> list[str]:

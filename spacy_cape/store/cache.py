@@ -20,14 +20,14 @@ PARTS = {
 }
 
 
-class Usage(NamedTuple):
+class DiskUsage(NamedTuple):
     files: int
     size: int
 
 
-def usage(part: str) -> Usage:
+def usage(part: str) -> DiskUsage:
     files = [f for entry in _entries(part) for f in (entry, *entry.rglob("*")) if f.is_file()]
-    return Usage(len(files), sum(file.stat().st_size for file in files))
+    return DiskUsage(len(files), sum(file.stat().st_size for file in files))
 
 
 def clear(part: str) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .._util.files import atomic_file
-from ..cape.table import Table
+from ..cape.model.table import Table
 from .pipelines import blank_pipeline, save_pipeline
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from ..cape.table import Table
+from ..cape.model.table import Table
 from ..errors import CapeError
 from ..senses.inventory import Inventory
 from .components import Archives, Files

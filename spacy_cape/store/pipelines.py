@@ -31,6 +31,12 @@ def blank_pipeline(lang: str) -> "Language":
         ) from error
 
 
+def check_language(lang: str) -> None:
+    """Fail now, and not when the finished work is saved."""
+    if lang != "en":
+        blank_pipeline(lang)
+
+
 def load_pipeline(name: str | Path) -> "Language":
     import spacy
 

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from .._util import archive
-from ..cape.table import KIND, Table
+from ..cape.model.table import KIND, Table
 from ..errors import CapeError
 from .components import Files
 from .folders import BUNDLED, SavedComponent, SavedPipeline, bundled_name, bundled_names

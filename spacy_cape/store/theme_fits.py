@@ -1,23 +1,22 @@
-"""Saved themes' files: the fit, and the adapted model that it reads texts with."""
+"""Saved themes' files: the fit, and the encoders that it reads texts with."""
 
 from pathlib import Path
 
-from ..cape.table import Table
-from ..themes.model import Fit
+from ..encoders.second import EncoderLike
+from ..themes.model import ThemeFit
 from .components import Archives, Files
+from .encoders import encoder_archives, read_encoders
 from .folders import SavedPipeline
-from .tables import TABLE_FILE
 
 FACTORY, THEMES_FILE = "cape_themes", "themes.safetensors"
 
 
-def theme_archives(fit: Fit) -> Archives:
-    assert isinstance(fit.model, Table)
-    return {TABLE_FILE: fit.model.to_archive(), THEMES_FILE: fit.to_archive()}
+def theme_archives(fit: ThemeFit) -> Archives:
+    return encoder_archives(fit.encoders) | {THEMES_FILE: fit.to_archive()}
 
 
-def read_themes(files: Files) -> Fit:
-    return Fit.load(files[THEMES_FILE], Table.load(files[TABLE_FILE]))
+def read_themes(files: Files, encoder: EncoderLike | None) -> ThemeFit:
+    return ThemeFit.load(files[THEMES_FILE], read_encoders(files, encoder)[1])
 
 
 def holds_themes(model: str | Path) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -48,7 +49,7 @@ def fold_but_capitals(text: str) -> str:
 @cache
 def _joined_emoji() -> re.Pattern[str]:
     """A joiner before an emoji, which is the only kind that changes a word."""
-    emoji = "".join(map(chr, np.flatnonzero(character_kinds(2) == EMOJI)))
+    emoji = "".join(map(chr, np.flatnonzero(character_kinds(emoji=True) == EMOJI)))
     return re.compile(f"\u200d(?=[{emoji}])")
 
 
@@ -58,14 +59,11 @@ def mark_pattern() -> str:
     return f"[{marks}{_INVISIBLE}]"
 
 
-FOLDS = {1: fold, 2: fold_but_capitals}
-
-
-def folded_alone(rule: int, point: int) -> int:
+def folded_alone(fold_text: Callable[[str], str], kinds: np.ndarray, point: int) -> int:
     """What a character folds to whatever is beside it, or -1 if that takes the whole text."""
     if point == ord("\u200d") or not any(low <= point < high for low, high in _SELF_CONTAINED):
         return -1
-    kinds, folded = character_kinds(rule), FOLDS[rule](chr(point))
+    folded = fold_text(chr(point))
     after = {kinds[ord(character)] for character in folded}
     if len(folded) == 1 and MARK not in after:
         return ord(folded)

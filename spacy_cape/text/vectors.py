@@ -4,12 +4,41 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._util.archive import Archive
 from .vocabulary import Vocabulary
 
 
+class Encoder(Protocol):
+    """Anything that turns texts into vectors. The jobs take one as their `encoder`.
+
+    Example:
+        >>> class Vowels:
+        ...     def encode(self, texts):
+        ...         return [[text.count(vowel) for vowel in "aeiou"] for text in texts]
+        >>> len(Themes.fit(["Bake the bread.", "Jupiter has moons."], 2, encoder=Vowels()))
+        2
+    """
+
+    def encode(self, texts: list[str], /) -> ArrayLike:
+        """Give each text a vector.
+
+        Args:
+            texts: The texts.
+
+        Returns:
+            A row of numbers for each text, all of one width.
+
+        Example:
+            >>> Cape.load().encode(["A Cape is an encoder too."]).shape
+            (1, 384)
+        """
+
+
 class TextVectors(Protocol):
+    """An encoder that a job can rely on, and that can be saved beside what was fitted over it."""
+
     @property
     def dim(self) -> int: ...
 
@@ -18,11 +47,13 @@ class TextVectors(Protocol):
         """Equal fingerprints give equal vectors."""
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        """One float32 row for each text."""
+        """One float32 row for each text, with zeros for one that has no words."""
+
+    def to_archive(self) -> Archive: ...
 
 
 class WordVectors(TextVectors, Protocol):
-    """Vectors that also list their words, and can be saved beside what was fitted over them."""
+    """Vectors that also list their words."""
 
     @property
     def vocabulary(self) -> Vocabulary: ...
@@ -30,4 +61,6 @@ class WordVectors(TextVectors, Protocol):
     def means(self, rows: np.ndarray | slice) -> np.ndarray:
         """The vectors of these rows of the vocabulary."""
 
-    def to_archive(self) -> Archive: ...
+
+def fingerprint_of_all(encoders: Sequence[TextVectors]) -> str:
+    return " ".join(encoder.fingerprint for encoder in encoders)

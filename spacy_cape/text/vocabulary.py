@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from .._kernels.words import WordIndex
-from .words import WORD_RULE, splitter
+from .words import NEWEST, Tokenizer
 
 if TYPE_CHECKING:
     import scipy.sparse
@@ -67,7 +67,7 @@ class Vocabulary:
     spelling: np.ndarray  # UTF-8, with a newline after each word
     counts: np.ndarray
     senses: bool = False  # whether `bank$1` is one word
-    rule: int = WORD_RULE  # how texts are split
+    tokenizer: Tokenizer = NEWEST
 
     @classmethod
     def of(
@@ -75,22 +75,21 @@ class Vocabulary:
         words: Sequence[str],
         counts: np.ndarray | Sequence[int],
         senses: bool = False,
-        rule: int = WORD_RULE,
+        tokenizer: Tokenizer = NEWEST,
     ) -> "Vocabulary":
         spelling = np.frombuffer("".join(f"{word}\n" for word in words).encode(), dtype=np.uint8)
-        return cls(spelling.copy(), np.array(counts, dtype=np.int64), senses, rule)
+        return cls(spelling.copy(), np.array(counts, dtype=np.int64), senses, tokenizer)
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray], senses: bool) -> "Vocabulary":
-        rule = arrays["word_rule"].item() if "word_rule" in arrays else 1
         arrays["spelling"].tobytes().decode()  # Fails here, where the file can be named.
-        return cls(arrays["spelling"], arrays["counts"], bool(senses), rule)
+        return cls(
+            arrays["spelling"], arrays["counts"], bool(senses), Tokenizer.from_arrays(arrays)
+        )
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
-        # Rule 1 goes unsaid, so that what was saved under it keeps its fingerprint.
-        rule = {"word_rule": np.array([self.rule])} if self.rule > 1 else {}
-        return {"spelling": self.spelling, "counts": self.counts, **rule}
+        return {"spelling": self.spelling, "counts": self.counts, **self.tokenizer.arrays}
 
     def __post_init__(self) -> None:
         if (
@@ -100,14 +99,12 @@ class Vocabulary:
             or (self.counts < 0).any()
         ):
             raise ValueError("the words and their counts do not match")
-        if self.rule not in (1, WORD_RULE):
-            raise ValueError(f"its word rule is {self.rule}, not 1 or {WORD_RULE}")
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def __reduce__(self) -> tuple:
-        return Vocabulary, (self.spelling, self.counts, self.senses, self.rule)
+        return Vocabulary, (self.spelling, self.counts, self.senses, self.tokenizer)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -123,7 +120,7 @@ class Vocabulary:
 
     @cached_property
     def index(self) -> WordIndex:
-        return WordIndex(splitter(self.rule, self.senses), self.spelling)
+        return WordIndex(self.tokenizer.splitter(self.senses), self.spelling)
 
     def rows_of(self, words: Sequence[str]) -> np.ndarray:
         """The row of each folded word, or -1."""
@@ -131,7 +128,7 @@ class Vocabulary:
 
     def select(self, rows: np.ndarray) -> "Vocabulary":
         return Vocabulary.of(
-            [self.words[row] for row in rows], self.counts[rows], self.senses, self.rule
+            [self.words[row] for row in rows], self.counts[rows], self.senses, self.tokenizer
         )
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
@@ -139,7 +136,7 @@ class Vocabulary:
             np.append(self.spelling, other.spelling),
             np.append(self.counts, other.counts),
         )
-        return Vocabulary(spelling, counts, self.senses, self.rule)
+        return Vocabulary(spelling, counts, self.senses, self.tokenizer)
 
     def bags(self, texts: Sequence[str]) -> Bags:
         """Each text's words in order, with -1 for unknown ones."""
@@ -155,8 +152,8 @@ class Vocabulary:
 
 
 def count_words(
-    texts: Sequence[str], senses: bool = False, rule: int = WORD_RULE
+    texts: Sequence[str], senses: bool = False, tokenizer: Tokenizer = NEWEST
 ) -> tuple[Vocabulary, Bags]:
     """The vocabulary of the texts, in order of first use, and the texts as its ids."""
-    ids, offsets, spelling = splitter(rule, senses).number_words(texts)
-    return Vocabulary(spelling, np.bincount(ids), senses, rule), Bags(ids, offsets)
+    ids, offsets, spelling = tokenizer.splitter(senses).number_words(texts)
+    return Vocabulary(spelling, np.bincount(ids), senses, tokenizer), Bags(ids, offsets)

@@ -9,13 +9,11 @@ from sklearn.cluster import KMeans
 from sklearn.neighbors import kneighbors_graph
 
 from .._util.vectors import principal_axes, unit_rows
+from .tuning import TUNING, ThemeTuning
 
-_NEIGHBOURS, _STEPS, _AXES = 15, 4, 64
 _FEWEST_NEIGHBOURS = 3  # With fewer, most links are forced, and plain k-means does better.
-_OWN_SHARE = 0.05  # of a smoothed point, so that points with the same neighbours stay distinct
 _STARTS, _TRIAL_STARTS = 8, 2  # of k-means: for the result, and for each number that is tried
 _NUMBERS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
-_NEARLY = 0.015  # Modularity has a broad top, and fewer themes are easier to read.
 
 
 class Clusters(NamedTuple):
@@ -23,16 +21,18 @@ class Clusters(NamedTuple):
     neighbours: np.ndarray  # for each point, the share of its neighbours in each cluster
 
 
-def cluster(points: np.ndarray, count: int | None, corpus_size: int, seed: int) -> Clusters:
+def cluster(
+    points: np.ndarray, count: int | None, corpus_size: int, seed: int, tuning: ThemeTuning = TUNING
+) -> Clusters:
     """`points` are distinct unit vectors, drawn from `corpus_size` texts."""
     numbers = [count] if count else _likely_numbers(len(points), corpus_size)
     if numbers == [1]:
         return Clusters(np.zeros(len(points), np.intp), np.ones((len(points), 1)))
     # A point cannot have more true neighbours than its cluster has members.
-    nearest = min(_NEIGHBOURS, isqrt(len(points)), len(points) // numbers[0] - 1)
+    nearest = min(tuning.neighbours, isqrt(len(points)), len(points) // numbers[0] - 1)
     graph = scipy.sparse.csr_array(kneighbors_graph(points, max(nearest, 1)), dtype=np.float32)
     graph += graph.T
-    smoothed = _smoothed(points, graph)
+    smoothed = _smoothed(points, graph, tuning)
 
     def best(count: int, starts: int) -> np.ndarray:
         """By k-means' own measure. Modularity would split a large cluster to even out the sizes."""
@@ -42,7 +42,8 @@ def cluster(points: np.ndarray, count: int | None, corpus_size: int, seed: int) 
 
     if count is None:
         scores = {number: modularity(graph, best(number, _TRIAL_STARTS)) for number in numbers}
-        count = min(n for n, score in scores.items() if score >= max(scores.values()) - _NEARLY)
+        enough = max(scores.values()) - tuning.nearly
+        count = min(number for number, score in scores.items() if score >= enough)
     labels = best(count, _STARTS)
     return Clusters(labels, _walk(graph) @ np.eye(count)[labels])
 
@@ -61,14 +62,14 @@ def _likely_numbers(points: int, corpus_size: int) -> list[int]:
     return [number for number in possible if number >= fewest] or possible[-1:] or [1]
 
 
-def _smoothed(points: np.ndarray, graph: scipy.sparse.csr_array) -> np.ndarray:
+def _smoothed(points: np.ndarray, graph: scipy.sparse.csr_array, tuning: ThemeTuning) -> np.ndarray:
     """Each point moves to the mean of its neighbourhood, which keeps its subject and not its
     wording. Clusters of any shape become round, as k-means needs them."""
-    smoothed = own = points @ principal_axes(points)[1][:, :_AXES]
+    smoothed = own = points @ principal_axes(points)[1][:, : tuning.axes]
     walk = _walk(graph + scipy.sparse.eye_array(len(points), dtype=np.float32))
-    for _ in range(_STEPS):
+    for _ in range(tuning.steps):
         smoothed = unit_rows(walk @ smoothed)
-    return smoothed + _OWN_SHARE * own
+    return smoothed + tuning.own_share * own
 
 
 def _walk(graph: scipy.sparse.csr_array) -> scipy.sparse.csr_array:

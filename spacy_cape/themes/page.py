@@ -7,18 +7,19 @@ from importlib.resources import files
 import numpy as np
 
 from .layout import layout
-from .model import NO_THEME, Fit, centred, likeliest
+from .model import NO_THEME, ThemeFit, centred, likeliest
 
 _SHOWN_CHARS = 300
 _GRID = 10_000  # Places are whole numbers, which are shorter to write.
 
 
-def page(fit: Fit, texts: Sequence[str]) -> str:
+def page(fit: ThemeFit, texts: Sequence[str]) -> str:
+    fit = fit.remembering(texts)
     probabilities = fit.probabilities(texts)
     themes = likeliest(probabilities)
     rows = np.flatnonzero(themes != NO_THEME)
     shown = [texts[row] for row in rows.tolist()]
-    places = layout(centred(fit.model.encode(shown), fit.rule.centre), themes[rows])
+    places = layout(centred(fit.encode(shown), fit.rule.centre), themes[rows])
     x, y = np.rint(places * _GRID).astype(int).T.tolist()
     data = {
         "themes": [

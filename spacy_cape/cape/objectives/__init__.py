@@ -1,17 +1,34 @@
-"""What training optimises: one objective a file.
+"""What training optimises: one objective a file."""
 
-To add one, write `name.py` with a subclass `Name` of `base.Objective`, and list it below.
-"""
+from collections.abc import Mapping
+from typing import Any
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Literal
+from ..._util.settings import changed, part, settled
+from ..settings import ObjectiveName, TrainingSettings
+from .base import Objective
+from .bocd import Bocd
+from .paper import Paper
+from .rivals import Rivals
 
-if TYPE_CHECKING:
-    from .base import Objective
+_OBJECTIVES: dict[ObjectiveName, type[Objective]] = {"bocd": Bocd, "rivals": Rivals, "paper": Paper}
+_SHARED_DEFAULTS: TrainingSettings = {
+    "passages": None,  # It follows the corpus.
+    "max_words": 100_000,
+    "min_count": 2,
+    "context": "auto",
+    "anchor": 0.5,
+    "spans": None,  # It follows the corpus.
+}
 
-ObjectiveName = Literal["bocd", "rivals", "paper"]
 
-
-def objective_class(name: ObjectiveName) -> "type[Objective]":
-    """Imported only now, since every command reads the settings, which name the objectives."""
-    return getattr(import_module(f".{name}", __name__), name.capitalize())
+def objective_of(
+    settings: Mapping[str, Any], resumed: Mapping[str, Any] | None = None
+) -> Objective:
+    """The objective that the settings name. A setting that is None is not given."""
+    checked: Mapping[str, Any] = settled(TrainingSettings, settings)
+    given = {name: checked[name] for name in changed(TrainingSettings, checked)}
+    fixed = {n: value for n, value in settled(TrainingSettings).items() if value is not None}
+    kept = {n: v for n, v in part(TrainingSettings, resumed or {}).items() if n not in fixed}
+    name: Any = checked["objective"] or kept.get("objective", "bocd")
+    kind = _OBJECTIVES[name]
+    return kind(given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults}, kept)

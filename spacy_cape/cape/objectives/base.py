@@ -9,30 +9,19 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ..._util.settings import changed, part, settled
 from ..._util.vectors import rarity
-from ...corpus.passages import Passages
+from ...corpus.passages import PassageSampler
 from ...text.vocabulary import Bags, Vocabulary
+from ..model.weights import Weights
 from ..settings import Purpose, TrainingSettings
-from ..weights import Weights
-from . import objective_class
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-_SHARED_DEFAULTS: TrainingSettings = {
-    "passages": None,  # It follows the corpus.
-    "max_words": 100_000,
-    "min_count": 2,
-    "context": "auto",
-    "anchor": 0.5,
-    "spans": None,  # It follows the corpus.
-}
-
 
 @dataclass(frozen=True)
 class Objective(ABC):
-    """An objective with the settings of one run. Get one from `Objective.of`.
+    """An objective with the settings of one run. Get one from `objective_of`.
 
     A passage is one training example. It is drawn as several bags of words, and each bag is pooled
     to a row that holds its mean x and then its variances S.
@@ -49,17 +38,6 @@ class Objective(ABC):
     given: Mapping[str, Any]
     fallback: Mapping[str, Any]  # each setting that this run reads, with its default
     resumed: Mapping[str, Any]  # A run keeps the defaults that it began with.
-
-    @staticmethod
-    def of(settings: Mapping[str, Any], resumed: Mapping[str, Any] | None = None) -> "Objective":
-        """The objective that the settings name. A setting that is None is not given."""
-        checked: Mapping[str, Any] = settled(TrainingSettings, settings)
-        given = {name: checked[name] for name in changed(TrainingSettings, checked)}
-        fixed = {n: value for n, value in settled(TrainingSettings).items() if value is not None}
-        kept = {n: v for n, v in part(TrainingSettings, resumed or {}).items() if n not in fixed}
-        name: Any = checked["objective"] or kept.get("objective", "bocd")
-        kind = objective_class(name)
-        return kind(given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults}, kept)
 
     def with_defaults(self, **defaults: Any) -> "Objective":
         return replace(self, fallback={**self.fallback, **defaults})
@@ -81,7 +59,7 @@ class Objective(ABC):
         """How many pooled rows one passage makes."""
 
     @abstractmethod
-    def draw(self, passages: Passages, step: int) -> Bags:
+    def draw(self, passages: PassageSampler, step: int) -> Bags:
         """That step's batch."""
 
     @abstractmethod
@@ -92,7 +70,9 @@ class Objective(ABC):
     def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
         """The fast form: the same loss to report, and the gradient in the pooled rows."""
 
-    def finished_means(self, means: np.ndarray, passages: Passages) -> tuple[np.ndarray, float]:
+    def finished_means(
+        self, means: np.ndarray, passages: PassageSampler
+    ) -> tuple[np.ndarray, float]:
         """The means as they are saved, and the size of an unknown word's hashed entries."""
         return means, 0.0
 

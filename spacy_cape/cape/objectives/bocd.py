@@ -13,9 +13,9 @@ import numpy as np
 
 from ..._kernels import training
 from ..._kernels.training import SHORTEST_NORM
-from ...corpus.passages import Passages
+from ...corpus.passages import PassageSampler
 from ...text.vocabulary import Bags
-from ..likelihood import log_bayes_factors, log_evidence, pull_of
+from ..model.likelihood import log_bayes_factors, log_evidence, pull_of
 from .directional import Directional
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Bocd(Directional):
     def passage_rows(self) -> int:
         return self.recipe.m
 
-    def draw(self, passages: Passages, step: int) -> Bags:
+    def draw(self, passages: PassageSampler, step: int) -> Bags:
         recipe = self.recipe
         return passages.runs(step, recipe.batch, recipe.m, recipe.reach, recipe.evenness)
 

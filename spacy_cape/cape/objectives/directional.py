@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..._util.vectors import principal_axes, unit_rows
-from ...corpus.passages import Passages
-from ..weights import rare_entry_size
+from ...corpus.passages import PassageSampler
+from ..model.weights import rare_entry_size
 from .base import Objective
 
 _UNKNOWN_SIZE = 1.3  # of an unknown word's entries, against the rarest words'
@@ -19,7 +19,9 @@ class Directional(Objective):
     first_range, first_variance = 1.0, 3.0
     shortest_context = 2
 
-    def finished_means(self, means: np.ndarray, passages: Passages) -> tuple[np.ndarray, float]:
+    def finished_means(
+        self, means: np.ndarray, passages: PassageSampler
+    ) -> tuple[np.ndarray, float]:
         """Turned to the sentences' principal axes, so that the first dimensions say the most."""
         means = _without_band_means(means)
         sentences = passages.pairs(0, _AXIS_PASSAGES, m=2, reach=0.0, evenness=self.recipe.evenness)

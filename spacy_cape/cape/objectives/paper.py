@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels.run_lengths import run_length_loss
-from ...corpus.passages import Passages
+from ...corpus.passages import PassageSampler
 from ...text.vocabulary import Bags
 from .base import Objective
 
@@ -42,7 +42,7 @@ class Paper(Objective):
     def passage_rows(self) -> int:
         return 2 * self.recipe.m
 
-    def draw(self, passages: Passages, step: int) -> Bags:
+    def draw(self, passages: PassageSampler, step: int) -> Bags:
         return passages.changes(step, self.recipe.batch, self.recipe.m)
 
     def torch_loss(self, x: "Tensor", s: "Tensor") -> tuple["Tensor", "Tensor"]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels.training import SHORTEST_NORM
-from ...corpus.passages import Passages
+from ...corpus.passages import PassageSampler
 from ...text.vocabulary import Bags
 from .directional import Directional
 
@@ -36,7 +36,7 @@ class Rivals(Directional):
     }
     passage_rows = 2
 
-    def draw(self, passages: Passages, step: int) -> Bags:
+    def draw(self, passages: PassageSampler, step: int) -> Bags:
         recipe = self.recipe
         return passages.pairs(step, recipe.batch, recipe.m, recipe.reach, recipe.evenness)
 

@@ -31,3 +31,11 @@ def bundle_senses(
 
     folder = bundle_inventory(inventory_of(Senses.load(senses)))
     log.info("Replaced %s. Update its README.md.", folder)
+
+
+@command("Measure")
+def bundle_languages() -> None:
+    """For maintainers: take the installed spaCy's stop words and abbreviations."""
+    from ...store import bundling
+
+    log.info("Replaced %s.", bundling.bundle_languages())

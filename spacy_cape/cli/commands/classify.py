@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from ..._util.progress import log
+from ..._util.progress import log, progress
 from ..._util.resources import Sharding
 from ..._util.settings import changed
 from ..._util.workers import Workers, shards
 from ...classify.settings import ClassifierSettings
-from ...corpus.columns import column_values, plain_name
-from ...corpus.records import Reading, Record
-from ...corpus.writers import Writing
-from ...errors import CapeError
+from ...errors import CapeError, warn_ignored
+from ...readers.records import Reading, Record
+from ...readers.tables.columns import column_values, plain_name
+from ...writers import Writing
 from ..application import command
-from ..options import Input
+from ..options import EncoderName, Input
 from ..records import SHARD_CHARS
 from ..safety import check_outputs
 from ..tables import Save, TableOut, read_table, stream_table, write_table
 
 if TYPE_CHECKING:
-    from ...api.classifier import Classifier
+    from ...api.classifier import Classifier, Decision
 
 _ADDED = ("predicted", "confidence")
 _LABEL_NAMES = ("label", "labels", "category", "class", "topic", "intent", "tag")
@@ -46,6 +46,7 @@ def classify(
         str, Option(help="A saved classifier to apply, or the CAPE model to start from.")
     ] = "default",
     save: Save = None,
+    encoder: EncoderName = None,
     *,
     fitting: ClassifierSettings,
     running: Sharding,
@@ -53,58 +54,73 @@ def classify(
     writing: Writing,
 ) -> None:
     """Give each row a label and a confidence, from some labelled rows or from names alone."""
-    from ...api.classifier import Classifier, saved_classifier
+    from ...api.classifier import Classifier, decisions, saved_classifier, warn_of_blanks
     from ...store.pipelines import check_output
 
     if label_column is not None and names is not None:
         raise CapeError("--label-column and --names each say what to learn from. Give only one.")
-    if reading["group_by"]:
-        raise CapeError("--group-by has no effect, since each row gets a label. Leave it out.")
+    warn_ignored(["--group-by"] if reading["group_by"] else [], "each row gets a label")
     described = Path(names) if names and names.lower().endswith(".json") else None
     check_outputs(files=[out], folders=[save], inputs=[source, described], models=[model])
     workers = Workers.alone(running)
-    if label_column is None and names is None and (saved := saved_classifier(model)):
-        if needless := changed(ClassifierSettings, fitting) + (["--save"] if save else []):
+    if label_column is None and names is None and (saved := saved_classifier(model, encoder)):
+        if save:
             raise CapeError(
-                f"{needless[0]} has no effect, since {model} is applied as it is. Leave it out, "
-                "or give --label-column or --names to fit again."
+                f"--save has no effect, since {model} is applied as it is. Leave it out, or give "
+                "--label-column or --names to fit again."
             )
-        stream_table(source, out, partial(_decided, saved), _ADDED, reading, writing, workers)
+        warn_ignored(changed(ClassifierSettings, fitting), f"{model} is applied as it is")
+        job, cells = partial(decisions, saved), _Cells()
+        stream_table(source, out, job, _ADDED, reading, writing, workers, cells)
+        warn_of_blanks(saved, cells.blanks, cells.first_blank)
         return
     if save:
         check_output(save)
     meanings = None if names is None else _meanings(names)
     records = read_table(source, out, reading, writing)
+    if not records:
+        raise CapeError(f"{source} has no rows. Give a table with a text in each row.")
     texts = [record.text for record in records]
     if meanings is None:
         given = _given_labels(records, label_column, source)
-        classifier = Classifier.fit(texts, given, model=model, **fitting)
+        classifier = Classifier.fit(texts, given, model=model, encoder=encoder, **fitting)
         _report_accuracy(classifier.accuracy)
     else:
         given = [None] * len(texts)
-        classifier = Classifier.from_names(meanings, texts, model, **fitting)
+        classifier = Classifier.from_names(meanings, texts, model, encoder=encoder, **fitting)
     if save:
         classifier.save(save)
         log.info("Saved the classifier to %s.", save)
-    rows = _filled_in(classifier, texts, given, workers)
+    rows = _filled_in(classifier, records, given, workers)
     write_table(out, records, {n: [row[i] for row in rows] for i, n in enumerate(_ADDED)}, writing)
 
 
-def _decided(classifier: "Classifier", texts: list[str]) -> list[tuple[Any, float]]:
-    from ...api.classifier import decisions
+class _Cells:
+    """Gives a decision's cells, and counts the texts that had no words."""
 
-    return [(label, round(sure, 4)) for label, sure in decisions(classifier, texts)]
+    blanks, first_blank = 0, ""
+
+    def __call__(self, record: Record, decision: "Decision") -> tuple[Any, float]:
+        if decision.blank:
+            self.blanks, self.first_blank = self.blanks + 1, self.first_blank or record.place
+        return decision.label, round(decision.confidence, 4)
 
 
 def _filled_in(
-    classifier: "Classifier", texts: list[str], given: list[Any], workers: Workers
+    classifier: "Classifier", records: list[Record], given: list[Any], workers: Workers
 ) -> list[tuple[Any, float]]:
     """A row that has a label keeps it, in the classifier's spelling and beyond doubt."""
+    from ...api.classifier import decisions, warn_of_blanks
     from ...classify.labels import label_key
 
-    open_texts = (text for text, label in zip(texts, given, strict=True) if label is None)
-    done = workers.map(partial(_decided, classifier), shards(open_texts, len, SHARD_CHARS))
-    found = [row for shard in done for row in shard]
+    unlabelled = [record for record, label in zip(records, given, strict=True) if label is None]
+    work, decided = shards((record.text for record in unlabelled), len, SHARD_CHARS), []
+    with progress("Classifying", "rows", len(unlabelled)) as advance:
+        for shard in workers.map(partial(decisions, classifier), work):
+            decided += shard
+            advance(len(shard))
+    found = list(map(cells := _Cells(), unlabelled, decided))
+    warn_of_blanks(classifier, cells.blanks, cells.first_blank)
     if found:
         counts = Counter(label for label, _ in found)
         shown = [f"{label} {count:,}" for label, count in counts.most_common(_SHOWN_LABELS)]

@@ -10,9 +10,9 @@ from ..._util.files import atomic_file
 from ..._util.progress import log
 from ..._util.resources import Sharding
 from ..._util.workers import Workers
-from ...corpus.records import Reading
-from ...corpus.writers.text import json_line
 from ...errors import CapeError, warn_ignored
+from ...readers.records import Reading
+from ...writers.text import json_line
 from ..application import command
 from ..options import Dim, Input, Model
 from ..records import SHARD_CHARS, each_shard

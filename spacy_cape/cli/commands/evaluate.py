@@ -1,4 +1,4 @@
-"""`evaluate`, `benchmark`, `tune-segmenter` and `fetch`."""
+"""`evaluate`, `benchmark`, `publish`, `tune`, `tune-segmenter` and `fetch`."""
 
 import shutil
 from pathlib import Path
@@ -10,7 +10,7 @@ from ..._util.files import atomic_folder
 from ..._util.progress import log
 from ...errors import check_choice, warn_ignored
 from ..application import command
-from ..options import Model
+from ..options import EncoderName, Model
 from ..safety import check_outputs
 
 Results = Annotated[
@@ -62,9 +62,39 @@ def benchmark(
 
 
 @command("Measure")
+def publish(
+    reports: Annotated[
+        list[Path] | None, Argument(help="Folders that evaluate or benchmark wrote.")
+    ] = None,
+    docs: Annotated[Path, Option(help="The manual's folder.")] = Path("docs"),
+) -> None:
+    """For maintainers: put these reports' tables into the manual."""
+    from ...evaluate.publishing import publish_reports
+
+    for page in publish_reports(reports or [], docs):
+        log.info("Wrote %s.", page)
+
+
+@command("Measure")
+def tune(
+    job: Annotated[str, Argument(help="classifier, themes or search.")],
+    only: Annotated[
+        list[str] | None, Option(help="Move only this constant. May be repeated.")
+    ] = None,
+    model: Model = "default",
+    encoder: EncoderName = None,
+) -> None:
+    """Look for better constants for a job on development data, and print them."""
+    from ...evaluate.context import Context
+    from ...evaluate.tuning import jobs
+
+    print(jobs.tune(job, Context(model), encoder, only or ()))
+
+
+@command("Measure")
 def tune_segmenter(model: Model = "default") -> None:
     """Choose the segmenter's constants on development data, and print them with their scores."""
-    from ...evaluate.segmenter_tuning import tune
+    from ...evaluate.tuning.segmenter import tune
     from ...store.tables import load_table
 
     tuning, sheet = tune(load_table(model))

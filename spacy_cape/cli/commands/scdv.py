@@ -6,7 +6,7 @@ from typer import Option
 
 from ..._util.progress import log
 from ..._util.resources import Threads
-from ...corpus.records import Reading
+from ...readers.records import Reading
 from ...scdv.settings import ScdvOptions
 from ..application import command
 from ..options import Count, Input, Model, Out

@@ -12,13 +12,13 @@ from ..._util.progress import log
 from ..._util.resources import Threads
 from ..._util.settings import changed
 from ..._util.terminal import one_line
-from ...corpus.records import Reading, Record
-from ...corpus.writers.text import json_line
-from ...errors import CapeError
+from ...errors import CapeError, warn_ignored
+from ...readers.records import Reading, Record
 from ...search.results import Hit
 from ...search.settings import IndexSettings
+from ...writers.text import json_line
 from ..application import command
-from ..options import Count, Input, Model, Output
+from ..options import Count, EncoderName, Input, Model, Output
 from ..output import result_file
 from ..safety import check_outputs
 
@@ -33,6 +33,7 @@ def index(
     lang: Annotated[
         str | None, Option(help="The texts' language. By default, the model's.")
     ] = None,
+    encoder: EncoderName = None,
     *,
     indexing: IndexSettings,
     running: Threads,
@@ -40,13 +41,13 @@ def index(
 ) -> None:
     """Make records searchable, by their meaning and their words."""
     from ...api.index import Index
-    from ...corpus.reader import read_records
+    from ...readers.reader import read_records
     from ...search.passages import checked_ids
     from ...store.indexes import check_index_output
 
     check_outputs(folders=[out], inputs=[source], models=[model])
     check_index_output(out)
-    _refuse_groups(reading)
+    _ignore_groups(reading)
     texts, places, cells = [], [], []
     for record in read_records(source, reading):
         texts.append(record.text)
@@ -58,7 +59,7 @@ def index(
         ids = checked_ids(cells, len(texts), places)
     elif several_files or places == [str(source)]:  # A number would not say which file it is.
         ids = checked_ids(places, len(texts))
-    Index.build(texts, ids, model, lang=lang, **indexing, **running).save(out)
+    Index.build(texts, ids, model, lang=lang, encoder=encoder, **indexing, **running).save(out)
     log.info("Saved an index of %d records to %s.", len(texts), out)
 
 
@@ -75,6 +76,7 @@ def search(
         Option("--json/--no-json", help="JSON Lines. By default, unless a terminal shows it."),
     ] = None,
     output: Output = None,
+    encoder: Annotated[str | None, Option(help="The folder of its encoder, if that moved.")] = None,
     *,
     reading: Reading,
 ) -> None:
@@ -83,7 +85,7 @@ def search(
 
     check_outputs(files=[output], inputs=[index, queries])
     asked = _queries(query, queries, reading)
-    opened = Index.load(index)
+    opened = Index.load(index, encoder)
     as_json = bool(output or not sys.stdout.isatty()) if json is None else json
     with result_file(output) as file:
         for number, record in enumerate(asked):
@@ -99,20 +101,18 @@ def search(
 
 def _queries(query: str | None, file: Path | None, reading: Reading) -> list[Record]:
     if file is not None and query is None:
-        from ...corpus.reader import read_records
+        from ...readers.reader import read_records
 
-        _refuse_groups(reading)
+        _ignore_groups(reading)
         return list(read_records(file, reading))
     if query is None or file is not None:
         raise CapeError("Give either a query, or --queries with a file of them.")
-    if idle := changed(Reading, reading):
-        raise CapeError(f"--{idle[0].replace('_', '-')} is for reading --queries. Leave it out.")
+    warn_ignored(changed(Reading, reading), "it is for reading --queries")
     return [Record(query, "The query")]
 
 
-def _refuse_groups(reading: Reading) -> None:
-    if reading["group_by"]:
-        raise CapeError("--group-by has no effect, since each record stands alone. Leave it out.")
+def _ignore_groups(reading: Reading) -> None:
+    warn_ignored(["--group-by"] if reading["group_by"] else [], "each record stands alone")
 
 
 def _plain_id(cell: Any) -> Any:

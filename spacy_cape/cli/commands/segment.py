@@ -10,10 +10,10 @@ from typer import Option
 from ..._util.files import atomic_file
 from ..._util.resources import Sharding
 from ..._util.workers import Workers
-from ...corpus.records import Reading
-from ...corpus.writers.text import json_line
 from ...errors import CapeError
+from ...readers.records import Reading
 from ...segment.settings import SegmentSettings, Sizes
+from ...writers.text import json_line
 from ..application import command
 from ..options import Input, Model, Output
 from ..output import result_file
@@ -38,8 +38,7 @@ def segment(
     from ...segment.page import PAGE_START, document_html
     from ...segment.results import Segment
     from ...segment.segmenter import segment_each
-    from ...store.conventions import conventions_of
-    from ...store.stop_words import stop_words_of
+    from ...text.languages import conventions_of, stop_words_of
 
     check_outputs(files=[output, html], inputs=[source], models=[model])
     table = table_of(model)

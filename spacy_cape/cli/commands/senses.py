@@ -7,9 +7,9 @@ from typer import Option
 from ..._util.progress import log
 from ..._util.resources import Threads
 from ..._util.workers import Workers
-from ...corpus.records import Reading
-from ...corpus.writers.text import json_line
+from ...readers.records import Reading
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
+from ...writers.text import json_line
 from ..application import command
 from ..options import Input, Lang, Out, Output
 from ..output import result_file, show
@@ -104,5 +104,4 @@ def senses(word: str, model: Model = "default") -> None:
     if found and inventory.credit:
         log.info("%s", inventory.credit)
     if not found:
-        known = "has one sense in" if inventory.covers(word) else "is too rare or too common for"
-        show(f"{word} {known} this model, and is never tagged.")
+        show(f"{word} {inventory.why_whole(word)}. It is never tagged.")

@@ -10,13 +10,13 @@ from ..._util.progress import log
 from ..._util.resources import Sharding
 from ..._util.settings import changed
 from ..._util.workers import Workers
-from ...corpus.records import Reading
-from ...corpus.writers import Writing
 from ...errors import CapeError, warn_ignored
+from ...readers.records import Reading
 from ...themes.results import Theme
 from ...themes.settings import ThemeSettings
+from ...writers import Writing
 from ..application import command
-from ..options import Input
+from ..options import EncoderName, Input
 from ..output import show
 from ..safety import check_outputs
 from ..tables import Save, TableOut, read_table, stream_table, write_table
@@ -36,6 +36,7 @@ def themes(
     model: Annotated[
         str, Option(help="Saved themes to apply, or a CAPE model to find new ones with.")
     ] = "default",
+    encoder: EncoderName = None,
     *,
     fitting: ThemeSettings,
     running: Sharding,
@@ -50,23 +51,29 @@ def themes(
     check_outputs(files=[out, html], folders=[save], inputs=[source], models=[model])
     if save:
         check_output(save)
-    saved = Themes.load(model) if holds_themes(model) else None
+    saved = Themes.load(model, encoder) if holds_themes(model) else None
     if saved:
-        given = [
-            name for name, value in (("n_themes", n_themes), ("save", save)) if value is not None
-        ]
-        _refuse(given + changed(ThemeSettings, fitting), f"{model} holds themes that are fitted")
+        if n_themes is not None or save:
+            option = "--save" if n_themes is None else "--n-themes"
+            raise CapeError(
+                f"{option} can have no effect, since {model} holds themes that are fitted. Leave "
+                "it out, or give a CAPE model to find new ones with."
+            )
+        warn_ignored(changed(ThemeSettings, fitting), f"{model} holds themes that are fitted")
     if saved and not html:
         job, workers = fit_of(saved).named, Workers.alone(running)
         stream_table(source, out, job, _ADDED, reading, writing, workers)
         _print(saved)
         return
-    _refuse(changed(Sharding, running), "only saved themes without --html are applied in shards")
+    warn_ignored(changed(Sharding, running), "only saved themes without --html work in shards")
     if reading.get("group_by"):
         warn_ignored(["group_by"], "each record gets a theme of its own")
     records = read_table(source, out, reading, writing)
     texts = [record.text for record in records]
-    found = saved or Themes.fit(texts, n_themes, model, **fitting)
+    if saved:
+        found = Themes(fit_of(saved).remembering(texts), saved.lang)
+    else:
+        found = Themes.fit(texts, n_themes, model, encoder=encoder, **fitting)
     cells = fit_of(found).named(texts)
     columns = zip(*cells, strict=True) if cells else ((), ())
     write_table(out, records, dict(zip(_ADDED, columns, strict=True)), writing)
@@ -77,12 +84,6 @@ def themes(
         found.write_html(texts, html)
         log.info("Wrote %s.", html)
     _print(found)
-
-
-def _refuse(settings: list[str], reason: str) -> None:
-    if settings:
-        option = "no-adapt" if settings[0] == "adapt" else settings[0].replace("_", "-")
-        raise CapeError(f"--{option} can have no effect, since {reason}. Leave it out.")
 
 
 def _print(themes: Iterable[Theme]) -> None:

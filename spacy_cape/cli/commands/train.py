@@ -10,8 +10,8 @@ from ..._util.resources import Running, Sharding
 from ..._util.settings import changed, declared
 from ..._util.workers import Workers
 from ...cape.settings import Purpose, TrainingSettings
-from ...corpus.records import Reading
 from ...errors import CapeError, check_names, warn_ignored
+from ...readers.records import Reading
 from ..application import command
 from ..options import Input, Out, parse_settings
 from ..safety import check_outputs, same_place
@@ -19,7 +19,7 @@ from ..safety import check_outputs, same_place
 Senses = Annotated[bool, Option("--senses", help="Read bank$1, from `tag`, as one word.")]
 
 
-@command("Learn")
+@command("Learn", verbose=True)
 def train(
     corpus: Input,
     out: Out,

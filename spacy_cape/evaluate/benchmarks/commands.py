@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..._util.workers import shards
-from ...cape.objectives.base import Objective
-from ...corpus.reader import read_documents
-from ...corpus.records import Reading
+from ...cape.objectives import objective_of
+from ...readers.reader import read_documents
+from ...readers.records import Reading
 from ...store.tables import load_table
 from ..context import Context
 from ..data.labelled import labelled
@@ -49,7 +49,7 @@ def end_to_end(context: Context) -> Iterator[Sheet]:
         measure("train on 15 MB, no options", *ours, small, out)
         measure("adapt to 20 Newsgroups", *ours, news, out, "--from", context.model)
         if context.attempt("spacy train", _check_spacy_train):
-            passages = _SPACY_STEPS * Objective.of({}).recipe.batch
+            passages = _SPACY_STEPS * objective_of({}).recipe.batch
             measure(f"15 MB, {passages:,} passages", *ours, small, out, "--passages", passages)
             options = ("--paths.train", small, "--vars.steps", _SPACY_STEPS, "-o", folder / "spacy")
             measure(

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from ...api.index import Index
-from ...corpus.reader import read_documents
-from ...corpus.records import Reading
+from ...readers.reader import read_documents
+from ...readers.records import Reading
 from ...text.sentences import split_paragraphs, split_sentences
 from ..context import Context
 from ..data.sources import fetch

@@ -25,7 +25,7 @@ sys.exit(done.returncode)
 """
 
 
-class Usage(NamedTuple):
+class Cost(NamedTuple):
     seconds: float
     megabytes: float
 
@@ -41,14 +41,14 @@ def fastest(jobs: Mapping[str, Callable[[], object]], repeats: int = 3) -> dict[
     return best
 
 
-def python(*arguments: object, cache: Path | None = None) -> Usage:
+def python(*arguments: object, cache: Path | None = None) -> Cost:
     """Run Python with these arguments."""
     environment = {**os.environ, **({"SPACY_CAPE_CACHE": str(cache)} if cache else {})}
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
     if done.returncode:
         raise CapeError(f"python {' '.join(command[4:])} failed:\n{done.stderr[-2000:]}")
-    return Usage(*map(float, done.stdout.split()))
+    return Cost(*map(float, done.stdout.split()))
 
 
 @contextmanager

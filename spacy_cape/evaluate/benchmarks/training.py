@@ -6,13 +6,13 @@ from functools import partial
 from statistics import fmean
 
 from ..._util.workers import Workers, shards
-from ...cape.loop import run
-from ...cape.machine import Machine
-from ...cape.objectives.base import Objective
-from ...cape.training import Plan, plan, train
+from ...cape.objectives import objective_of
+from ...cape.training.loop import run
+from ...cape.training.machine import Machine
+from ...cape.training.new_model import Plan, plan, train
 from ...corpus.packing import packed
-from ...corpus.reader import read_documents
-from ...corpus.records import Reading
+from ...readers.reader import read_documents
+from ...readers.records import Reading
 from ...senses.encoder import encoder_threads
 from ...text.sentences import split_paragraphs
 from ..context import Context
@@ -36,7 +36,7 @@ def kernels(context: Context) -> Iterator[Sheet]:
     rows: dict[str, list[Cell]] = {}
     with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
         for name in ("paper", "bocd"):
-            planned = plan(corpus, Objective.of({"objective": name, "passages": _KERNEL_PASSAGES}))
+            planned = plan(corpus, objective_of({"objective": name, "passages": _KERNEL_PASSAGES}))
             with one_core():
                 plain = {batch: _plain_pytorch_rate(planned, batch) for batch in _TORCH_BATCHES}
                 one = _kernel_rate(planned, 1)
@@ -95,7 +95,7 @@ def equal_time(context: Context) -> Iterator[Sheet]:
     documents = next(shards(read_documents(fetch(CORPUS), Reading()), len, _SMALL_CHARS))
     texts = [paragraph for text in documents for paragraph in split_paragraphs(text)]
     started = time.process_time()
-    skip_gram = sif_mean(*word2vec(texts, Objective.of({}).recipe.dim, _WORD2VEC_EPOCHS))
+    skip_gram = sif_mean(*word2vec(texts, objective_of({}).recipe.dim, _WORD2VEC_EPOCHS))
     allowed = time.process_time() - started
 
     def cape(passages: int | None) -> tuple[Encode, float]:

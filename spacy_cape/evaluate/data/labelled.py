@@ -44,6 +44,20 @@ class Labelled(NamedTuple):
         """A split of the training texts alone."""
         return self.of(self.name, list(zip(self.train, self.train_labels.tolist(), strict=True)))
 
+    def sampled(self, train: int, test: int) -> "Labelled":
+        """At most so many random texts of each part."""
+        parts: list[Any] = []
+        for texts, labels, count in (*self[1:3], train), (*self[3:], test):
+            rows = np.random.default_rng(0).permutation(len(texts))[:count]
+            parts += [[texts[row] for row in rows], labels[rows]]
+        return Labelled(self.name, *parts)
+
+    def labels_of(self, rows: np.ndarray) -> np.ndarray:
+        """The labels of these training rows, and None for the others."""
+        labels = np.full(len(self.train), None)
+        labels[rows] = self.train_labels[rows]
+        return labels
+
     def with_texts(self, change: Callable[[list[str]], list[str]]) -> "Labelled":
         return self._replace(train=change(self.train), test=change(self.test))
 
@@ -148,6 +162,27 @@ def _german_news() -> list[Rows]:
     return [[(text, label) for label, text in rows]]
 
 
+def named_rows(path: Path, **dialect: Any) -> list[dict[str, str]]:
+    return list(csv.DictReader(io.StringIO(read_text(path)), **dialect))
+
+
+def _reviews() -> list[Rows]:
+    lines = (line.partition(" ") for line in read_text(files("cr-trec", "**/*.all")[0]).split("\n"))
+    return [[(text, digit) for digit, _, text in lines if text.strip()]]
+
+
+def _questions() -> list[Rows]:
+    paths = (files("cr-trec", f"**/TREC.{part}")[0] for part in ("train", "test"))
+    parts = ([line.partition(" ") for line in read_text(p).strip().split("\n")] for p in paths)
+    return [[(text, label.partition(":")[0]) for label, _, text in part] for part in parts]
+
+
+def _airline(column: str) -> list[Rows]:
+    """Only negative tweets have a reason."""
+    rows = named_rows(files("airline", "*.csv")[0])
+    return [[(row["text"], row[column]) for row in rows if row[column]]]
+
+
 _READERS: dict[str, Callable[[], list[Rows]]] = {
     "amazon": _amazon,
     "bbcsport": _bbcsport,
@@ -160,6 +195,9 @@ _READERS: dict[str, Callable[[], list[Rows]]] = {
     "agnews-titles": _news_titles,
     "banking77": _banking,
     "clinc150": _clinc,
+    "cr": _reviews,
+    "trec": _questions,
+    "airline-sentiment": partial(_airline, "airline_sentiment"),
     "10kgnad": _german_news,
     **{name: partial(_sib, language) for name, language in SIB_SETS.items()},
 }

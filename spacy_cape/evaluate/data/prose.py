@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...corpus.records import Problems
-from ...corpus.wiki import is_heading, read_articles
+from ...readers.records import Problems
+from ...readers.wiki import is_heading, read_articles
 from ...text.sentences import split_paragraphs, split_sentences
 from .labelled import files, read_text
 from .sources import Unavailable, fetch, sources

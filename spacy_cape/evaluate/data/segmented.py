@@ -163,18 +163,18 @@ def subsample(documents: list[Segmented], words: int) -> list[Segmented]:
     return drawn[: 1 + np.searchsorted(np.cumsum([d.words for d in drawn]), words)]
 
 
-class Scores(NamedTuple):
+class BoundaryScores(NamedTuple):
     f1: float
     pk: float
     window_diff: float
 
 
-def scores(documents: Sequence[Segmented], found: Sequence[Sequence[int]]) -> Scores:
+def scores(documents: Sequence[Segmented], found: Sequence[Sequence[int]]) -> BoundaryScores:
     """In percent. F1 pools the hits of all documents, and the others are their means."""
     pairs = list(zip(documents, found, strict=True))
     marks = sum(len(document.starts) + len(starts) for document, starts in pairs)
     f1 = 200 * sum(hits(*pair) for pair in pairs) / max(marks, 1)
-    return Scores(f1, *np.mean([window_errors(*pair) for pair in pairs], axis=0).tolist())
+    return BoundaryScores(f1, *np.mean([window_errors(*pair) for pair in pairs], axis=0).tolist())
 
 
 def hits(document: Segmented, starts: Sequence[int]) -> int:

@@ -28,7 +28,7 @@ class Unavailable(CapeError):
     """A data set or a peer that cannot be had. Its rows are skipped, with this reason."""
 
 
-class Source(NamedTuple):
+class DataSource(NamedTuple):
     repository: str
     commit: str
     pattern: str
@@ -43,12 +43,12 @@ class Source(NamedTuple):
 
 
 @cache
-def sources() -> dict[str, Source]:
+def sources() -> dict[str, DataSource]:
     listed = json.loads(Path(__file__).with_name("sources.json").read_bytes())
-    return {name: Source(**fields) for name, fields in listed.items()}
+    return {name: DataSource(**fields) for name, fields in listed.items()}
 
 
-def fetch(name: str, source: Source | None = None) -> Path:
+def fetch(name: str, source: DataSource | None = None) -> Path:
     """The folder that holds a set's files, under their paths in its repository."""
     source = source or sources()[name]
     folder = cache_folder("data") / name
@@ -69,7 +69,7 @@ def fetch(name: str, source: Source | None = None) -> Path:
     return folder
 
 
-def digest_of(folder: Path, source: Source) -> str:
+def digest_of(folder: Path, source: DataSource) -> str:
     paths = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
     lines = (
         f"{hashlib.sha256((folder / path).read_bytes()).hexdigest()}  {path}\n"
@@ -79,7 +79,7 @@ def digest_of(folder: Path, source: Source) -> str:
     return hashlib.sha256("".join(lines).encode()).hexdigest()
 
 
-def _unpack(archive: Path, source: Source, folder: Path, wrapped: bool = False) -> None:
+def _unpack(archive: Path, source: DataSource, folder: Path, wrapped: bool = False) -> None:
     """A `wrapped` archive has everything in one top folder, as GitHub makes them."""
     log.info("Unpacking %s.", archive)
     try:
@@ -96,7 +96,7 @@ def _unpack(archive: Path, source: Source, folder: Path, wrapped: bool = False) 
         raise Unavailable(f"{archive} is damaged ({error}). Copy it again.") from error
 
 
-def _download(source: Source, folder: Path) -> None:
+def _download(source: DataSource, folder: Path) -> None:
     """Fetch the one commit without its files, and then only the files that are wanted."""
     _check_reachable(source.repository)
     log.info("Downloading from %s.", source.repository)

@@ -127,8 +127,7 @@ def _few_labels(context: Context, data: Labelled, draws: int) -> _Scores:
         rows[name] = 100 * float((np.array(heads) == truth).mean(axis=(0, 2)).max())
     ours = []
     for drawn in shots:
-        labels = np.full(len(data.train), None)
-        labels[drawn] = data.train_labels[drawn]
+        labels = data.labels_of(drawn)
         classifier = Classifier.fit(data.train, labels, None, _adapted(context, data), adapt=False)
         ours.append((*_judged(classifier, test, truth), classifier.accuracy or 0))
     rows[OURS], error, estimate = np.mean(ours, axis=0).tolist()

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from ..._util.vectors import unit_rows
-from ...cape.bocd import OnlineBocd
-from ...cape.objectives.base import Objective
-from ...cape.table import Table
+from ...cape.model.bocd import OnlineBocd
+from ...cape.model.table import Table
+from ...cape.objectives import objective_of
 from ..context import Context
 from ..data.prose import Paragraph, articles, books, full_sentences, retrieval_pairs
 from ..paper_models import LONG, paper_models
@@ -104,7 +104,7 @@ def _draw_boxes(measures: dict[str, dict[str, np.ndarray]], figure: Any) -> None
 def _draw_passage(table: Table, sample: list[str], figure: Any) -> None:
     sentences = sample[: 4 * _SIDE]
     x, s = table.encode(sentences), table.variance(sentences)
-    hazard = 1 / Objective.of({"objective": "paper"}).recipe.run_length
+    hazard = 1 / objective_of({"objective": "paper"}).recipe.run_length
     bocd, posterior = OnlineBocd(table.dim, hazard), np.zeros((len(x), len(x)))
     for t in range(len(x)):
         bocd.observe(x[t], s[t], table.s0)

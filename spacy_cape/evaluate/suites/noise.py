@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._util.vectors import unit_rows
-from ...cape.table import Table
+from ...cape.model.table import Table
 from ...text.vocabulary import count_words
 from .. import peers
 from ..classifiers import best_cost, fit_svm, some_test_rows

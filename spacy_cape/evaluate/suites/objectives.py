@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._util.workers import Workers
-from ...cape.machine import Machine
-from ...cape.training import train
+from ...cape.training.machine import Machine
+from ...cape.training.new_model import train
 from ...corpus.packing import packed
-from ...corpus.records import Reading
+from ...readers.records import Reading
 from ..context import Context
 from ..data.prose import articles, retrieval_pairs
 from ..data.sources import fetch

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._util.vectors import unit_rows
-from ...cape.table import Table
+from ...cape.model.table import Table
 from ...segment.evidence import read
 from ...segment.limits import Limits
 from ...segment.segmenter import segment
@@ -21,7 +21,7 @@ from ..context import CAPE, Context
 from ..data import segmented
 from ..data.segmented import TEST_SETS, Segmented, scores, subsample
 from ..results import Cell, Plot, Sheet, with_mean
-from ..segmenter_tuning import merit
+from ..tuning.segmenter import merit
 
 # From units, and the number of segments if it is given, to the units that open a new segment.
 Splitter = Callable[[list[str], int | None], list[int]]

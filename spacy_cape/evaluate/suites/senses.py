@@ -11,7 +11,7 @@ from ..._util.settings import settled
 from ...senses.cache import encode_cached
 from ...senses.clustering import METHODS, calibrated_tau
 from ...senses.contexts import Contexts, Words
-from ...senses.encoder import Encoder
+from ...senses.encoder import TokenEncoder
 from ...senses.light import LightTagger, Tag, fit_rule
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
 from ...store.inventories import bundled_inventory
@@ -72,7 +72,9 @@ def _bundled(words: list[AmbiguousWord]) -> Sheet:
     )
 
 
-def encoded_words(words: list[AmbiguousWord], encoder: Encoder) -> tuple[list[np.ndarray], float]:
+def encoded_words(
+    words: list[AmbiguousWord], encoder: TokenEncoder
+) -> tuple[list[np.ndarray], float]:
     """Each word's vectors, and τ as `fit-senses` would calibrate it on these sentences."""
     from spacy.lang.en import STOP_WORDS
 

@@ -10,7 +10,7 @@ from ..._util.vectors import unit_rows
 from ...scdv.plain_vectors import PlainVectors
 from ...scdv.settings import ScdvSettings
 from ...senses.cache import encoded_shards
-from ...senses.encoder import Encoder
+from ...senses.encoder import TokenEncoder
 from ...senses.fitting import fit_senses
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
 from ...senses.tagger import rewritten
@@ -76,7 +76,7 @@ def slides(context: Context) -> Iterator[Sheet]:
 
 
 def _rows(
-    context: Context, encoder: Encoder, data: Labelled, divided: dict[str, float]
+    context: Context, encoder: TokenEncoder, data: Labelled, divided: dict[str, float]
 ) -> Iterator[Row]:
     from spacy.lang.en import STOP_WORDS
 

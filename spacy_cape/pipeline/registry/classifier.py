@@ -7,12 +7,16 @@ from spacy.language import Language
 
 @Language.factory(
     "cape_classifier",
-    default_config={"model": None, "names": None},
+    default_config={"model": None, "names": None, "encoder": None},
     assigns=["doc.cats"],
     default_score_weights={"cats_score": 1.0, "cats_micro_f": None, "cats_macro_f": None},
 )
 def make_cape_classifier(
-    nlp: Language, name: str, model: str | None, names: list[str] | dict[str, str] | None
+    nlp: Language,
+    name: str,
+    model: str | None,
+    names: list[str] | dict[str, str] | None,
+    encoder: Any,
 ) -> Any:
     """Give each Doc the probability of each label, as `doc.cats`.
 
@@ -20,6 +24,8 @@ def make_cape_classifier(
         model: The pipeline to copy a classifier from, or the CAPE model to start from. By default,
             this pipeline's own model, or else the bundled one.
         names: Classify at once by these labels, or by a dict of their descriptions.
+        encoder: A second encoder: a sentence-transformers name or folder, or a registered function
+            that gives an object with `encode(texts)`.
 
     Returns:
         The component.
@@ -31,4 +37,4 @@ def make_cape_classifier(
     """
     from ..classifier import CapeClassifier
 
-    return CapeClassifier(nlp, name, model, names)
+    return CapeClassifier(nlp, name, model, names, encoder)

@@ -7,14 +7,16 @@ from spacy.language import Language
 
 @Language.factory(
     "cape_themes",
-    default_config={"model": None},
+    default_config={"model": None, "encoder": None},
     assigns=["doc._.cape_theme", "doc._.cape_theme_scores"],
 )
-def make_cape_themes(nlp: Language, name: str, model: str | None) -> Any:
+def make_cape_themes(nlp: Language, name: str, model: str | None, encoder: Any) -> Any:
     """Give each Doc its theme's name in `._.cape_theme`, and all in `._.cape_theme_scores`.
 
     Args:
         model: The pipeline to copy the themes from, as `Themes.save` writes it.
+        encoder: For themes that were found with an object of your own, a registered function that
+            gives it. For a named encoder, its new folder.
 
     Returns:
         The component.
@@ -27,4 +29,4 @@ def make_cape_themes(nlp: Language, name: str, model: str | None) -> Any:
     """
     from ..themes import CapeThemes
 
-    return CapeThemes(nlp, name, model)
+    return CapeThemes(nlp, name, model, encoder)

@@ -20,7 +20,7 @@ def build_cape_v1(
     variance_rate: float | None = None,
 ) -> Model:
     """The trainable table. A setting left as null takes the objective's default."""
-    from ...cape.thinc_model import cape_layer
+    from ...cape.training.thinc_model import cape_layer
 
     return cape_layer(
         dim=dim, max_words=max_words, min_count=min_count, rate=rate, variance_rate=variance_rate
@@ -35,7 +35,7 @@ def build_change_point_loss_v1(
     s0: float | None = None,
     sharpness: float | None = None,
 ) -> Any:
-    from ...cape.thinc_model import ChangePointLoss
+    from ...cape.training.thinc_model import ChangePointLoss
 
     return ChangePointLoss(
         objective=objective, m=m, run_length=run_length, s0=s0, sharpness=sharpness
@@ -88,17 +88,17 @@ def read_passages_v2(
     purpose: Literal["topics", "search"] = "topics",
 ) -> Callable[[Language], Iterator[Example]]:
     """The passages of ChangePointLoss.v2, for a new model or for adapting the one named."""
-    from ..passages import PassageReader, Source
+    from ..passages import PassageReader, PassageSource
 
-    source = Source(path, adapt, purpose)
+    source = PassageSource(path, adapt, purpose)
     return PassageReader(source, steps, held_out, objective=objective, m=m, seed=seed, batch=batch)
 
 
 @registry.readers("spacy-cape.Documents.v1")
 def read_documents_v1(path: Path | None, limit: int = 0) -> Callable[[Language], Iterator[Example]]:
     """Unlabelled examples from any file or folder that the commands read."""
-    from ...corpus.reader import read_documents
-    from ...corpus.records import Reading, corpus_path
+    from ...readers.reader import read_documents
+    from ...readers.records import Reading, corpus_path
 
     def read(nlp: Language) -> Iterator[Example]:
         for text in islice(read_documents(corpus_path(path), Reading()), limit or None):

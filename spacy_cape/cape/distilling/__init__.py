@@ -1,0 +1,1 @@
+"""Distilling a sentence encoder into word vectors for training to start from."""

@@ -1,0 +1,283 @@
+"""A finished model: a mean and a variance for each word, and nothing that changes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from ..._kernels.pooling import PiecePooler, Pooler, RespellingPooler
+from ..._util import archive
+from ..._util.arrays import check_numbers
+from ..._util.vectors import quantised, unit_rows
+from ..._util.workers import Workers
+from ...errors import CapeError, check_between, check_count
+from ...text.vocabulary import Bags, Vocabulary
+from .language import LanguageWatch
+from .pieces import Pieces
+
+KIND = "CAPE model"
+_CHUNK_CHARS = 500_000
+# By checksum, so that components that saved one table share one in memory too.
+_loaded: "WeakValueDictionary[str, Table]" = WeakValueDictionary()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    vocabulary: Vocabulary
+    codes: np.ndarray  # int8; times the row's scale, they are its mean
+    scales: np.ndarray
+    log_variances: np.ndarray  # float16, with one column or one for each dimension
+    openers: np.ndarray  # float16: log odds ratio of a new paragraph, for a sentence's first word
+    hashed_size: float  # the size of each entry of an unknown word's hashed vector
+    s0: float
+    card: dict[str, Any] = field(default_factory=dict)  # how it was made
+    pieces: Pieces | None = None  # what unknown words are made of, if the tokenizer has pieces
+    piece_codes: np.ndarray | None = None  # a row for each of `pieces.own`
+    piece_scales: np.ndarray | None = None
+
+    @classmethod
+    def of(
+        cls,
+        vocabulary: Vocabulary,
+        means: np.ndarray,
+        variances: np.ndarray,
+        piece_means: np.ndarray | None = None,
+        **rest: Any,
+    ) -> "Table":
+        if piece_means is not None:
+            rest["piece_codes"], rest["piece_scales"] = quantised(piece_means)
+        return cls(vocabulary, *quantised(means), np.log(variances).astype(np.float16), **rest)
+
+    def __post_init__(self) -> None:
+        # Kernels read these unchecked.
+        words = len(self.vocabulary)
+        shapes = (self.codes.shape, self.scales.shape, self.openers.shape)
+        if (
+            words == 0
+            or self.codes.ndim != 2
+            or shapes != ((words, self.dim), (words,), (words,))
+            or self.log_variances.shape not in ((words, 1), (words, self.dim))
+            or not self.codes.flags.c_contiguous
+            or (self.codes.dtype, self.scales.dtype) != (np.int8, np.float32)
+        ):
+            raise ValueError("its arrays do not fit together")
+        pieces, codes, scales = self._own_pieces
+        if (
+            (self.pieces is not None and not self.vocabulary.tokenizer.has_pieces)
+            or pieces.words != words
+            or (codes.shape, scales.shape) != ((pieces.own_count, self.dim), (pieces.own_count,))
+            or not codes.flags.c_contiguous
+            or (codes.dtype, scales.dtype) != (np.int8, np.float32)
+        ):
+            raise ValueError("its pieces do not fit its words")
+
+    def with_words(
+        self,
+        added: Vocabulary,
+        means: np.ndarray,
+        variances: np.ndarray,
+        piece_means: np.ndarray | None = None,
+        rows: np.ndarray | slice = slice(None),
+        **changes: Any,
+    ) -> "Table":
+        """More words after these. `means` are for `rows`, and `variances` for all."""
+        codes, scales, openers = (
+            np.pad(array, [(0, len(added))] + [(0, 0)] * (array.ndim - 1))
+            for array in (self.codes, self.scales, self.openers)
+        )
+        codes[rows], scales[rows] = quantised(means)
+        if piece_means is not None:
+            changes["piece_codes"], changes["piece_scales"] = quantised(piece_means)
+        return replace(
+            self,
+            vocabulary=self.vocabulary.joined(added),
+            codes=codes,
+            scales=scales,
+            log_variances=np.log(variances).astype(np.float16),
+            openers=openers,
+            pieces=self.pieces and self.pieces.after(len(added)),
+            **changes,
+        )
+
+    def __reduce__(self) -> tuple:
+        return Table.load, (self.to_archive().to_bytes(),)
+
+    def __deepcopy__(self, memo: dict) -> "Table":
+        return self
+
+    @property
+    def dim(self) -> int:
+        return self.codes.shape[1]
+
+    @property
+    def lang(self) -> str:
+        return self.card.get("lang", "en")
+
+    @property
+    def is_trained(self) -> bool:
+        """Format 1 also kept plain word vectors in this form, with made-up variances."""
+        return "recipe" in self.card
+
+    def means(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        return self.codes[rows] * self.scales[rows, None]
+
+    def piece_means(self) -> np.ndarray:
+        """The rows of `pieces.own`."""
+        _, codes, scales = self._own_pieces
+        return codes * scales[:, None]
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        """One row for each word, and a last one for unknown words."""
+        variances = np.exp(self.log_variances.astype(np.float32))
+        return np.vstack([variances, variances[-max(len(variances) // 10, 1) :].mean(axis=0)])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return replace(self, card={}).to_archive().digest()[:16]
+
+    @cached_property
+    def language(self) -> LanguageWatch:
+        return LanguageWatch(self.vocabulary, self.lang)
+
+    def encode(self, texts: Sequence[str], threads: int | None = 1) -> np.ndarray:
+        """The mean of each text's word vectors."""
+        out = np.empty((len(texts), self.dim), dtype=np.float32)
+        self.language.see_texts(texts)
+        pooler = self._pooler
+
+        def fill(chunk: slice) -> None:
+            pooler.pool(texts[chunk], out[chunk])
+
+        chunks = _chunks(texts)
+        for _ in Workers(threads).map(fill, chunks) if len(chunks) > 1 else map(fill, chunks):
+            pass
+        return out
+
+    def encode_one(self, text: str) -> np.ndarray:
+        out = np.empty((1, self.dim), dtype=np.float32)
+        self.language.see_texts((text,))
+        self._pooler.pool((text,), out)
+        return out[0]
+
+    def variance(self, texts: Sequence[str]) -> np.ndarray:
+        """Each text's variance in each dimension."""
+        variances = self.variance_of(self.vocabulary.bags(texts))
+        return np.broadcast_to(variances, (len(texts), self.dim)).copy()
+
+    def variance_of(self, bags: Bags) -> np.ndarray:
+        """S = Σσ² / n² for each text, and zero where there are no words."""
+        squares = np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
+        return (bags.sums(self._summed_variances) / squares).astype(np.float32, copy=False)
+
+    def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each text's number of words, its variance, and the log odds that it opens a paragraph."""
+        bags = self.vocabulary.bags(texts)
+        first = np.append(bags.ids, -1)[bags.offsets[:-1]]
+        opening = np.where((first >= 0) & (bags.lengths > 0), self.openers[first], 0)
+        return bags.lengths, self.variance_of(bags).mean(axis=1), opening.astype(np.float64)
+
+    def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
+        check_count("n", count)
+        query = unit_rows(self.encode([text]))[0]
+        if not query.any():
+            raise CapeError(
+                f"The model knows no word of {text!r}. Give a word, or adapt the model to texts "
+                "that use it."
+            )
+        cosines = np.einsum("wd,d->w", self.codes, query) / self._code_norms
+        own = set(self.vocabulary.split(text))
+        nearest = np.argsort(-cosines, kind="stable")[: count + len(own)]
+        named = ((self.vocabulary.words[row], float(cosines[row])) for row in nearest)
+        return [(word, cosine) for word, cosine in named if word not in own][:count]
+
+    def truncated(self, dim: int | None) -> "Table":
+        """Only the first dimensions, or all of them for None."""
+        if dim is None:
+            return self
+        check_count("dim", dim)
+        check_between("dim", dim, 1, self.dim)
+        if dim == self.dim:
+            return self
+        codes, log_variances = self.codes[:, :dim].copy(), self.log_variances[:, :dim].copy()
+        piece_codes = None if self.piece_codes is None else self.piece_codes[:, :dim].copy()
+        return replace(self, codes=codes, log_variances=log_variances, piece_codes=piece_codes)
+
+    def to_archive(self) -> archive.Archive:
+        meta = {
+            "word_rule": self.vocabulary.tokenizer.rule,
+            "signature": self.hashed_size,
+            "s0": self.s0,
+            "card": self.card,
+            "senses": self.vocabulary.senses,
+        }
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
+        if self.pieces is not None:
+            arrays |= self.pieces.arrays | {name: getattr(self, name) for name in _PIECE_ARRAYS}
+        return archive.Archive(KIND, meta, {**arrays, **self.vocabulary.arrays})
+
+    @classmethod
+    def load(cls, source: archive.Source) -> "Table":
+        def build(saved: archive.Archive) -> Table:
+            words = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
+            if saved.meta["word_rule"] != (rule := words.tokenizer.rule):
+                raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {rule}")
+            pieces = Pieces.from_arrays(saved.arrays, len(words))
+            table = cls(
+                words,
+                **{
+                    name: saved.arrays[name] for name in _ARRAYS + (_PIECE_ARRAYS if pieces else ())
+                },
+                pieces=pieces,
+                hashed_size=float(saved.meta["signature"]),
+                s0=float(saved.meta["s0"]),
+                card=dict(saved.meta["card"]),
+            )
+            for name in ("scales", "log_variances", "openers", "piece_scales"):
+                if (array := getattr(table, name)) is not None:
+                    check_numbers(name, array, *array.shape)
+            if not (table.dim and 0 < table.s0 < np.inf and 0 <= table.hashed_size < np.inf):
+                raise ValueError("its width, s0 or size of hashed vectors is out of range")
+            return table
+
+        table = archive.load(source, KIND, build)
+        return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)
+
+    @cached_property
+    def _pooler(self) -> Pooler:
+        words = self.vocabulary.index, self.codes, self.scales, self.hashed_size
+        if not self.vocabulary.tokenizer.has_pieces:
+            return RespellingPooler(*words, self.vocabulary.spelling)
+        pieces, codes, scales = self._own_pieces
+        return PiecePooler(*words, pieces.finder, codes, scales)
+
+    @cached_property
+    def _own_pieces(self) -> tuple[Pieces, np.ndarray, np.ndarray]:
+        pieces = self.pieces or Pieces.of([], self.vocabulary)
+        if self.piece_codes is None or self.piece_scales is None:
+            return pieces, np.zeros((0, self.dim), np.int8), np.zeros(0, np.float32)
+        return pieces, self.piece_codes, self.piece_scales
+
+    @cached_property
+    def _summed_variances(self) -> np.ndarray:
+        return self.variances.astype(self.vocabulary.tokenizer.summed_as, copy=False)
+
+    @cached_property
+    def _code_norms(self) -> np.ndarray:
+        return np.sqrt(np.einsum("wd,wd->w", self.codes, self.codes, dtype=np.float32)).clip(1)
+
+
+_ARRAYS = ("codes", "scales", "log_variances", "openers")
+_PIECE_ARRAYS = ("piece_codes", "piece_scales")
+
+
+def _chunks(texts: Iterable[str]) -> list[slice]:
+    """Runs of texts, small enough to stay in the cache and to share out evenly."""
+    sizes = np.fromiter(map(len, texts), np.int64)
+    if len(sizes) <= 1:
+        return [slice(len(sizes))]
+    starts = np.flatnonzero(np.diff(np.cumsum(sizes + 32) // _CHUNK_CHARS, prepend=-1)).tolist()
+    return list(map(slice, starts, [*starts[1:], len(sizes)]))

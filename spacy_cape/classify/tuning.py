@@ -1,0 +1,32 @@
+"""The classifier's constants."""
+
+from typing import NamedTuple
+
+
+class ClassifierTuning(NamedTuple):
+    """docs/classify.md explains the method. `tune classifier` searches on from these values."""
+
+    sharpness: float = 2.0  # of the kernel
+    penalty: float = 0.3  # of the ridge regressions
+    cost: float = 1.5  # of the SVM
+    words: float = 0.8  # the weights of the three kinds of n-gram
+    pairs: float = 0.5
+    characters: float = 0.8
+    names_centring: float = 0.5  # Names give no class means to win back what centring takes.
+    neighbours: int = 10  # in the graph that labels spread over
+    candidates: int = 30  # by their vectors, among which shared words choose the neighbours
+    from_neighbours: float = 0.9  # of a text's belief, at each step
+    belief: float = 8.0  # in log odds, how far a typical text's best class leads its average one
+    label_weight: float = 5.0  # A label counts for so many guesses.
+    evening_out: float = 0.75  # how far the scale of each text's scores is divided out
+    together: float = 0.35  # prior deviations of the experts' log weights: all as one,
+    apart: float = 0.5  # and each alone
+    encoder_share: float = 0.5  # of the dense experts' usual weight, for a second encoder
+    # The usual weights of the SVM, the ridge regression and any student, before labels have a say:
+    alone: tuple[float, ...] = (1.5, 6.0)
+    taught: tuple[float, ...] = (1.0, 2.0, 4.3)
+    names_alone: tuple[float, ...] = (2.8, 28.0)
+    names_taught: tuple[float, ...] = (1.25, 5.0, 6.25)
+
+
+TUNING = ClassifierTuning()

@@ -1,0 +1,1 @@
+"""Encoders other than CAPE, made fit for the jobs."""

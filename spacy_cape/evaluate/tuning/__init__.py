@@ -1,0 +1,1 @@
+"""Choosing each job's constants, on development data alone."""

@@ -1,0 +1,126 @@
+"""What the classifier, themes and search are worth under any constants."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import normalized_mutual_info_score
+
+from ..._util.progress import log
+from ...api.base import second_encoders
+from ...api.cape import Cape
+from ...api.index import Index
+from ...classify import tuning as classifier_tuning
+from ...classify.fitting import fit_classifier
+from ...encoders.remembered import Remembered
+from ...errors import check_choice
+from ...search import tuning as search_tuning
+from ...text.vectors import TextVectors
+from ...themes import tuning as theme_tuning
+from ...themes.fitting import fit_themes
+from ..classifiers import draw_shots, some_test_rows
+from ..context import Context
+from ..data.judged import RANKS, TUNING_SETS, judged
+from ..data.labelled import Labelled, labelled
+from ..peers import cached_encoder
+from .climbing import climb
+
+Merit = Callable[[Any], float]
+_CLASSIFIED_SETS = ("agnews", "banking77", "cr", "trec")
+_THEMED_SETS = ("agnews", "amazon", "20ng-body")
+_TEXTS, _RANDOM_LABELS = 1000, 300
+_SHARES = {"encoder_share", "from_neighbours", "evening_out", "names_centring", "doubt", "b"}
+_SHARES |= {"vector_weight", "record_weight"}
+_LEAST_GAIN = 0.25  # points
+
+
+def tune(job: str, context: Context, encoder: str | None, only: Sequence[str]) -> Any:
+    """From today's constants, the best that are near them."""
+    check_choice("The job", job, _JOBS)
+    start, prepare = _JOBS[job]
+    for name in only:
+        check_choice("--only", name, start._fields)
+    merit = prepare(context, encoder)
+    log.info("Today's constants have a merit of %.2f.", merit(start))
+    return climb(merit, start, only or start._fields, _SHARES, _LEAST_GAIN)
+
+
+def _encoders(context: Context, encoder: str | None, data: Labelled) -> list[TextVectors]:
+    texts = [*data.train, *data.test]
+    second = second_encoders(cached_encoder(encoder) if encoder else None, texts)
+    every: list[TextVectors] = [context.adapted_to(data.train), *second]
+    return [Remembered(each, texts) for each in every]
+
+
+def _classifier(context: Context, encoder: str | None) -> Merit:
+    """The mean accuracy from five labels a class, and from random rows."""
+    sets = [labelled(name).for_tuning().sampled(_TEXTS, _TEXTS // 2) for name in _CLASSIFIED_SETS]
+    encoders = [_encoders(context, encoder, data) for data in sets]
+
+    def accuracy(data: Labelled, own: list[TextVectors], rows: np.ndarray, tuning: Any) -> float:
+        classes, targets = np.unique(data.train_labels[rows], return_inverse=True)
+        others = list(compress(data.train, ~np.isin(np.arange(len(data.train)), rows)))
+        texts = [data.train[row] for row in rows]
+        fit = fit_classifier(own, texts, targets, classes.tolist(), others, 0, tuning=tuning)
+        found = classes[fit.probabilities(data.test)[0].argmax(axis=1)]
+        return 100 * float((found == data.test_labels).mean())
+
+    def merit(tuning: Any) -> float:
+        scores = [
+            accuracy(data, own, rows, tuning)
+            for data, own in zip(sets, encoders, strict=True)
+            for rows in (
+                draw_shots(data.train_labels, 5, 0),
+                some_test_rows(data.train_labels, _RANDOM_LABELS),
+            )
+        ]
+        return float(np.mean(scores))
+
+    return merit
+
+
+def _themes(context: Context, encoder: str | None) -> Merit:
+    """The mean NMI, with the number of themes given and without."""
+    sets = [labelled(name).sampled(_TEXTS, 0) for name in _THEMED_SETS]
+    encoders = [_encoders(context, encoder, data) for data in sets]
+
+    def merit(tuning: Any) -> float:
+        scores = [
+            normalized_mutual_info_score(
+                data.train_labels, fit_themes(own, data.train, count, (), 0, tuning).assignments
+            )
+            for data, own in zip(sets, encoders, strict=True)
+            for count in (len(set(data.train_labels)), None)
+        ]
+        return 100 * float(np.mean(scores))
+
+    return merit
+
+
+def _search(context: Context, encoder: str | None) -> Merit:
+    """The mean nDCG. The indexes are built once, so `start_letters` has no say."""
+    sets, searchers = list(map(judged, TUNING_SETS)), []
+    for data in sets:
+        second = cached_encoder(encoder) if encoder else None
+        index = Index.build(data.documents, model=Cape(context.table), encoder=second, threads=1)
+        searchers.append(index._searcher)
+
+    def merit(tuning: Any) -> float:
+        scores = []
+        for data, built in zip(sets, searchers, strict=True):
+            kept = tuning._replace(start_letters=built.tuning.start_letters)
+            searcher = replace(built, analyser=replace(built.analyser, tuning=kept))
+            found = (searcher.search(query, RANKS) for query in data.queries)
+            scores.append(data.ndcg([hit.record for hit in hits] for hits in found))
+        return float(np.mean(scores))
+
+    return merit
+
+
+_JOBS: dict[str, tuple[Any, Callable[[Context, str | None], Merit]]] = {
+    "classifier": (classifier_tuning.TUNING, _classifier),
+    "themes": (theme_tuning.TUNING, _themes),
+    "search": (search_tuning.TUNING, _search),
+}

@@ -1,0 +1,1 @@
+"""Files in: from any supported file or folder to records."""

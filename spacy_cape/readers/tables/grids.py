@@ -1,0 +1,87 @@
+"""A grid of cells, from CSV, TSV or a sheet, as rows of named fields."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
+
+from ..._util.progress import log
+from ..fields import Column, Fields
+from ..records import InputFile
+from .columns import SAMPLE_ROWS, Row
+from .headers import Cells, filled, find_header
+
+Line = tuple[str, Cells]  # a place, and the cells there
+
+
+def grid_rows(grid: Iterable[Line], source: InputFile, ragged: bool = False) -> Iterator[Row]:
+    """A `ragged` grid's rows may be of any width."""
+    lines, head, rows = iter(grid), [], []
+    for line in lines:
+        head.append(line)
+        if filled(line[1]):
+            rows.append(len(head) - 1)
+        if len(rows) == SAMPLE_ROWS:
+            break
+    if not rows:
+        return
+    places, cells = zip(*(head[at] for at in rows), strict=True)
+    titles, headed = find_header(cells, places, source.reading)
+    header = cells[titles] if headed else [None] * max(map(len, cells[: None if ragged else 1]))
+    columns: dict[str, Column] = {}
+    _add_columns(columns, header, len(header), headed)
+    single = max(map(filled, cells[titles:])) == 1
+    body = chain(islice(head, rows[titles] + 1 if headed else 0, None), lines)
+    repeats = 0
+    for place, row in _without_gaps(body, source, single):
+        if headed and source.reading["header"] is None and list(row) == list(header):
+            repeats += 1
+            if repeats == 1:
+                done = "It is kept as a text." if single else "--header keeps such rows."
+                log.warning(
+                    "%s repeats the header, as exports that are pasted together do. %s", place, done
+                )
+            if not single:
+                continue
+        if ragged and filled(row[len(columns) :]):
+            _add_columns(columns, header, len(row), headed)
+        if ragged or not filled(row):
+            values = zip(columns, chain(row, repeat(None if ragged else "")), strict=False)
+            written = dict(zip(columns, getattr(row, "formatted", row), strict=False))
+            yield place, Fields(values, written, columns)
+        elif filled(row[len(columns) :]):
+            problem = f"{len(row)} cells for {len(columns)} columns; quote the text"
+            problem += ", or give --delimiter none" * (len(columns) == 1)
+            source.problems.report(place, problem)
+        else:
+            yield place, Fields(zip(columns, row, strict=False), columns=columns)
+
+
+def _without_gaps(lines: Iterable[Line], source: InputFile, single: bool) -> Iterator[Line]:
+    """Empty rows are spacing, unless they are asked for. Those at the end are never rows."""
+    waiting: list[Line] = []
+    first, count = None, 0
+    for place, row in lines:
+        # A lone "" is how a table of one column writes an empty text.
+        if not (filled(row) or (single and row == [""])):
+            waiting.append((place, row))
+            continue
+        if source.reading["keep_empty"]:
+            yield from waiting
+        elif waiting:
+            first, count = first or waiting[0][0], count + len(waiting)
+        waiting.clear()
+        yield place, row
+    if count:
+        # With one column, an empty row may well be an empty text.
+        (log.warning if single else log.info)(
+            "%s: left out %d empty row(s), so later results move up. --keep-empty keeps them.",
+            *(first, count),
+        )
+
+
+def _add_columns(columns: dict[str, Column], header: Cells, width: int, headed: bool) -> None:
+    """Up to `width`. A column with no title, or an earlier one's, is named by its number."""
+    for at in range(len(columns), width):
+        title = "" if at >= len(header) or header[at] is None else str(header[at])
+        name = title.strip() or str(at + 1)
+        name = f"{name} ({at + 1})" if name in columns else name
+        columns[name] = Column(title if headed else name)

@@ -1,0 +1,123 @@
+"""Excel workbooks: one sheet's values."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import IO, Any
+
+from ..._util.progress import log
+from ...errors import CapeError, require
+from ..fields import Formatted, UnsavedFormula
+from ..records import MAX_UNPACKED_BYTES, InputFile, Record
+from ..streams import unreadable
+from ..zips import check_unpacked_size
+from .cells import TEXT_NAMES, plain_name
+from .columns import read_rows
+from .grids import Line, grid_rows
+from .headers import TITLE_ROWS, filled
+
+_CONTROL_CODE = re.compile("_x(00[01][0-9A-Fa-f])_")  # how Excel writes what XML cannot hold
+
+
+class _SheetRow(list[Any]):
+    """A sheet's values, which remember their number formats."""
+
+    def __init__(self, values: Sequence[Any], cells: Sequence[Any]) -> None:
+        super().__init__(values)
+        self.formatted = [
+            value
+            if value is None or isinstance(value, str) or cell.number_format == "General"
+            else Formatted(value, cell.number_format)
+            for value, cell in zip(values, cells, strict=True)
+        ]
+
+
+class _Workbook:
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        self._file, self._name = file, name
+        self.sheets: list[Any] = self._opened(data_only=True).worksheets
+
+    def lines(self, sheet: Any) -> Iterator[Line]:
+        place = f"{self._name}, sheet {sheet.title}"
+        formulas: Iterator[tuple[int, Any]] | None = None
+        try:
+            for number, row in _numbered(sheet):
+                values = [_unescaped(cell.value) for cell in row]
+                # A cell that is in the file and has no value may hold a formula.
+                if blank := [at for at, c in enumerate(row) if _is_written_blank(c)]:
+                    formulas = formulas or _numbered(self._with_formulas[sheet.title])
+                    written = next(cells for other, cells in formulas if other == number)
+                    for at in (at for at in blank if written[at].data_type == "f"):
+                        values[at] = UnsavedFormula(
+                            getattr(written[at].value, "text", written[at].value)
+                        )
+                yield f"{place}, row {number}", _SheetRow(values, row)
+        except Exception as error:  # openpyxl lets its XML and zip parsers' errors through.
+            raise unreadable(place, error) from error
+
+    @cached_property
+    def _with_formulas(self) -> Any:
+        return self._opened(data_only=False)
+
+    def _opened(self, data_only: bool) -> Any:
+        openpyxl = require("openpyxl", "tables")
+        try:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of styles
+                return openpyxl.load_workbook(self._file, read_only=True, data_only=data_only)
+        except Exception as error:
+            raise unreadable(self._name, error) from error
+
+
+def read_workbook(file: IO[bytes], source: InputFile) -> Iterator[Record]:
+    check_unpacked_size(file, source.name, MAX_UNPACKED_BYTES)
+    book = _Workbook(file, source.name)
+    if (sheet := _chosen_sheet(book, source)) is not None:
+        lines = islice(book.lines(sheet), source.reading["skip_rows"], None)
+        yield from read_rows(grid_rows(lines, source, ragged=True), source)
+
+
+def _chosen_sheet(book: _Workbook, source: InputFile) -> Any:
+    titles = ", ".join(repr(sheet.title) for sheet in book.sheets)
+    if (wanted := source.reading["sheet"]) is not None:
+        wanted = str(wanted)
+        named = [sheet for sheet in book.sheets if plain_name(sheet.title) == plain_name(wanted)]
+        numbered = [sheet for n, sheet in enumerate(book.sheets, 1) if str(n) == wanted]
+        if not named + numbered:
+            raise CapeError(f"{source.name} has no sheet {wanted!r}. Give --sheet one of {titles}.")
+        return (named + numbered)[0]
+    used = [sheet for sheet in book.sheets if any(filled(row) for _, row in book.lines(sheet))]
+    shown = [sheet for sheet in used if sheet.sheet_state == "visible"]
+    if len(shown) == 1 or not used:
+        return next(iter(shown), None)
+    names = {plain_name(asked)} if (asked := source.reading["text_column"]) else TEXT_NAMES
+
+    def has_texts(sheet: Any) -> bool:
+        top = islice(book.lines(sheet), TITLE_ROWS)
+        return any(plain_name(cell) in names for _, row in top for cell in row)
+
+    sheet = max(shown or used, key=has_texts)
+    log.warning(
+        "%s: of %s, only %r is read. --sheet names another.", source.name, titles, sheet.title
+    )
+    return sheet
+
+
+def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
+    sheet.reset_dimensions()  # Some programs declare a size that is too small.
+    return enumerate(sheet.iter_rows(), 1)
+
+
+def _is_written_blank(cell: Any) -> bool:
+    return cell.value is None and cell.data_type == "n" and hasattr(cell, "coordinate")
+
+
+def _unescaped(value: Any) -> Any:
+    if not isinstance(value, str) or "_x00" not in value:
+        return value
+    return (
+        _CONTROL_CODE.sub(lambda code: chr(int(code[1], 16)), value)
+        .replace("\r\n", "\n")
+        .replace("\r", "\n")
+    )

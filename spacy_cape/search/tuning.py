@@ -1,0 +1,47 @@
+"""The constants of ranking. An index keeps those that it was built with."""
+
+from typing import NamedTuple
+
+
+class SearchTuning(NamedTuple):
+    """docs/search.md explains the method. `tune search` searches on from these values."""
+
+    k1: float
+    b: float
+    # A stem counts 1. The word itself tells apart what the stemmer merges, and its first letters
+    # find compounds and the forms that the stemmer misses, or all forms where there is no stemmer.
+    word_weight: float
+    start_weight: float
+    start_letters: int
+    stop_word_weight: float  # Not 0, since lists of stop words hold the likes of "name" and "top".
+    vector_weight: float  # Keywords have the rest.
+    encoder_share: float  # of the whole score, for a second encoder
+    record_weight: float  # in a passage's score, of its whole record's
+    feedback_passages: int
+    feedback_weight: float
+    feedback_temperature: float
+    identifier_bonus: float  # more than scores otherwise differ by
+    short_identifier: int  # One of so few characters, such as mp3 or CO2, is an ordinary word
+    few_holders: int  # if more than so many passages have it.
+
+
+# What format 2 left to the code.
+FORMAT_2 = SearchTuning(
+    k1=1.2,
+    b=0.75,
+    word_weight=0.3,
+    start_weight=0.3,
+    start_letters=5,
+    stop_word_weight=0.3,
+    vector_weight=0.5,
+    encoder_share=0.3,
+    record_weight=0.5,
+    feedback_passages=10,
+    feedback_weight=1.5,
+    feedback_temperature=0.15,
+    identifier_bonus=2.0,
+    short_identifier=4,
+    few_holders=10,
+)
+TUNING = FORMAT_2  # for new indexes
+FOREIGN = TUNING._replace(vector_weight=0.3)  # under a model of another language

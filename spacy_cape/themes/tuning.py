@@ -1,0 +1,19 @@
+"""The constants of finding themes."""
+
+from typing import NamedTuple
+
+
+class ThemeTuning(NamedTuple):
+    """docs/themes.md explains the method. `tune themes` searches on from these values."""
+
+    neighbours: int = 15
+    steps: int = 4  # of smoothing over the neighbours
+    axes: int = 64  # that are smoothed and clustered
+    own_share: float = 0.05  # of a smoothed point, so that those with the same neighbours differ
+    nearly: float = 0.015  # Modularity has a broad top, and fewer themes are easier to read.
+    shrinkage: float = 1.0  # added to the variance within themes, in units of a dimension's mean
+    doubt: float = 0.01  # spread over all themes, so that no confidence is certainty
+    encoder_share: float = 0.64  # of the texts' variance, for a second encoder
+
+
+TUNING = ThemeTuning()
