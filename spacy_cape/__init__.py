@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api.scdv import Scdv as Scdv
     from .api.senses import Senses as Senses
     from .api.themes import Themes as Themes
+    from .classify.results import Share as Share
     from .search.results import Hit as Hit
     from .search.results import Passage as Passage
     from .segment.results import Change as Change
@@ -32,6 +33,7 @@ _MODULES = {
     "Hit": "search.results",
     "Passage": "search.results",
     "Segment": "segment.results",
+    "Share": "classify.results",
     "Theme": "themes.results",
 }
 __all__ = ["CapeError", "CapeWarning", *_MODULES]

@@ -283,8 +283,92 @@ def reviews_and_questions(author, name):
 
 @stands_in_for("airline")
 def airline(author, name):
-    rows = [(topic, topic, f"@united {text}") for _, topic, text in author.labelled()]
+    reasons = ("Late Flight", "Lost Luggage", "Cancelled Flight", "Customer Service Issue")
+    rows = [(topic, reasons[n % 4], f"@united {text}") for n, topic, text in author.labelled()]
     yield "Tweets.csv", csv_text([("airline_sentiment", "negativereason", "text"), *rows])
+
+
+@stands_in_for("nyt")
+def headlines(author, name):
+    rows = [("Title", "Topic.Code"), *((t, CLASSES.index(c)) for _, c, t in author.labelled())]
+    yield "data/NYTimes.csv.gz", gzip.compress(csv_text(rows, delimiter=";").encode())
+
+
+@stands_in_for("amazon-categories")
+def categories(author, name):
+    yield "data/kaggle_data/test.csv", csv_text([("Title", "Cat1", "Text"), *author.labelled()])
+
+
+@stands_in_for("curekart")
+def shop(author, name):
+    for part, strays in {"train": 0, "test": 40}.items():
+        rows = [(text, topic) for _, topic, text in author.labelled()]
+        rows += [(author.text("health"), "NO_NODES_DETECTED") for _ in range(strays)]
+        yield f"dataset/v1/{part}/curekart_{part}.csv", csv_text([("sentence", "label"), *rows])
+
+
+def coded(author, count=60):
+    """Texts on one topic or two, with those."""
+    lists = [author.sample(CLASSES, 1 + number % 2) for number in range(count)]
+    return [(" ".join(map(author.sentence, topics)), topics) for topics in lists]
+
+
+def tagged(template, items):
+    return "".join(map(template.format, items))
+
+
+@stands_in_for("restaurants")
+def restaurants(author, name):
+    for part in ("Train", "Test_Gold"):
+        marked = (
+            f"<text>{text}</text>" + tagged('<aspectCategory category="{}"/>', topics)
+            for text, topics in coded(author)
+        )
+        body = tagged("<sentence>{}</sentence>", marked)
+        yield f"data/semeval2014/Restaurants_{part}.xml", f"<sentences>{body}</sentences>"
+
+
+@stands_in_for("nlupp-banking")
+def requests(author, name):
+    for fold in range(3):
+        rows = [{"text": text, "intents": topics} for text, topics in coded(author, 30)]
+        yield f"nlupp/data/banking/fold{fold}.json", json.dumps([*rows, {"text": "Hello."}])
+
+
+@stands_in_for("reuters")
+def reuters(author, name):
+    story = '<REUTERS TOPICS="YES" LEWISSPLIT="{}"><TOPICS>{}</TOPICS><TEXT>{}</TEXT></REUTERS>'
+    rows = [(part, *row) for part in ("TRAIN", "TEST") for row in coded(author)]
+    stories = (story.format(part, tagged("<D>{}</D>", own), text) for part, text, own in rows)
+    yield "sgm-data/reut2-000.sgm", lines(stories)
+
+
+@stands_in_for("goemotions")
+def emotions(author, name):
+    yield "data/original/labels.txt", lines(CLASSES)
+    for part in ("train", "test"):
+        rows = ((t, ",".join(str(CLASSES.index(c)) for c in own), "id") for t, own in coded(author))
+        yield f"data/original/{part}.tsv", lines(map("\t".join, rows))
+
+
+@stands_in_for("sdg")
+def goals(author, name):
+    yield "README.md", lines(f"| SDG {n}: {topic} | 1 |" for n, topic in enumerate(CLASSES))
+    rows = [(text, n // 20, n // 20 == n % 4) for n, _, text in author.labelled()]
+    yield "benchmark.csv", csv_text([("text", "sdg", "label"), *rows])
+
+
+@stands_in_for("argkp")
+def key_points(author, name):
+    rows = author.labelled()
+    tables = {
+        "arguments": [("arg_id", "topic", "argument"), *rows],
+        "key_points": [("key_point_id", "key_point"), *((c, author.sentence(c)) for c in CLASSES)],
+        "labels": [("arg_id", "key_point_id", "label")]
+        + [(n, point, int(point == topic)) for n, topic, _ in rows for point in CLASSES],
+    }
+    for kind, table in tables.items():
+        yield f"test_data/{kind}_test.csv", csv_text(table)
 
 
 @stands_in_for("sib200")

@@ -356,8 +356,10 @@ def test_a_saved_classifier_streams(folder, tmp_path, monkeypatch):
     source = write_csv(tmp_path / "in.csv", ["text"], [[text] for text in TEXTS * 400])
     sizes = []
     monkeypatch.setattr(
-        "spacy_cape.api.classifier.decisions",
-        lambda _, texts: sizes.append(len(texts)) or [Decision("a", 1, False)] * len(texts),
+        "spacy_cape.cli.classified.decisions",
+        lambda _, texts, other: (
+            sizes.append(len(texts)) or [Decision("a", 1, False, np.ones(4) / 4)] * len(texts)
+        ),
     )
     cli("classify", source, tmp_path / "out.csv", "--model", folder)
     assert sum(sizes) == 400 * len(TEXTS) > 2 * max(sizes)

@@ -31,6 +31,8 @@ SIZES = {
     "peers.MINILM": ENCODER,
     "peers.MPNET": ENCODER,
     "suites.encoders._LABELS": 30,
+    "suites.labelling._RANDOM_ROWS": 24,
+    "suites.labelling._MANY": 10,
     "suites.encoders._DRAWS": 1,
     "suites.objectives._PASSAGES": 20_000,
     "paper_models.PASSAGES": {10: 5000, 100: 5000},
@@ -161,6 +163,19 @@ def test_classifying(run):
         assert 0 < table["calibration error"]["mean"] < 0.08
 
 
+def test_labelling(run):
+    mixes, shares, several, areas, strays, loop = run("evaluate")
+    assert (
+        mixes["one class raised to 10: Classifier"]["mean"] > 90 > mixes["majority class"]["mean"]
+    )
+    assert shares["error of shares"]["mean"] < shares["error of counting labels"]["mean"]
+    assert several["Classifier"]["mean"] > 85 > several["the commonest labels"]["mean"]
+    assert areas["in_scope"]["curekart"] > 95
+    assert strays["Classifier with other"]["curekart"] > strays["Classifier"]["curekart"] + 20
+    planted, *rounds = loop.values()
+    assert planted["reported"] >= 9 and len(rounds) == 4
+
+
 def test_five_shots(run):
     tables = run("evaluate")
     assert sum(len(table["CAPE"]) - 1 for table in tables) == 15
@@ -222,7 +237,8 @@ def test_similarity(run):
 
 
 def test_concepts(run):
-    (table,) = run("evaluate")
+    books, table = run("evaluate")
+    assert books["Classifier"]["mean"] > 90 and books["TF-IDF"]["sdg"] == 50
     assert table["CAPE"]["accuracy"] > 80 and table["always yes"]["accuracy"] == 50
 
 

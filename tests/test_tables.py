@@ -43,6 +43,9 @@ def records(path, level=logging.WARNING, **options):
     log.setLevel(level)
     try:
         found = list(read_records(path, options))
+    except CapeError as error:
+        error.earlier = heard.said
+        raise
     finally:
         log.removeHandler(heard)
         log.setLevel(logging.NOTSET)
@@ -293,7 +296,7 @@ def check(path, table, **exact):
         try:
             found, said = texts(path, level=logging.INFO, **told)
         except CapeError as error:
-            found, said = None, str(error)
+            found, said = None, "\n".join([*error.earlier, str(error)])
         if found == column:
             break
         named = {name.replace("-", "_") for name in re.findall(r"--(?:no-)?([\w-]+)", said)}

@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 
 from .._util.progress import counted
 from .._util.settings import changed, settled, spelled_out
 from ..cape.model.table import Table
-from ..classify.labels import Names, check_classes, described, numbered
+from ..classify.explaining import explanation
+from ..classify.labels import Names, check_classes, described, label_key, numbered, numbered_lists
 from ..classify.model import ClassifierFit
+from ..classify.results import Explanation, Report, Share
 from ..classify.settings import ClassifierSettings
+from ..classify.shares import ShareEstimator, Tally
 from ..encoders.second import EncoderLike
 from ..errors import CapeError, warn, warn_ignored
 from ..readers.records import Corpus
@@ -24,9 +27,12 @@ from ..text.words import has_words
 from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
 
+T = TypeVar("T")
+_FEWEST_FOR_SCDV = 50  # unlabelled texts. With fewer, concepts are matched by CAPE's vectors.
+
 
 class Classifier(Fitted):
-    """Gives each text one label. Get one from `Classifier.fit`, `from_names` or `load`.
+    """Gives each text a label, or several. Get one from `Classifier.fit`, `from_names` or `load`.
 
     Example:
         >>> Classifier.from_names(["sport", "cooking"]).predict(["Bake the bread."])
@@ -56,6 +62,7 @@ class Classifier(Fitted):
         Args:
             texts: Texts, or the Path of a file or a folder.
             labels: One for each text. None, NaN or a blank string marks a text as unlabelled.
+                With `multi_label`, a list for each text, which is empty if it has no label.
             unlabelled: More texts of the same kind. They help most when labels are few.
             model: The CAPE model to start from: a name, a folder or a `Cape`.
             encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
@@ -71,25 +78,34 @@ class Classifier(Fitted):
             ['food']
         """
         from ..classify.fitting import fit_classifier
+        from ..classify.several import fit_several
 
         chosen, every = settled(ClassifierSettings, settings), listed_texts(texts)
-        classes, targets = numbered(labels)
+        if chosen["multi_label"]:
+            classes, given, targets = numbered_lists(labels)
+        else:
+            classes, targets = numbered(labels)
+            given = targets >= 0
         if len(every) != len(targets):
             raise CapeError(
                 f"There are {len(every):,} texts and {len(targets):,} labels. Give one label for "
                 "each text, with None where it has none."
             )
-        others = [*compress(every, targets < 0), *_listed(unlabelled)]
-        usable = (targets >= 0) & np.fromiter(map(has_words, every), bool, len(every))
-        if left_out := int(((targets >= 0) & ~usable).sum()):
+        others = [*compress(every, ~given), *_listed(unlabelled)]
+        usable = given & np.fromiter(map(has_words, every), bool, len(every))
+        if left_out := int((given & ~usable).sum()):
             warn(f"Labelled texts with no words teach nothing, so {left_out:,} are left out.")
         examples, targets = list(compress(every, usable)), targets[usable]
-        check_classes(classes, targets)
-        second, table = (
-            second_encoders(encoder, examples),
-            _adapted(model, examples + others, chosen),
+        if not chosen["multi_label"]:
+            check_classes(classes, targets)
+        elif len(examples) < 2:
+            raise CapeError("Fewer than two labelled texts have words. Label more of them.")
+        second = second_encoders(encoder, examples)
+        table = _adapted(model, examples + others, chosen)
+        fit = (fit_several if chosen["multi_label"] else fit_classifier)(
+            *([table, *second], examples, targets, classes, others, chosen["seed"]),
+            records=np.flatnonzero(usable).tolist(),
         )
-        fit = fit_classifier([table, *second], examples, targets, classes, others, chosen["seed"])
         return cls(fit, table.lang)
 
     @classmethod
@@ -122,12 +138,15 @@ class Classifier(Fitted):
             ['IT']
         """
         from ..classify.fitting import fit_classifier
+        from ..classify.several import fit_concepts
 
         chosen, meanings = settled(ClassifierSettings, settings), described(names)
         others, texts = _listed(unlabelled), list(meanings.values())
         if not others:
-            warn_ignored(changed(ClassifierSettings, chosen), "there are no unlabelled texts")
-        table = _adapted(model, others, chosen)
+            idle = [name for name in changed(ClassifierSettings, chosen) if name != "multi_label"]
+            warn_ignored(idle, "there are no unlabelled texts")
+        composed = chosen["multi_label"] and len(others) >= _FEWEST_FOR_SCDV
+        table = table_of(model) if composed else _adapted(model, others, chosen)
         for name, vector in zip(meanings, table.encode(texts), strict=True):
             if not vector.any():
                 raise CapeError(
@@ -136,6 +155,15 @@ class Classifier(Fitted):
                 )
         targets, classes = np.arange(len(texts)), list(meanings)
         encoders = [table, *second_encoders(encoder, texts)]
+        if composed:
+            from ..scdv.model import DenseScdv
+            from .scdv import Scdv, fit_of
+
+            adapt, seed = chosen["adapt"], chosen["seed"]
+            scdv = Scdv.fit(others + texts, Cape(table), adapt=adapt, seed=seed, threads=1)
+            encoders[0] = DenseScdv(fit_of(scdv))
+        if chosen["multi_label"]:
+            return cls(fit_concepts(encoders, meanings, others), table.lang)
         fit = fit_classifier(encoders, texts, targets, classes, others, chosen["seed"], True)
         return cls(fit, table.lang)
 
@@ -173,15 +201,26 @@ class Classifier(Fitted):
         return self._fit.accuracy
 
     @property
+    def multi_label(self) -> bool:
+        """Whether a text may have several labels."""
+        return self._fit.multi_label
+
+    @property
+    def report(self) -> Report:
+        """Each class's count, precision and recall, and the labels that look wrong."""
+        return _present(self._fit.report, "report")
+
+    @property
     def lang(self) -> str:
         """The language code of the pipeline that `save` writes."""
         return self._lang
 
-    def predict(self, texts: Corpus) -> list[Any]:
-        """Give each text its likeliest label.
+    def predict(self, texts: Corpus, other: Any = None) -> list[Any]:
+        """Give each text its likeliest label, or with `multi_label` a list of its labels.
 
         Args:
             texts: Texts, or the Path of a file or a folder.
+            other: The label for a text that fits no class. It may be one of the classes.
 
         Returns:
             The labels. A text with no words gets the commonest one, with a warning.
@@ -190,7 +229,7 @@ class Classifier(Fitted):
             >>> Classifier.from_names(["sport", "cooking"]).predict(["A goal!", "Add salt."])
             ['sport', 'cooking']
         """
-        found = decisions(self, listed_texts(texts))
+        found = decisions(self, listed_texts(texts), other)
         blank = [number for number, decision in enumerate(found) if decision.blank]
         warn_of_blanks(self, len(blank), f"text {blank[0]}" if blank else "")
         return [decision.label for decision in found]
@@ -202,13 +241,70 @@ class Classifier(Fitted):
             texts: Texts, or the Path of a file or a folder.
 
         Returns:
-            An array of shape (texts, labels), whose rows sum to 1.
+            An array of shape (texts, labels), whose rows sum to 1 unless `multi_label`.
 
         Example:
             >>> Classifier.from_names(["sport", "cooking"]).predict_proba([""]).tolist()
             [[0.5, 0.5]]
         """
         return self._fit.probabilities(listed_texts(texts))[0]
+
+    def in_scope(self, texts: Corpus) -> np.ndarray:
+        """Say whether each text fits any class.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+
+        Returns:
+            A number from 0 to 1 for each text. Below 0.5, `predict` gives it `other`.
+
+        Example:
+            >>> classifier = Classifier.from_names(["sport", "cooking"])
+            >>> (classifier.in_scope(["Cook the soup.", "Mars has moons."]) > 0.5).tolist()
+            [True, False]
+        """
+        every = listed_texts(texts)
+        return _in_scope(self._fit, every, *self._fit.probabilities(every))
+
+    def shares(self, texts: Corpus) -> dict[Any, Share]:
+        """Estimate each class's share of the texts. Counting `predict`'s labels would be biased.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder. Those with no words are left out.
+
+        Returns:
+            Each label's share, with a 90% interval.
+
+        Example:
+            >>> shares = Classifier.from_names(["sport", "cooking"]).shares(["A goal!", "Salt it."])
+            >>> round(sum(share.estimate for share in shares.values()), 6)
+            1.0
+        """
+        found, blank = self._fit.probabilities(listed_texts(texts))
+        if blank.all():
+            raise CapeError("No text has words, so there are no shares. Give some texts.")
+        return shares_of(self, Tally.of(found[~blank]))
+
+    def explain(self, text: str, label: Any = None) -> Explanation:
+        """Say why a text gets its label.
+
+        Args:
+            text: The text.
+            label: The label to explain. By default, the likeliest.
+
+        Returns:
+            The `label` and its `probability`; the `words_for` and `words_against` it, each with
+            its effect on the log odds; and the `nearest` labelled examples.
+
+        Example:
+            >>> Classifier.from_names(["sport", "cooking"]).explain("We bake it.").words_for[0][0]
+            'bake'
+        """
+        if not isinstance(text, str):
+            raise CapeError(f"The text is a {type(text).__name__}. Give one str at a time.")
+        if label is not None and label not in self.labels:
+            raise CapeError(f"There is no label {label!r}. They are: {self.labels!r:.200}.")
+        return explanation(self._fit, text, None if label is None else self.labels.index(label))
 
     def _components(self) -> dict[str, Archives]:
         return {FACTORY: classifier_archives(self._fit)}
@@ -218,16 +314,48 @@ class Decision(NamedTuple):
     label: Any
     confidence: float
     blank: bool  # The text gave nothing to go by.
+    probabilities: np.ndarray
+    stray: bool = False  # It fits no class, and has the label `other`.
 
 
-def decisions(classifier: Classifier, texts: Sequence[str]) -> list[Decision]:
-    found, blank = classifier._fit.probabilities(texts)
-    labels = map(classifier.labels.__getitem__, found.argmax(axis=1).tolist())
-    return list(map(Decision, labels, found.max(axis=1).tolist(), blank.tolist()))
+def decisions(classifier: Classifier, texts: Sequence[str], other: Any = None) -> list[Decision]:
+    fit = classifier._fit
+    found, blank = fit.probabilities(texts)
+    labels, sure = fit.named(fit.decided(found)), fit.confidences(found).tolist()
+    decided = list(map(Decision, labels, sure, blank.tolist(), found))
+    if other is not None:
+        spelt = {label_key(label): label for label in fit.labels}.get(label_key(other), other)
+        scope = _in_scope(fit, texts, found, blank).tolist()
+        for row, (decision, inside) in enumerate(zip(decided, scope, strict=True)):
+            if inside < 0.5 or decision.label == []:
+                label = [spelt] if fit.multi_label else spelt
+                chance = max(1 - inside, decision.confidence * (decision.label in (label, [])))
+                decided[row] = Decision(label, chance, False, decision.probabilities, True)
+    return decided
+
+
+def shares_of(classifier: Classifier, tally: Tally) -> dict[Any, Share]:
+    fit = classifier._fit
+    none = np.zeros((0, len(fit.labels)))
+    estimator = fit.estimator or ShareEstimator.fit(fit.shares, none, none, 0)
+    return dict(zip(fit.labels, estimator.shares(tally, not fit.multi_label), strict=True))
+
+
+def _in_scope(
+    fit: ClassifierFit, texts: Sequence[str], found: np.ndarray, blank: np.ndarray
+) -> np.ndarray:
+    scope = _present(fit.scope, "measure of which texts are in scope")
+    return np.where(blank, 0, scope.probabilities(fit.signs(texts, found)))
+
+
+def _present(part: T | None, name: str) -> T:
+    if part is None:
+        raise CapeError(f"This classifier was saved by release 0.2, with no {name}. Fit it again.")
+    return part
 
 
 def warn_of_blanks(classifier: Classifier, count: int, first: str) -> None:
-    if count:
+    if count and not classifier.multi_label:
         commonest = classifier.labels[classifier._fit.shares.argmax()]
         warn(
             f"{counted(count, 'texts')} with no words to go by got {commonest!r}, the commonest "

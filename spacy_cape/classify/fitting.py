@@ -1,29 +1,33 @@
 """Fitting the experts, and weighing them by how they do on labels that they did not see."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from .._util.vectors import unit_rows
-from ..encoders.remembered import Remembered
+from .._util.progress import progress
 from ..text.vectors import TextVectors
-from ..text.words import has_words
-from .experts import Ridge, Svm, taught_students
+from .checking import HeldOut, checked
+from .experts import Lesson, Ridge, Svm, drawn_means, taught_students
+from .features import MOST_NGRAMS, Features
 from .folds import held_out_folds, in_turns
 from .graph import neighbour_graph
-from .kernel import Landmarks, directions
-from .mixing import mix
+from .kernel import Landmarks
+from .mixing import log_probabilities, mix, offsets_towards
 from .model import ClassifierFit, View
 from .ngrams import Hashing, fit_ngrams
+from .priors import label_mix
+from .results import LabelledText
 from .tuning import TUNING, ClassifierTuning
 
-_FEWEST_UNLABELLED, _MOST_UNLABELLED = 50, 12_000  # The graph takes time in the square of these.
+_FEWEST_UNLABELLED = 50
 _MOST_LABELS_TO_SPREAD = 3000
+_MOST_BELIEFS = 3_000_000  # texts times classes, for a student to be worth its time
 _LANDMARKS = 2500
-_FEWEST_FOR_ACCURACY = 10
-_SHORT_TEXT_CHARS = 400  # Longer texts have words enough, and too many runs of characters.
-_MOST_NGRAMS, _MOST_WEIGHTS = 200_000, 8_000_000  # of each kind
+_FEWEST_FOR_ACCURACY, _MOST_MIXED = 10, 2000
+_MOST_COMPARED = 3000  # unlabelled texts, whose mean probabilities stand for all
 
 
 def fit_classifier(
@@ -35,67 +39,105 @@ def fit_classifier(
     seed: int,
     from_names: bool = False,
     tuning: ClassifierTuning = TUNING,
+    records: Sequence[int] | None = None,
 ) -> ClassifierFit:
-    """`targets` number the `labels`. With `from_names`, each text is a class's name."""
+    """`targets` number the `labels`. With `from_names`, each text is a class's name.
+
+    `records` are the texts' places in the user's input.
+    """
     random = np.random.default_rng(seed)
-    others = [unlabelled[row] for row in random.permutation(len(unlabelled))[:_MOST_UNLABELLED]]
-    others = list(filter(has_words, others))
-    # The unlabelled texts are usually the next to be asked about, and a second encoder is slow.
-    encoders = [encoders[0], *(Remembered(slow, [*texts, *others]) for slow in encoders[1:])]
-    units = [unit_rows(encoder.encode([*texts, *others])) for encoder in encoders]
-    centres = [rows.mean(axis=0) * (tuning.names_centring if from_names else 1) for rows in units]
-    views = list(map(directions, units, centres))
-    del units
-    kinds = {"words": tuning.words, "pairs": tuning.pairs}
-    if sum(map(len, texts)) <= _SHORT_TEXT_CHARS * len(texts):
-        kinds["characters"] = tuning.characters
-    ngrams, sparse = fit_ngrams(texts, kinds, min(_MOST_NGRAMS, _MOST_WEIGHTS // len(labels)))
+    centring = tuning.names_centring if from_names else 1
+    features = Features.of(encoders, texts, unlabelled, len(labels), random, tuning, centring)
+    folds, chosen = held_out_folds(targets, random), in_turns(targets, random)[:_LANDMARKS]
+    given = label_mix(np.hstack(features.points), targets, random)
 
     # Each expert is fitted without each fold, and last on everything.
-    folds, every = held_out_folds(targets, random), np.arange(len(texts))
+    every = np.arange(len(texts))
+    balance = tuning.balance / (1 + (len(texts) / len(labels) / tuning.balanced_examples) ** 2)
     seen = [*(np.delete(every, fold) for fold in folds), every]
-    known = np.eye(len(labels), dtype=np.float32)[targets]
-    chosen = in_turns(targets, random)[:_LANDMARKS]
-    svms = [Svm.fit(sparse[rows], targets[rows], tuning.cost) for rows in seen]
-    taught = len(others) >= _FEWEST_UNLABELLED and len(texts) <= _MOST_LABELS_TO_SPREAD
-    words = fit_ngrams([*texts, *others], {"words": 1}, _MOST_NGRAMS)[1] if taught else None
-    dense = []  # for each view, for each expert, for each of `seen`
-    for points in views:
-        landmarks = Landmarks(points[chosen], tuning.sharpness)
-        ridges = [Ridge.fit(landmarks, points[rows], known[rows], tuning.penalty) for rows in seen]
-        dense.append([ridges])
-        if words is not None:
-            graph = neighbour_graph(points, words, tuning)
-            dense[-1].append(taught_students(ridges, seen, known, points, graph, tuning))
-
-    weights, accuracy = _usual_weights(tuning, from_names, taught, len(views)), None
+    lessons = [Lesson(targets, given.bags(rows, targets), balance) for rows in seen]
+    svms, dense = _experts(features, texts, lessons, chosen, tuning)
+    weights = _usual_weights(tuning, from_names, len(dense[0]), len(dense))
+    rows, logs, accuracy = np.hstack([every[:0], *folds]), np.zeros((0, len(labels))), None
     if folds:
         held_out = [
-            [svms[n].scores(sparse[fold])]
-            + [fits[n].scores(p[fold]) for p, own in zip(views, dense, strict=True) for fits in own]
+            [svms[n].scores(features.sparse[fold])]
+            + [
+                fits[n].scores(points[fold])
+                for points, experts in zip(features.points, dense, strict=True)
+                for fits in experts
+            ]
             for n, fold in enumerate(folds)
         ]
-        scores, truth = np.concatenate(held_out, axis=1), targets[np.hstack(folds)]
-        weights = mix(scores, truth, weights, tuning)
-        if len(truth) >= _FEWEST_FOR_ACCURACY:
-            accuracy = float((np.tensordot(weights, scores, 1).argmax(axis=1) == truth).mean())
-    of_svm, of_views = float(weights[0]), weights[1:].reshape(len(views), -1).tolist()
-    return ClassifierFit(
+        scores, voices = np.concatenate(held_out, axis=1), given.weights(targets)[rows]
+        some = slice(None, None, len(rows) // _MOST_MIXED + 1)
+        weights = mix(scores[:, some], targets[rows][some], voices[some], weights, tuning)
+        logs = log_probabilities(np.tensordot(weights, scores, 1), tuning.evening_out)
+        if len(rows) >= _FEWEST_FOR_ACCURACY:
+            accuracy = float((logs.argmax(axis=1) == targets[rows]).mean())
+    of_svm, of_views = float(weights[0]), weights[1:].reshape(len(dense), -1).tolist()
+    fit = ClassifierFit(
         tuple(labels),
-        tuple(map(_view, encoders, centres, dense, of_views)),
+        tuple(map(_view, features.encoders, features.centres, dense, of_views)),
         Hashing(),
-        ngrams,
+        features.ngrams,
         of_svm * svms[-1].weights,
         of_svm * svms[-1].bias,
         tuning.evening_out,
         np.bincount(targets) / len(targets),
         accuracy,
+        np.zeros(len(labels)),
+        unread_temperature=tuning.unread_temperature,
     )
 
+    pool, lone = features.others[:_MOST_COMPARED], np.flatnonzero(np.bincount(targets) == 1)
+    held = HeldOut(rows, np.exp(logs), np.eye(len(labels))[targets[rows]], given.randomness, lone)
+    if len(pool) >= _FEWEST_UNLABELLED and len(rows):
+        found = fit.probabilities(pool)[0].clip(1e-12)
+        bias = held.estimator(found.mean(axis=0)).bias
+        wanted = np.maximum(found.mean(axis=0) - bias, found.mean(axis=0) / 10)
+        offsets = offsets_towards(np.log(found), wanted / wanted.sum())
+        fit = replace(fit, offsets=offsets)
+    places = range(len(texts)) if records is None else records
+    labelled = list(map(LabelledText, places, texts, (labels[n] for n in targets.tolist())))
+    held = held._replace(probabilities=softmax(logs + fit.offsets, axis=1))
+    return checked(fit, labelled, chosen, held, pool, tuning)
 
-def _usual_weights(tuning: ClassifierTuning, names: bool, taught: bool, views: int) -> np.ndarray:
+
+def _experts(
+    features: Features,
+    texts: Sequence[str],
+    lessons: list[Lesson],
+    chosen: np.ndarray,
+    tuning: ClassifierTuning,
+) -> tuple[list[Svm], list[list[list[Ridge]]]]:
+    """An SVM for each lesson; and for each encoder and each dense expert, a fit for each lesson."""
+    others, classes = features.others, lessons[0].targets.max() + 1
+    taught = len(others) >= _FEWEST_UNLABELLED and len(texts) <= _MOST_LABELS_TO_SPREAD
+    taught &= len(others) * classes <= _MOST_BELIEFS
+    words = fit_ngrams([*texts, *others], {"words": 1}, MOST_NGRAMS)[1] if taught else None
+    svms: list[Svm] = []
+    dense: list[list[list[Ridge]]] = [[[]] for _ in features.points]
+    landmarks = [Landmarks(points[chosen], tuning.sharpness) for points in features.points]
+    with progress("Fitting", "rounds", len(lessons) + taught) as advance:
+        for lesson in lessons:
+            svms.append(Svm.fit(features.sparse, lesson, tuning.cost))
+            for points, own, (ridges,) in zip(features.points, landmarks, dense, strict=True):
+                ridges.append(Ridge.fit(own, points, lesson, tuning.penalty))
+            advance(1)
+        if words is not None:
+            for points, experts in zip(features.points, dense, strict=True):
+                graph = neighbour_graph(points, words, tuning)
+                experts.append(taught_students(experts[0], lessons, points, graph, tuning))
+                if np.ptp(np.bincount(lessons[0].targets)):  # Means gain only on uneven labels.
+                    experts.append([drawn_means(points, lesson, tuning) for lesson in lessons])
+            advance(1)
+    return svms, dense
+
+
+def _usual_weights(tuning: ClassifierTuning, names: bool, experts: int, views: int) -> np.ndarray:
     choices = (tuning.names_alone, tuning.names_taught) if names else (tuning.alone, tuning.taught)
-    of_svm, *of_dense = choices[taught]
+    of_svm, *of_dense = (*choices[experts > 1], tuning.means_weight)[: experts + 1]
     shares = [1 - tuning.encoder_share, tuning.encoder_share] if views > 1 else [1.0]
     return np.append(of_svm, np.outer(shares, of_dense))
 

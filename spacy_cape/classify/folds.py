@@ -3,6 +3,7 @@
 import numpy as np
 
 _FOLDS, _ENOUGH_HELD_OUT = 5, 1500
+_ALL_CHECKED = 5000  # Up to so many labels, each is held out once.
 
 
 def held_out_folds(targets: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
@@ -10,6 +11,8 @@ def held_out_folds(targets: np.ndarray, random: np.random.Generator) -> list[np.
     order = _by_class(targets, random)
     order = order[np.bincount(targets)[targets[order]] > 1]
     folds = [order[first::_FOLDS] for first in range(min(_FOLDS, len(order)))]
+    if len(targets) <= _ALL_CHECKED:
+        return folds
     return folds and folds[: -(-_ENOUGH_HELD_OUT // len(folds[0]))]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -24,24 +25,30 @@ class Landmarks:
     sharpness: float
 
     def scores(self, points: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return np.vstack([self._likeness(points[rows]) @ weights for rows in _chunks(len(points))])
+        return np.vstack([self.likeness(points[rows]) @ weights for rows in _chunks(len(points))])
 
-    def ridge(self, points: np.ndarray, targets: np.ndarray, penalty: float) -> np.ndarray:
-        """Kernel ridge regression, which is exact if every point is a landmark."""
+    def ridge(
+        self, points: np.ndarray, targets: Any, penalty: float, weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Kernel ridge regression, which is exact if every point is a landmark.
+
+        `targets` may be sparse. `weights` are the points'.
+        """
         size = len(self.points)
         system, moments = penalty * self._among_themselves, np.zeros((size, targets.shape[1]))
+        roots = np.ones((len(points), 1)) if weights is None else np.sqrt(weights)[:, None]
         for rows in _chunks(len(points)):
-            likeness = self._likeness(points[rows]).astype(np.float64)
+            likeness = self.likeness(points[rows]) * roots[rows]
             system += likeness.T @ likeness
-            moments += likeness.T @ targets[rows]
+            moments += (targets[rows].T @ (likeness * roots[rows])).T
         factor = scipy.linalg.cho_factor(system, overwrite_a=True, check_finite=False)
         return scipy.linalg.cho_solve(factor, moments, check_finite=False).astype(np.float32)
 
     @cached_property
     def _among_themselves(self) -> np.ndarray:
-        return self._likeness(self.points) + _JITTER * np.eye(len(self.points))
+        return self.likeness(self.points) + _JITTER * np.eye(len(self.points))
 
-    def _likeness(self, points: np.ndarray) -> np.ndarray:
+    def likeness(self, points: np.ndarray) -> np.ndarray:
         return np.exp(self.sharpness * (points @ self.points.T - 1))
 
 

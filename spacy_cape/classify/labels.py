@@ -1,5 +1,6 @@
 """From labels as people type them to numbered classes."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
@@ -13,6 +14,9 @@ from ..errors import CapeError, warn
 Names = Iterable[Any] | Mapping[Any, str]
 _MOST_LONE_LABELS = 200
 _SHOWN = 5
+_WHOLE_NUMBER = re.compile(r"^(-?\d+)\.0+$")  # as pandas writes a column that has blanks
+_FEWEST_IDS = 30
+_ID = re.compile(r"\D{0,12}\d[\da-f-]*", re.IGNORECASE)
 
 
 def is_missing(label: Any) -> bool:
@@ -25,7 +29,8 @@ def is_missing(label: Any) -> bool:
 def label_key(label: Any) -> str:
     """Labels with one key are one class."""
     whole = int(label) if isinstance(label, float) and label.is_integer() else label
-    return " ".join(unicodedata.normalize("NFC", str(whole)).casefold().split())
+    key = " ".join(unicodedata.normalize("NFC", str(whole)).casefold().split())
+    return _WHOLE_NUMBER.sub(r"\1", key)
 
 
 def numbered(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
@@ -41,7 +46,8 @@ def numbered(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
         for key, label in chosen.items()
         if list(spellings[key]) != [label]
     ]:
-        warn(f"Case and spacing make no difference to a label, so it reads {'; '.join(merged)}.")
+        readings = "; ".join(merged)
+        warn(f"Case, spacing and a final .0 make no difference to a label, so it reads {readings}.")
     try:
         classes = sorted(chosen.values())
     except TypeError:
@@ -49,6 +55,29 @@ def numbered(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
     numbers = {label_key(label): number for number, label in enumerate(classes)}
     targets = [-1 if is_missing(label) else numbers[label_key(label)] for label in given]
     return classes, np.array(targets, dtype=np.int64)
+
+
+def numbered_lists(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray, np.ndarray]:
+    """The classes; which texts are labelled; and for each text, a one for each of its classes."""
+    rows = [
+        row.tolist() if isinstance(row, np.ndarray) else row for row in _iterable(labels, "labels")
+    ]
+    for number, row in enumerate(rows):
+        if not isinstance(row, list | tuple | set | frozenset) and not is_missing(row):
+            raise CapeError(
+                f"Item {number} of the labels is {row!r:.40}. With multi_label, give each text a "
+                "list: [] if it has no label, and None if it is unlabelled."
+            )
+    lists = [[] if is_missing(row) else list(row) for row in rows]
+    classes, targets = numbered([label for row in lists for label in row])
+    if not classes:
+        raise CapeError("No text has a label. Label some texts, or classify by names.")
+    truth, owners = (
+        np.zeros((len(rows), len(classes))),
+        np.repeat(range(len(rows)), list(map(len, lists))),
+    )
+    truth[owners[targets >= 0], targets[targets >= 0]] = 1
+    return classes, np.array([not is_missing(row) for row in rows], dtype=bool), truth
 
 
 def check_classes(classes: list[Any], targets: np.ndarray) -> None:
@@ -60,7 +89,10 @@ def check_classes(classes: list[Any], targets: np.ndarray) -> None:
     if empty := list(compress(classes, counts == 0)):
         raise CapeError(f"No text with the label {_some(empty)} has words. Label one that has.")
     lone = list(compress(classes, counts == 1))
-    if len(lone) > max(_MOST_LONE_LABELS, 0.9 * len(classes)):
+    numbers = sum(bool(_ID.fullmatch(str(label))) for label in lone)
+    if len(lone) > max(_MOST_LONE_LABELS, len(classes) / 2) or numbers >= max(
+        _FEWEST_IDS, len(classes) / 2
+    ):
         raise CapeError(
             f"{len(lone):,} labels are each used once ({_some(lone)}), so they look like ids or "
             "texts. Give each text's category."
@@ -90,19 +122,23 @@ def described(names: Names) -> dict[Any, str]:
     return texts
 
 
-def _listed(labels: Iterable[Any], what: str) -> list[Any]:
+def _iterable(labels: Iterable[Any], what: str) -> Iterable[Any]:
     if (
         isinstance(labels, str | bytes | Mapping)
         or not isinstance(labels, Iterable)
         or hasattr(labels, "columns")
     ):
         raise CapeError(f"The {what} must be a list, not a {type(labels).__name__}.")
-    listed = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    return labels
+
+
+def _listed(labels: Iterable[Any], what: str) -> list[Any]:
+    listed = [one.item() if isinstance(one, np.generic) else one for one in _iterable(labels, what)]
     for number, label in enumerate(listed):
         if not isinstance(label, Hashable):
             raise CapeError(
                 f"Item {number} of the {what} is {label!r:.40}. Give one value, such as a string "
-                "or a number: a text has one class."
+                "or a number: a text has one class, unless multi_label is true."
             )
     return listed
 

@@ -5,6 +5,8 @@ from scipy.special import log_softmax
 
 from .tuning import ClassifierTuning
 
+_MATCHING_STEPS = 20
+
 
 def log_probabilities(scores: np.ndarray, evening_out: float) -> np.ndarray:
     """A softmax, once the texts' scores are partly evened out in scale.
@@ -16,9 +18,15 @@ def log_probabilities(scores: np.ndarray, evening_out: float) -> np.ndarray:
 
 
 def mix(
-    scores: np.ndarray, targets: np.ndarray, usual: np.ndarray, tuning: ClassifierTuning
+    scores: np.ndarray,
+    targets: np.ndarray,
+    voices: np.ndarray,
+    usual: np.ndarray,
+    tuning: ClassifierTuning,
 ) -> np.ndarray:
     """The likeliest weights, given held-out scores of shape (experts, texts, classes).
+
+    `voices` weigh the texts.
 
     The prior keeps them near the `usual` ones while there are only a few texts to go by.
     """
@@ -34,10 +42,18 @@ def mix(
 
     def loss(shifts: np.ndarray) -> float:
         logs = log_probabilities(np.tensordot(weights(shifts), scores, 1), tuning.evening_out)
-        return shifts @ precision @ shifts / 2 - logs[np.arange(len(targets)), targets].sum()
+        return shifts @ precision @ shifts / 2 - voices @ logs[np.arange(len(targets)), targets]
 
     start, bounds = np.zeros(len(usual)), [(-4, 3)] * len(usual)
     return weights(minimize(loss, start, bounds=bounds, tol=1e-6).x)
+
+
+def offsets_towards(logs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """What to add to each class's log probabilities for their mean probability to be `shares`."""
+    offsets = np.zeros(len(shares))
+    for _ in range(_MATCHING_STEPS):
+        offsets += np.log(shares / np.exp(log_softmax(logs + offsets, axis=1)).mean(axis=0))
+    return offsets
 
 
 def _spreads(scores: np.ndarray) -> np.ndarray:

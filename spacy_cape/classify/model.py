@@ -1,31 +1,26 @@
 """A fitted classifier: one linear function of a text's dense and sparse features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from .._util import archive
 from .._util.arrays import check_numbers
 from .._util.workers import shards
-from ..errors import CapeError, check_between
-from ..text.vectors import TextVectors, fingerprint_of_all
+from ..errors import check_between
+from ..text.vectors import TextVectors
+from ..text.vocabulary import Vocabulary
+from .examples import Examples, Scope
 from .kernel import Landmarks, directions
 from .mixing import log_probabilities
 from .ngrams import Hashing, Ngrams, find_ngrams, side_by_side
+from .results import Report
+from .shares import ShareEstimator
 
-KIND = "classifier"
 _SHARD_CHARS, _LEAST_CHARS = 500_000, 100
-_ARRAYS = ("sparse_weights", "bias", "shares")
-_VIEW_PREFIXES = ("", "encoder_")
-# What format 2 left to the code.
-_FORMAT_2: dict[str, Any] = {
-    "sharpness": 2.0,
-    "evening_out": 0.75,
-    "ngram_weights": {"words": 0.8, "pairs": 0.5, "characters": 0.8},
-    "hashing": {"word_rule": 2, "buckets": 1 << 30, "runs": [3, 4, 5], "pair_factor": 1_000_003},
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +47,15 @@ class ClassifierFit:
     evening_out: float
     shares: np.ndarray  # of each label among the examples
     accuracy: float | None
+    offsets: np.ndarray  # added to the log probabilities
+    unread_temperature: float = 1.0
+    threshold: float | None = None  # the probability that a label needs, if a text may have several
+    at_least_one: bool = False
+    # A file of format 2 has none of these:
+    examples: Examples | None = None
+    scope: Scope | None = None
+    estimator: ShareEstimator | None = None
+    report: Report | None = None
 
     def __post_init__(self) -> None:
         labels = len(self.labels)
@@ -63,6 +67,12 @@ class ClassifierFit:
         check_numbers("weights", self.sparse_weights, sum(len(n.keys) for n in self.ngrams), labels)
         check_numbers("biases", self.bias, labels)
         check_numbers("shares", self.shares, labels)
+        for values in (self.offsets, *(self.estimator or ())):
+            check_numbers("entries for each label", values, labels)
+        if self.scope:
+            check_numbers("scope", self.scope.weights, 2 + len(self.views))
+        if self.examples and any(len(self.examples) > len(v.weights) for v in self.views):
+            raise ValueError("it has more examples than landmarks")
         check_between("evening_out", self.evening_out, 0, 1)
         for ngrams in self.ngrams:
             check_numbers("idf", ngrams.idf, *ngrams.keys.shape)
@@ -71,16 +81,65 @@ class ClassifierFit:
     def encoders(self) -> list[TextVectors]:
         return [view.encoder for view in self.views]
 
+    @property
+    def multi_label(self) -> bool:
+        return self.threshold is not None
+
     def probabilities(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Also says which texts gave nothing to go by. Those get the labels' shares."""
+        """Also says which texts gave nothing to go by. Those get the labels' shares, or none."""
         found, blank = np.empty((len(texts), len(self.labels))), np.empty(len(texts), dtype=bool)
-        for rows in shards(range(len(texts)), lambda n: len(texts[n]) + _LEAST_CHARS, _SHARD_CHARS):
-            scores, blank[rows] = self._scores([texts[row] for row in rows])
-            found[rows] = np.exp(log_probabilities(scores.astype(np.float64), self.evening_out))
-        found[blank] = self.shares
+        for rows in self._shards(texts):
+            scores, blank[rows], read = self._scores([texts[row] for row in rows])
+            if self.multi_label:
+                found[rows] = expit(scores) * np.where(read, 1, self.unread_temperature)[:, None]
+            else:
+                logs = log_probabilities(scores.astype(np.float64), self.evening_out) + self.offsets
+                found[rows] = softmax(logs * np.where(read, 1, self.unread_temperature)[:, None], 1)
+        found[blank] = 0 if self.multi_label else self.shares
         return found, blank
 
-    def _scores(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def decided(self, probabilities: np.ndarray) -> np.ndarray:
+        """For each text and label, whether it has that."""
+        best = np.arange(len(self.labels)) == probabilities.argmax(axis=1)[:, None]
+        if self.threshold is None:
+            return best
+        return (probabilities >= self.threshold) | (best & (probabilities > 0) & self.at_least_one)
+
+    def named(self, decided: np.ndarray) -> list[Any]:
+        """Each text's label, or its list of them."""
+        if self.multi_label:
+            return [list(compress(self.labels, row)) for row in decided.tolist()]
+        return [self.labels[column] for column in decided.argmax(axis=1).tolist()]
+
+    def confidences(self, probabilities: np.ndarray) -> np.ndarray:
+        """How likely each text's decision is to be right, in all its labels."""
+        if not self.multi_label:
+            return probabilities.max(axis=1)
+        return np.where(self.decided(probabilities), probabilities, 1 - probabilities).prod(axis=1)
+
+    def cosines(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """With each example: by n-grams, and then by each encoder."""
+        assert self.examples
+        kept = [(view, view.landmarks.points[: len(self.examples)]) for view in self.views]
+        return [self.examples.cosines(texts), *(view.points(texts) @ own.T for view, own in kept)]
+
+    def signs(
+        self, texts: Sequence[str], probabilities: np.ndarray, own: np.ndarray | None = None
+    ) -> np.ndarray:
+        """What `Scope` goes by. `own` marks the example that a text itself is."""
+        signs = np.empty((len(texts), 2 + len(self.views)))
+        signs[:, 0] = probabilities.max(axis=1)
+        for rows in self._shards(texts):
+            hidden = False if own is None else own[rows]
+            cosines = self.cosines([texts[row] for row in rows])
+            signs[rows, 1:] = np.where(hidden, 0, cosines).max(axis=2).T
+        return signs
+
+    def _shards(self, texts: Sequence[str]) -> Iterator[list[int]]:
+        return shards(range(len(texts)), lambda n: len(texts[n]) + _LEAST_CHARS, _SHARD_CHARS)
+
+    def _scores(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """And whether each text is blank, and whether it has a word that means something here."""
         found = find_ngrams(texts, [ngrams.kind for ngrams in self.ngrams], self.hashing)
         sparse = side_by_side(self.ngrams, found)
         scores, blank = sparse @ self.sparse_weights, sparse.getnnz(axis=1) == 0
@@ -88,61 +147,14 @@ class ClassifierFit:
             points = view.points(texts)
             scores += view.landmarks.scores(points, view.weights)
             blank &= ~points.any(axis=1)
-        return scores + self.bias, blank
+        read = sparse[:, : len(self.ngrams[0].keys)].getnnz(axis=1) > 0
+        unseen = np.flatnonzero(~read).tolist()
+        if unseen and (known := getattr(self.views[0].encoder, "vocabulary", None)):
+            read[unseen] = [_has_known_word(texts[row], known) for row in unseen]
+        return scores + self.bias, blank, read
 
-    def to_archive(self) -> archive.Archive:
-        for label in self.labels:
-            if not isinstance(label, str | int | float):
-                raise CapeError(
-                    f"The label {label!r} is a {type(label).__name__}, which cannot be saved. Fit "
-                    "with strings, numbers or booleans as labels."
-                )
-        meta = {
-            "labels": list(self.labels),
-            "ngrams": [ngrams.kind for ngrams in self.ngrams],
-            "accuracy": self.accuracy,
-            "vectors": fingerprint_of_all(self.encoders),
-            "sharpness": self.views[0].landmarks.sharpness,
-            "evening_out": self.evening_out,
-            "ngram_weights": {ngrams.kind: ngrams.weight for ngrams in self.ngrams},
-            "hashing": self.hashing._asdict(),
-        }
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        for ngrams in self.ngrams:
-            arrays |= {f"{ngrams.kind}_keys": ngrams.keys, f"{ngrams.kind}_idf": ngrams.idf}
-        for prefix, view in zip(_VIEW_PREFIXES, self.views, strict=False):
-            arrays[f"{prefix}centre"] = view.centre
-            arrays[f"{prefix}landmarks"] = view.landmarks.points
-            arrays[f"{prefix}dense_weights"] = view.weights
-        return archive.Archive(KIND, meta, arrays)
 
-    @classmethod
-    def load(cls, source: archive.Source, encoders: Sequence[TextVectors]) -> "ClassifierFit":
-        def build(saved: archive.Archive) -> ClassifierFit:
-            meta, arrays = _FORMAT_2 | saved.meta, saved.arrays
-            if meta["vectors"] != fingerprint_of_all(encoders):
-                raise ValueError("it was fitted over other vectors than those beside it")
-            views = (
-                View(
-                    encoder,
-                    arrays[f"{prefix}centre"],
-                    Landmarks(arrays[f"{prefix}landmarks"], meta["sharpness"]),
-                    arrays[f"{prefix}dense_weights"],
-                )
-                for prefix, encoder in zip(_VIEW_PREFIXES, encoders, strict=False)
-            )
-            ngrams = (
-                Ngrams(k, arrays[f"{k}_keys"], arrays[f"{k}_idf"], meta["ngram_weights"][k])
-                for k in meta["ngrams"]
-            )
-            return cls(
-                tuple(meta["labels"]),
-                tuple(views),
-                Hashing(**meta["hashing"]),
-                tuple(ngrams),
-                evening_out=meta["evening_out"],
-                accuracy=meta["accuracy"],
-                **{name: arrays[name] for name in _ARRAYS},
-            )
-
-        return archive.load(source, KIND, build)
+def _has_known_word(text: str, vocabulary: Vocabulary) -> bool:
+    """Numbers and a letter or two are in any vocabulary, and in any noise."""
+    words = zip(vocabulary.split(text), vocabulary.bags([text]).ids.tolist(), strict=True)
+    return any(row >= 0 and len(word.encode()) > 2 and not word.isdigit() for word, row in words)

@@ -42,14 +42,17 @@ class Ngrams:
         idf = 1 + np.log(len(found.offsets) / (1 + uses[kept]))
         return cls(kind, keys[kept].astype(np.int32), idf.astype(np.float32), weight)
 
-    def weigh(self, found: Bags) -> Sparse:
-        """Sublinear TF-IDF, in rows of unit length."""
+    def weigh(self, found: Bags, unknown_count: bool = False) -> Sparse:
+        """Sublinear TF-IDF, in rows of unit length. Unknown n-grams may count towards that."""
         columns = np.searchsorted(self.keys, found.ids)
         columns[np.append(self.keys, -1)[columns] != found.ids] = -1
         known = Bags(np.arange(len(columns)), found.offsets).renumbered(columns)
         rows = _counts(known, len(self.keys))
         rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
-        lengths = np.sqrt(rows.power(2) @ np.ones(rows.shape[1], np.float32))
+        squares = rows.power(2) @ np.ones(rows.shape[1], np.float32)
+        if unknown_count:
+            squares += (found.lengths - known.lengths) * self.idf.max(initial=1) ** 2
+        lengths = np.sqrt(squares)
         rows.data /= lengths.repeat(np.diff(rows.indptr))
         return rows
 
@@ -80,10 +83,15 @@ def fit_ngrams(
     return kept, side_by_side(kept, found)
 
 
-def side_by_side(kinds: Sequence[Ngrams], found: dict[str, Bags]) -> Sparse:
+def side_by_side(
+    kinds: Sequence[Ngrams], found: dict[str, Bags], unknown_count: bool = False
+) -> Sparse:
     weights = np.array([ngrams.weight for ngrams in kinds], dtype=np.float32)
     weights /= np.linalg.norm(weights)
-    parts = [n.weigh(found[n.kind]) * weight for n, weight in zip(kinds, weights, strict=True)]
+    parts = [
+        n.weigh(found[n.kind], unknown_count) * weight
+        for n, weight in zip(kinds, weights, strict=True)
+    ]
     return scipy.sparse.hstack(parts, "csr", np.float32)
 
 

@@ -22,6 +22,15 @@ class ClassifierTuning(NamedTuple):
     together: float = 0.35  # prior deviations of the experts' log weights: all as one,
     apart: float = 0.5  # and each alone
     encoder_share: float = 0.5  # of the dense experts' usual weight, for a second encoder
+    balance: float = 1.0  # how far each class weighs the same, while its examples are few,
+    balanced_examples: float = 30.0  # which they are below so many
+    mean_steps: int = 3
+    means_weight: float = 3.0  # the usual weight of the classes' means
+    unread_temperature: float = 0.15  # scales the scores of a text that has no known word
+    scope_margin: float = 1.5  # deviations below the examples' mean, where in_scope is 0.5
+    name_weight: float = 1.0  # with several labels a text, of a label's name as an example of it
+    concept_cosine: float = 0.3  # at which a text has a concept, without texts to compare with
+    concept_deviations: float = 2.0  # the same, above the mean of all texts and concepts
     # The usual weights of the SVM, the ridge regression and any student, before labels have a say:
     alone: tuple[float, ...] = (1.5, 6.0)
     taught: tuple[float, ...] = (1.0, 2.0, 4.3)

@@ -18,6 +18,7 @@ from .suites.encoders import encoders
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
 from .suites.geometry import geometry
+from .suites.labelling import labelling
 from .suites.languages import languages
 from .suites.noise import noise
 from .suites.objectives import objectives
@@ -31,7 +32,7 @@ from .suites.themes import themes
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, classifying, themes, search, segmentation),
+    *(smoke, classifying, labelling, themes, search, segmentation),
     *(retrieval, similarity, five_shots),
 )
 _SLOW: tuple[Suite, ...] = (

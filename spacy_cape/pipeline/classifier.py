@@ -32,9 +32,11 @@ class CapeClassifier(Component):
         model: str | None,
         names: Names | None,
         encoder: EncoderLike | None,
+        multi_label: bool,
     ) -> None:
         super().__init__(nlp, name, model)
         self._names, self._encoder = names, encoder
+        self._multi_label, self._added = multi_label, list[str]()
         self._classifier: Classifier | None = None
 
     @property
@@ -49,7 +51,21 @@ class CapeClassifier(Component):
     @property
     def labels(self) -> tuple[str, ...]:
         classifier = self._found()
-        return tuple(map(str, classifier.labels)) if classifier else ()
+        return tuple(map(str, classifier.labels)) if classifier else tuple(self._added)
+
+    def add_label(self, label: str) -> int:
+        """Declare a label, which `initialize` then learns from its examples or else its name."""
+        if not isinstance(label, str):
+            raise CapeError(f"The label is {label!r:.40}. Give a str.")
+        if label in self.labels:
+            return 0
+        if self._found() is not None:
+            raise CapeError(
+                f"{self.name} is fitted, so it cannot take the label {label!r}. Call "
+                "nlp.initialize with examples of every label."
+            )
+        self._added.append(label)
+        return 1
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
@@ -73,29 +89,40 @@ class CapeClassifier(Component):
         self._nlp = nlp or self._nlp
         settings = ClassifierSettings(adapt=adapt, seed=seed)
         docs = (example.reference for example in (get_examples() if get_examples else ()))
-        rows = [(doc.text, _label(doc)) for doc in docs]
+        rows = [(doc.text, _label(doc, self._multi_label)) for doc in docs]
         texts, labels = [text for text, _ in rows], [label for _, label in rows]
-        if self._names is not None and len(texts) > 1:  # spaCy makes up one if it is given none.
-            warn_ignored(["names"] if any(labels) else [], "the examples have categories")
-            if not any(labels):
-                self._classifier = Classifier.from_names(
-                    self._names, texts, self._start(), encoder=self._encoder, **settings
-                )
-                return
-        if any(labels) or (len(texts) > 1 and self._found() is None):
-            self._classifier = Classifier.fit(
-                texts, labels, None, self._start(), encoder=self._encoder, **settings
-            )
+        given: dict[str, Any] = {
+            **settings,
+            "encoder": self._encoder,
+            "multi_label": self._multi_label,
+        }
+        labelled, names = any(labels), self._names or self._added
+        warn_ignored(["names"] if labelled and self._names else [], "the examples have categories")
+        unlabelled = texts if len(texts) > 1 else []  # spaCy makes up one if it is given none.
+        if names and not labelled and (unlabelled or self._added):
+            self._classifier = Classifier.from_names(names, unlabelled, self._start(), **given)
+        elif labelled or (unlabelled and self._found() is None):
+            used = {one for own in labels for one in (own if isinstance(own, list) else [own])}
+            for label in (label for label in self._added if label not in used):
+                texts.append(label.replace("_", " "))
+                labels.append([label] if self._multi_label else label)
+            self._classifier = Classifier.fit(texts, labels, None, self._start(), **given)
         else:
             warn_ignored(changed(ClassifierSettings, settings), f"{self.name} has nothing to fit")
 
     def score(self, examples: Iterable[Example], **settings: Any) -> dict[str, Any]:
-        return Scorer.score_cats(examples, "cats", labels=self.labels, multi_label=False)
+        fit, labels = self.classifier._fit, self.labels
+        return Scorer.score_cats(
+            examples, "cats", labels=labels, multi_label=fit.multi_label, threshold=fit.threshold
+        )
 
     def _found(self) -> Classifier | None:
         if self._classifier is None and self._names is not None:
             self._classifier = Classifier.from_names(
-                self._names, model=self._start(), encoder=self._encoder
+                self._names,
+                model=self._start(),
+                encoder=self._encoder,
+                multi_label=self._multi_label,
             )
         elif self._classifier is None and self._source:
             self._classifier = saved_classifier(self._source, self._encoder)
@@ -114,11 +141,13 @@ class CapeClassifier(Component):
         )
 
 
-def _label(doc: Doc) -> str | None:
+def _label(doc: Doc, several: bool) -> Any:
     true = [label for label, value in doc.cats.items() if value >= 0.5]
+    if several:
+        return true if doc.cats else None
     if len(true) > 1:
         raise CapeError(
             f"The example {doc.text[:40]!r} has the categories {', '.join(true)}. cape_classifier "
-            "gives a text one; for several, use spaCy's textcat_multilabel."
+            'gives a text one. For several, as in textcat_multilabel, set "multi_label": true.'
         )
     return true[0] if true else None

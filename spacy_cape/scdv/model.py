@@ -159,6 +159,23 @@ class ScdvFit:
         return shares * self.idf.astype(np.float32)[:, None] if self.settings["idf"] else shares
 
 
+class DenseScdv:
+    """A fit as an encoder, for a job that reads a few texts at a time."""
+
+    def __init__(self, fit: ScdvFit) -> None:
+        self.fit, self.dim, self.vocabulary = fit, fit.width, fit.vectors.vocabulary
+
+    @property
+    def fingerprint(self) -> str:
+        return self.fit.fingerprint
+
+    def encode(self, texts: Sequence[str]) -> np.ndarray:
+        return self.fit.dense(texts).astype(np.float32, copy=False)
+
+    def to_archive(self) -> archive.Archive:
+        return self.fit.to_archive()
+
+
 def adjusted(table: WordVectors, centre: np.ndarray, projection: np.ndarray) -> np.ndarray:
     """Word vectors as the mixture and the composition see them."""
     blocks = (

@@ -1,16 +1,21 @@
 """A classifier's files: the fit, and the encoders that it reads texts with."""
 
 from ..classify.model import ClassifierFit
+from ..classify.saving import classifier_archive, load_classifier
 from ..encoders.second import EncoderLike
+from ..scdv.model import DenseScdv, ScdvFit
 from .components import Archives, Files
 from .encoders import encoder_archives, read_encoders
+from .scdv_fits import SCDV_FILE, fit_archives
 from .tables import TABLE_FILE
 
 FACTORY, CLASSIFIER_FILE = "cape_classifier", "classifier.safetensors"
 
 
 def classifier_archives(fit: ClassifierFit) -> Archives:
-    return encoder_archives(fit.encoders) | {CLASSIFIER_FILE: fit.to_archive()}
+    archives = encoder_archives(fit.encoders) | {CLASSIFIER_FILE: classifier_archive(fit)}
+    first = fit.encoders[0]
+    return archives | fit_archives(first.fit) if isinstance(first, DenseScdv) else archives
 
 
 def is_fitted(files: Files) -> bool:
@@ -21,4 +26,6 @@ def is_fitted(files: Files) -> bool:
 def read_classifier(files: Files, encoder: EncoderLike | None) -> tuple[ClassifierFit, str]:
     """The fit, and its language."""
     table, encoders = read_encoders(files, encoder)
-    return ClassifierFit.load(files[CLASSIFIER_FILE], encoders), table.lang
+    if SCDV_FILE in files:
+        encoders[0] = DenseScdv(ScdvFit.load(files[SCDV_FILE], table))
+    return load_classifier(files[CLASSIFIER_FILE], encoders), table.lang

@@ -31,6 +31,9 @@ class Writing(TypedDict, total=False):
         bool,
         Setting(True, "In CSV, put ' before a text that a spreadsheet would run as a formula."),
     ]
+    replace: Annotated[
+        bool, Setting(False, "Overwrite the columns that an earlier run added to the input.")
+    ]
 
 
 def check_writable(path: Path, writing: Writing, records: Iterable[Record] = ()) -> None:
@@ -66,7 +69,7 @@ def write_rows(
                 _note_columns(record, columns)
             pickle.dump([(r.place, _cells(r), tuple(values)) for r, values in batch], spool)
             count += len(batch)
-        names = [_unused(name, columns) for name in added]
+        names = list(added) if writing.get("replace") else [_unused(n, columns) for n in added]
 
         def batches() -> Iterator[list[tuple[str, dict[str, Any]]]]:
             for batch in _spooled(spool):
@@ -100,7 +103,10 @@ def _unused(name: str, columns: dict[str, Column]) -> str:
     taken = {column.casefold() for column in columns}
     free = next(candidate for candidate in names if candidate not in taken)
     if free != name:
-        log.warning("The input has a column %r already, so the new one is %r.", name, free)
+        log.warning(
+            "The input has a column %r already, so the new one is %r. --replace overwrites it.",
+            *(name, free),
+        )
     return free
 
 

@@ -40,6 +40,11 @@ def write_csv(file: IO[bytes], table: OutputTable) -> None:
         )
 
 
+def unescaped(cell: str) -> str:
+    """A cell of a CSV that we wrote, as it was before."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def write_jsonl(file: IO[bytes], table: OutputTable) -> None:
     file.writelines(json_line(as_json(cells)) for _, cells in table.rows())
 

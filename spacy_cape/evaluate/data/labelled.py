@@ -1,11 +1,13 @@
 """The classification sets, each split into training and test texts."""
 
 import csv
+import gzip
 import html
 import io
 import json
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -20,6 +22,8 @@ SIX_SETS = ("amazon", "bbcsport", "twitter", "classic", "recipe", "20ng")
 TOPICAL_SETS = ("amazon", "bbcsport", "classic", "20ng")
 INTENT_SETS = ("banking77", "clinc150")
 SIB_SETS = {"sib-de": "deu_Latn", "sib-es": "spa_Latn", "sib-ru": "rus_Cyrl", "sib-zh": "zho_Hans"}
+STRAY = "NO_NODES_DETECTED"  # the label of a test text that fits no class
+_RAREST_SHARE = 0.005
 Rows = list[tuple[str, str]]  # a text and its label
 
 
@@ -180,7 +184,35 @@ def _questions() -> list[Rows]:
 def _airline(column: str) -> list[Rows]:
     """Only negative tweets have a reason."""
     rows = named_rows(files("airline", "*.csv")[0])
-    return [[(row["text"], row[column]) for row in rows if row[column]]]
+    return [_common([(row["text"], row[column]) for row in rows if row[column]])]
+
+
+def _headlines() -> list[Rows]:
+    text = gzip.decompress(files("nyt", "**/*.gz")[0].read_bytes()).decode("latin-1")
+    rows = csv.DictReader(io.StringIO(text), delimiter=";")
+    return [_common([(row["Title"], row["Topic.Code"]) for row in rows if row["Title"].strip()])]
+
+
+def _categories() -> list[Rows]:
+    rows = named_rows(files("amazon-categories", "**/*.csv")[0])
+    return [[(row["Text"], row["Cat1"]) for row in rows if row["Text"].strip()]]
+
+
+def _curekart() -> list[Rows]:
+    paths = (files("curekart", f"**/*_{part}.csv")[0] for part in ("train", "test"))
+    return [[(row["sentence"], row["label"]) for row in named_rows(path)] for path in paths]
+
+
+def _clinc_with_strays() -> list[Rows]:
+    strays = json.loads(read_text(files("clinc150", "**/data_full.json")[0]))["oos_test"]
+    train, test = _clinc()
+    return [train, test + [(text, STRAY) for text, _ in strays]]
+
+
+def _common(rows: Rows) -> Rows:
+    """Without classes so rare that a sample would lack three examples of them."""
+    counts = Counter(label for _, label in rows)
+    return [row for row in rows if counts[row[1]] >= _RAREST_SHARE * len(rows)]
 
 
 _READERS: dict[str, Callable[[], list[Rows]]] = {
@@ -198,6 +230,11 @@ _READERS: dict[str, Callable[[], list[Rows]]] = {
     "cr": _reviews,
     "trec": _questions,
     "airline-sentiment": partial(_airline, "airline_sentiment"),
+    "airline-complaints": partial(_airline, "negativereason"),
+    "nyt": _headlines,
+    "amazon-categories": _categories,
+    "curekart": _curekart,
+    "clinc150-strays": _clinc_with_strays,
     "10kgnad": _german_news,
     **{name: partial(_sib, language) for name, language in SIB_SETS.items()},
 }

@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 
 import numpy as np
-from sklearn.metrics import f1_score
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from ..._util.vectors import mean_reciprocal_rank, unit_rows
+from ...api.cape import Cape
+from ...api.classifier import Classifier
 from ...api.scdv import Scdv, fit_of
 from ...api.senses import Senses
 from ..context import Context
+from ..data.coded import CONCEPT_SETS, CodeBook, code_book
 from ..data.prose import Pairs, articles, concept_pairs, retrieval_pairs, sts
 from ..features import SCDV, SENSES
 from ..peers import Encode
-from ..results import Cell, Sheet, with_mean
+from ..results import Cell, Sheet, by_set, with_mean
 
 _QUOTED_STS = (66.8, 64.1, 77.3, 78.0, 74.6)
 _WIDTHS = (256, 128, 64)
@@ -91,8 +95,26 @@ def _resampled(fits: dict[str, Scdv], pairs: Pairs, random: np.random.Generator)
 
 
 def concepts(context: Context) -> Iterator[Sheet]:
-    sheet = concept_sheet(concept_pairs(), with_scdv(context))
-    yield sheet._replace(rows={**sheet.rows, "quoted: the slides": [58.9, 74.6]})
+    books = context.each(CONCEPT_SETS, code_book)
+    if scores := {name: _matched(context, book) for name, book in books.items()}:
+        note = (
+            "AUROC over all judged pairs of a text and a concept, from the concepts' names alone."
+        )
+        yield by_set("Matching a code book", note, CONCEPT_SETS, scores)
+    if pairs := context.attempt("concept", concept_pairs):
+        sheet = concept_sheet(pairs, with_scdv(context))
+        yield sheet._replace(rows={**sheet.rows, "quoted: the slides": [58.9, 74.6]})
+
+
+def _matched(context: Context, book: CodeBook) -> dict[str, float]:
+    texts, concepts, truth = np.array(book.judgements).T
+    words = TfidfVectorizer(sublinear_tf=True).fit(book.texts + book.concepts).transform
+    found = {"TF-IDF": (words(book.texts) @ words(book.concepts).T).toarray()}
+    for row, encode in context.encoders().items():
+        found[row] = unit_rows(encode(book.texts)) @ unit_rows(encode(book.concepts)).T
+    ours = Classifier.from_names(book.concepts, book.texts, Cape(context.table), multi_label=True)
+    found["Classifier"] = ours.predict_proba(book.texts)
+    return {row: 100 * roc_auc_score(truth, each[texts, concepts]) for row, each in found.items()}
 
 
 def concept_sheet(pairs: Pairs, encoders: dict[str, Encode]) -> Sheet:

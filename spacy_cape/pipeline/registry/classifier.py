@@ -7,7 +7,7 @@ from spacy.language import Language
 
 @Language.factory(
     "cape_classifier",
-    default_config={"model": None, "names": None, "encoder": None},
+    default_config={"model": None, "names": None, "encoder": None, "multi_label": False},
     assigns=["doc.cats"],
     default_score_weights={"cats_score": 1.0, "cats_micro_f": None, "cats_macro_f": None},
 )
@@ -17,6 +17,7 @@ def make_cape_classifier(
     model: str | None,
     names: list[str] | dict[str, str] | None,
     encoder: Any,
+    multi_label: bool,
 ) -> Any:
     """Give each Doc the probability of each label, as `doc.cats`.
 
@@ -26,6 +27,7 @@ def make_cape_classifier(
         names: Classify at once by these labels, or by a dict of their descriptions.
         encoder: A second encoder: a sentence-transformers name or folder, or a registered function
             that gives an object with `encode(texts)`.
+        multi_label: A text may have several labels, or none, as in `textcat_multilabel`.
 
     Returns:
         The component.
@@ -37,4 +39,4 @@ def make_cape_classifier(
     """
     from ..classifier import CapeClassifier
 
-    return CapeClassifier(nlp, name, model, names, encoder)
+    return CapeClassifier(nlp, name, model, names, encoder, multi_label)
