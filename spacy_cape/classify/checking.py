@@ -58,13 +58,17 @@ def checked(
 
 
 def _expected_accuracy(fit: ClassifierFit, found: np.ndarray, held: HeldOut) -> float:
-    """The mean confidence, and as far as the labels are a random sample, their accuracy too."""
+    """The mean confidence, less half of what the confidence in held-out labels was too high by.
+
+    Their accuracy itself would mislead, since users label the doubtful rows.
+    """
     expected = float(fit.confidences(found).mean())
     if fit.accuracy is None:
         return expected
     # As many texts are of classes that were never labelled as of those labelled once (Good 1953).
     unseen = held.randomness * len(held.lone) / (len(held.rows) + len(held.lone))
-    return (1 - unseen) * (expected + held.randomness * (fit.accuracy - expected) / 2)
+    excess = float(fit.confidences(held.probabilities).mean()) - fit.accuracy
+    return float(np.clip((1 - unseen) * (expected - held.randomness * excess / 2), 0, 1))
 
 
 def _scope(

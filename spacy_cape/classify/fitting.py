@@ -71,7 +71,8 @@ def fit_classifier(
         ]
         scores, voices = np.concatenate(held_out, axis=1), given.weights(targets)[rows]
         some = slice(None, None, len(rows) // _MOST_MIXED + 1)
-        weights = mix(scores[:, some], targets[rows][some], voices[some], weights, tuning)
+        second = np.arange(len(weights)) > len(dense[0])
+        weights = mix(scores[:, some], targets[rows][some], voices[some], weights, tuning, second)
         logs = log_probabilities(np.tensordot(weights, scores, 1), tuning.evening_out)
         if len(rows) >= _FEWEST_FOR_ACCURACY:
             accuracy = float((logs.argmax(axis=1) == targets[rows]).mean())

@@ -23,16 +23,18 @@ def mix(
     voices: np.ndarray,
     usual: np.ndarray,
     tuning: ClassifierTuning,
+    second: np.ndarray,
 ) -> np.ndarray:
     """The likeliest weights, given held-out scores of shape (experts, texts, classes).
 
-    `voices` weigh the texts.
+    `voices` weigh the texts, and `second` marks the experts of a second encoder.
 
     The prior keeps them near the `usual` ones while there are only a few texts to go by.
     """
     from scipy.optimize import minimize
 
-    precision = np.linalg.inv(tuning.together**2 + tuning.apart**2 * np.eye(len(usual)))
+    own = tuning.apart**2 * np.eye(len(usual)) + tuning.encoder_apart**2 * np.outer(second, second)
+    precision = np.linalg.inv(tuning.together**2 + own)
     scores, power = scores.astype(np.float64), _power(scores, tuning.evening_out)
 
     def weights(shifts: np.ndarray) -> np.ndarray:

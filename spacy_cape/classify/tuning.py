@@ -20,7 +20,8 @@ class ClassifierTuning(NamedTuple):
     label_weight: float = 5.0  # A label counts for so many guesses.
     evening_out: float = 0.75  # how far the scale of each text's scores is divided out
     together: float = 0.35  # prior deviations of the experts' log weights: all as one,
-    apart: float = 0.5  # and each alone
+    apart: float = 0.5  # each alone,
+    encoder_apart: float = 1.0  # and a second encoder's as one
     encoder_share: float = 0.5  # of the dense experts' usual weight, for a second encoder
     balance: float = 1.0  # how far each class weighs the same, while its examples are few,
     balanced_examples: float = 30.0  # which they are below so many

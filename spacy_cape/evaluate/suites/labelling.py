@@ -39,6 +39,7 @@ Encode = Callable[[list[str]], Any]
 def labelling(context: Context) -> Iterator[Sheet]:
     draws = range(_DRAWS if context.full else _QUICK_DRAWS)
     with warnings.catch_warnings(action="ignore", category=CapeWarning):  # of rare classes
+        warnings.filterwarnings("ignore", "The number of unique classes")
         sheets = [
             *_mixes(context, draws),
             _several(context, draws),
