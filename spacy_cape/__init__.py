@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .api.scdv import Scdv as Scdv
     from .api.senses import Senses as Senses
     from .api.themes import Themes as Themes
+    from .api.trends import find_trends as find_trends
     from .classify.results import Share as Share
     from .search.results import Hit as Hit
     from .search.results import Passage as Passage
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .segment.results import Segment as Segment
     from .text.vectors import Encoder as Encoder
     from .themes.results import Theme as Theme
+    from .trends.results import Trend as Trend
 
 # spaCy imports this package whenever it builds any pipeline, so these wait until they are used.
 _MODULES = {
@@ -28,6 +30,7 @@ _MODULES = {
     "Scdv": "api.scdv",
     "Senses": "api.senses",
     "Themes": "api.themes",
+    "find_trends": "api.trends",
     "Change": "segment.results",
     "Encoder": "text.vectors",
     "Hit": "search.results",
@@ -35,6 +38,7 @@ _MODULES = {
     "Segment": "segment.results",
     "Share": "classify.results",
     "Theme": "themes.results",
+    "Trend": "trends.results",
 }
 __all__ = ["CapeError", "CapeWarning", *_MODULES]
 

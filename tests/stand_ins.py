@@ -284,8 +284,24 @@ def reviews_and_questions(author, name):
 @stands_in_for("airline")
 def airline(author, name):
     reasons = ("Late Flight", "Lost Luggage", "Cancelled Flight", "Customer Service Issue")
-    rows = [(topic, reasons[n % 4], f"@united {text}") for n, topic, text in author.labelled()]
-    yield "Tweets.csv", csv_text([("airline_sentiment", "negativereason", "text"), *rows])
+    handles = ["@jazz_piano_concert_guitar_choir", "@fever_lung_vaccine_nurse_clinic", "@a"]
+    rows = [
+        (topic, reasons[n % 4], handles[n % 3], f"{handles[n % 3]} {text}")
+        for n, topic, text in author.labelled()
+    ]
+    yield (
+        "Tweets.csv",
+        csv_text([("airline_sentiment", "negativereason", "airline", "text"), *rows]),
+    )
+
+
+@stands_in_for("crisislex")
+def crises(author, name):
+    for event, topic in enumerate(CLASSES):
+        days = (20 * event + number % 10 for number in range(60))
+        rows = [(day * 86_400_000 << 22, author.text(topic)) for day in days]
+        file = f"data/CrisisLexT26/{topic}/{topic}-tweets_labeled.csv"
+        yield file, csv_text([("Tweet ID", " Tweet Text"), *rows])
 
 
 @stands_in_for("nyt")
@@ -337,9 +353,14 @@ def requests(author, name):
 
 @stands_in_for("reuters")
 def reuters(author, name):
-    story = '<REUTERS TOPICS="YES" LEWISSPLIT="{}"><TOPICS>{}</TOPICS><TEXT>{}</TEXT></REUTERS>'
+    story = (
+        '<REUTERS TOPICS="YES" LEWISSPLIT="{}"><DATE>{}-OCT-1987 10:00</DATE>'
+        "<TOPICS>{}</TOPICS><TEXT>{}</TEXT></REUTERS>"
+    )
     rows = [(part, *row) for part in ("TRAIN", "TEST") for row in coded(author)]
-    stories = (story.format(part, tagged("<D>{}</D>", own), text) for part, text, own in rows)
+    rows = [(part, 10 + n % 10, *row) for n, (part, *row) in enumerate(rows)]
+    rows += [("NOT-USED", 19, f"Stocks fall. {author.text('health')}", []) for _ in range(20)]
+    stories = (story.format(p, day, tagged("<D>{}</D>", own), text) for p, day, text, own in rows)
     yield "sgm-data/reut2-000.sgm", lines(stories)
 
 

@@ -20,7 +20,15 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/mod
         "README.md",
         *(
             f"docs/{name}.md"
-            for name in ("guide", "classify", "integrations", "segmenting", "themes", "encoders")
+            for name in (
+                "guide",
+                "classify",
+                "integrations",
+                "segmenting",
+                "themes",
+                "trends",
+                "encoders",
+            )
         ),
     ],
 )
@@ -71,3 +79,7 @@ def test_publishing_replaces_a_table_and_keeps_the_prose(tmp_path):
     assert "No report has the table 'Speed'" in cli("publish", "--docs", tmp_path, code=1).stderr
     cli("publish", tmp_path, "--docs", tmp_path)
     assert page.read_text().endswith("b -->\n\n|  | b |\n| --- | ---: |\n| ours | 2.0 |\n\nEnd.\n")
+    results["tables"][0]["rows"] = {"theirs": [3, 4]}
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    cli("publish", tmp_path, "--docs", tmp_path, "--keep-rows")
+    assert "| ours | 2.0 |\n| theirs | 4.0 |" in page.read_text()

@@ -33,6 +33,10 @@ SIZES = {
     "suites.encoders._LABELS": 30,
     "suites.labelling._RANDOM_ROWS": 24,
     "suites.labelling._MANY": 10,
+    "suites.trends._SIZES": (20,),
+    "suites.trends._DAYS": 10,
+    "suites.trends._RUNS": 1,
+    "suites.trends._SHUFFLES": 1,
     "suites.encoders._DRAWS": 1,
     "suites.objectives._PASSAGES": 20_000,
     "paper_models.PASSAGES": {10: 5000, 100: 5000},
@@ -174,6 +178,19 @@ def test_labelling(run):
     assert strays["Classifier with other"]["curekart"] > strays["Classifier"]["curekart"] + 20
     planted, *rounds = loop.values()
     assert planted["reported"] >= 9 and len(rounds) == 4
+
+
+def test_untidy(run):
+    (table,) = run("evaluate")
+    assert table["Themes, on raw tweets"]["with the complaint"] > 95
+    assert table["the same with clean=False"]["with the airline"] > 20
+
+
+def test_trends(run):
+    planted, alarms, events = run("evaluate", "--full")
+    assert set(planted["find_trends"].values()) == {100}
+    assert set(alarms["find_trends"].values()) == {0}
+    assert (events["CrisisLex"]["found"], events["Reuters"]["found"]) == (3, 1)
 
 
 def test_five_shots(run):
@@ -407,5 +424,5 @@ def test_embedding(run):
 
 def test_jobs(run):
     commands, query = run("benchmark")
-    assert list(commands) == ["classify", "themes", "index"]
+    assert list(commands) == ["classify", "themes", "trends", "index"]
     assert measured(commands) and measured(query)

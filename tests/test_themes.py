@@ -102,9 +102,9 @@ def test_a_mixed_text_is_less_sure_and_less_typical():
     assert not any(mixed in theme.examples for theme in found)
 
 
-def test_copies_count_in_sizes_alone(themes):
-    found = Themes.fit([*TEXTS, "", "?!", *[TEXTS[0]] * 500])
-    assert {theme.name for theme in found} == {theme.name for theme in themes}
+def test_copies_do_not_move_a_themes_bounds(themes):
+    found = Themes.fit([*TEXTS, "", "?!", *[TEXTS[0]] * 500], len(themes))
+    assert adjusted_rand_score(themes.assignments, found.assignments[:-500]) == 1
     assert found[0].size == themes[themes.assignments[0]].size + 500
 
 

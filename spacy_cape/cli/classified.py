@@ -12,7 +12,7 @@ from ..classify.results import Explanation
 from ..classify.shares import Tally
 from ..errors import warn
 from ..readers.records import Record
-from ..writers import Writing, write_rows
+from ..writers import write_dicts
 from ..writers.text import unescaped
 from .labels import Form
 from .output import show
@@ -161,5 +161,5 @@ def write_report(path: Path, classifier: Classifier, places: Sequence[str]) -> N
         | {"place": places[suspect.record] if places else f"text {suspect.record}"}
         for suspect in report.suspects
     ]
-    write_rows(path, ((Record("", str(path), fields=row), ()) for row in rows), (), Writing())
+    write_dicts(path, rows)
     log.info("Wrote %s, with %s that may be wrong.", path, counted(len(report.suspects), "labels"))

@@ -14,10 +14,19 @@ Model = Annotated[str, typer.Option(help="A pipeline's folder or name, or defaul
 EncoderName = Annotated[
     str | None, typer.Option(help="A sentence-transformers name or folder, to use beside CAPE.")
 ]
+Ignore = Annotated[
+    list[str] | None, typer.Option(help="Words that must not count: a,b,c. May be repeated.")
+]
+DateColumn = Annotated[str | None, typer.Option(help="The column that holds each row's date.")]
+By = Annotated[str | None, typer.Option(help="A column of groups, to count and filter themes by.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")]
 Lang = Annotated[str, typer.Option(help="The pipeline's language. xx serves any.")]
 Dim = Annotated[int | None, typer.Option(help="Keep only the first dimensions.")]
 Count = Annotated[int, typer.Option("--n", "-n", help="How many to show.")]
+
+
+def listed_words(options: list[str] | None) -> list[str]:
+    return [word.strip() for option in options or () for word in option.split(",") if word.strip()]
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:

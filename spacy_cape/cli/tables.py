@@ -29,6 +29,13 @@ def read_table(source: Path, out: Path, reading: Reading, writing: Writing) -> l
     return records
 
 
+def groups_in(records: Sequence[Record], column: str, source: Path) -> list[str]:
+    from ..api.themes import group_name
+    from ..readers.tables.columns import column_values
+
+    return list(map(group_name, column_values(records, column, "--by", str(source))))
+
+
 def write_table(
     out: Path, records: Sequence[Record], columns: dict[str, Sequence[Any]], writing: Writing
 ) -> None:

@@ -19,12 +19,17 @@ FIGURES = "figures.json"
 _PLACE = re.compile(r"^<!-- figures: (.*) -->\n(?:\n(?:\|.*\n)+)?", re.MULTILINE)
 
 
-def publish_reports(reports: Sequence[Path], docs: Path) -> Iterator[Path]:
+def publish_reports(reports: Sequence[Path], docs: Path, keep_rows: bool) -> Iterator[Path]:
     """Take in the reports' tables that a page asks for, and yield each file that changes."""
     figures = json.loads((docs / FIGURES).read_bytes())
     for report in reports:
         results = json.loads((report / "results.json").read_bytes())
         for table in results["tables"]:
+            if (
+                keep_rows
+                and (old := figures.get(table["title"], {})).get("columns") == table["columns"]
+            ):
+                table["rows"] = old["rows"] | table["rows"]
             figures[table["title"]] = {**table, "about": results["about"]}
     texts = {page: page.read_text("utf8") for page in sorted(docs.glob("*.md"))}
     asked = {place.split("; ")[0] for text in texts.values() for place in _PLACE.findall(text)}

@@ -28,11 +28,12 @@ from .suites.senses import senses
 from .suites.similarity import concepts, retrieval, sense_similarity, similarity
 from .suites.slides import slides
 from .suites.smoke import smoke
-from .suites.themes import themes
+from .suites.themes import themes, untidy
+from .suites.trends import trends
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, classifying, labelling, themes, search, segmentation),
+    *(smoke, classifying, labelling, themes, untidy, trends, search, segmentation),
     *(retrieval, similarity, five_shots),
 )
 _SLOW: tuple[Suite, ...] = (

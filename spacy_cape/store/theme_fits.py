@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..encoders.second import EncoderLike
+from ..themes import saving
 from ..themes.model import ThemeFit
 from .components import Archives, Files
 from .encoders import encoder_archives, read_encoders
@@ -12,11 +13,11 @@ FACTORY, THEMES_FILE = "cape_themes", "themes.safetensors"
 
 
 def theme_archives(fit: ThemeFit) -> Archives:
-    return encoder_archives(fit.encoders) | {THEMES_FILE: fit.to_archive()}
+    return encoder_archives(fit.vectors.encoders) | {THEMES_FILE: saving.to_archive(fit)}
 
 
 def read_themes(files: Files, encoder: EncoderLike | None) -> ThemeFit:
-    return ThemeFit.load(files[THEMES_FILE], read_encoders(files, encoder)[1])
+    return saving.load(files[THEMES_FILE], read_encoders(files, encoder)[1])
 
 
 def holds_themes(model: str | Path) -> bool:

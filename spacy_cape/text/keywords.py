@@ -21,7 +21,21 @@ _BOUND = 0.6  # A term that is inside a longer one this often is only a piece of
 _COHESION = 0.2  # A phrase is at least this common beside the rarer of any two parts of it.
 _RARE = 0.01  # Added to shares of texts, so that a word cannot win on two uses.
 _PHRASE_BONUS = 1.5  # Phrases are rarer than words, and say more.
-_NAME_TERMS = 3
+NAME_TERMS = 3
+
+# English forms that share too few letters with their word to be known by them.
+_IRREGULAR = """
+    paid:pay said:say laid:lay bought:buy brought:bring thought:think taught:teach caught:catch
+    fought:fight sought:seek sold:sell told:tell held:hold found:find won:win ran:run met:meet
+    led:lead fed:feed fled:flee sat:sit shot:shoot got:get left:leave felt:feel kept:keep
+    slept:sleep ate:eat flew:fly flown:fly flies:fly grew:grow knew:know threw:throw drew:draw
+    drove:drive rode:ride wrote:write broke:break spoke:speak stole:steal chose:choose woke:wake
+    froze:freeze wore:wear tore:tear rose:rise fell:fall took:take gave:give came:come saw:see
+    went:go began:begin sang:sing sung:sing sank:sink sunk:sink drank:drink drunk:drink rang:ring
+    swam:swim stuck:stick struck:strike stood:stand hung:hang dying:die men:man women:woman
+    feet:foot teeth:tooth mice:mouse geese:goose wives:wife knives:knife children:child
+"""
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 _HAN = "\u3400-\u9fff\U00020000-\U0003134f"
 _KATAKANA = "\u30a1-\u30fa\u30fc"
@@ -74,12 +88,23 @@ def distinct_names(keywords: Sequence[Sequence[str]], kind: str) -> list[str]:
     """Each group's first keywords, and its number where they are none or another's."""
     names, taken = [], set()
     for number, words in enumerate(keywords, 1):
-        name, parts = ", ".join(words[:_NAME_TERMS]), frozenset(map(fold, words[:_NAME_TERMS]))
+        name, parts = ", ".join(words[:NAME_TERMS]), frozenset(map(fold, words[:NAME_TERMS]))
         if not parts or parts in taken:
             name = f"{name} ({kind} {number})" if name else f"{kind} {number}"
         names.append(name)
         taken.add(parts)
     return names
+
+
+def share_with(terms: Sequence[str], texts: Sequence[str]) -> float:
+    """The share of the texts that have a word of any of these terms, in any of its forms."""
+    words = [word.lower() for term in terms for word in term.split()]
+    if not words or not texts:
+        return 0.0
+    stems = (re.escape(word[: max(len(word) - 2, 4)]) for word in words)
+    found = re.compile(f"(?<![a-z])(?:{'|'.join(stems)})").search
+    plain = (unicodedata.normalize("NFKC", text[:_CHARS_A_TEXT]).lower() for text in texts)
+    return sum(map(bool, map(found, plain))) / len(texts)
 
 
 def _within(texts: Sequence[str], budget: int) -> Iterator[str]:
@@ -95,7 +120,8 @@ def _token_pattern() -> re.Pattern[str]:
     """A word, a Chinese character, or anything else that ends a phrase."""
     letter = rf"[^\W{_HAN}{_KATAKANA}]"
     word = rf"{letter}+(?:(?![\0-,.-\x7f])(?:{mark_pattern()}+{letter}*|-{letter}+))*"
-    return re.compile(rf"{word}|[{_KATAKANA}]+|[^ ]")
+    signed = r"(?:[A-Z]\.){2,}|[A-Z]{1,4}&[A-Z]{1,4}\b|[A-Z](?:\+\+|#)"  # U.S., AT&T, C++
+    return re.compile(rf"{signed}|(?:[DNO]['’](?=[A-Z]))?{word}|[{_KATAKANA}]+|[^ ]")
 
 
 def _tokens(text: str) -> list[str]:
@@ -200,7 +226,7 @@ def _words_of(term: Term) -> list[str]:
     if _is_han(term[0]):
         return [first + second for first, second in zip(term, term[1:], strict=False)]
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", " ".join(term)))
-    return re.split("[ -]", bare)
+    return [_BASE_FORMS.get(word, word) for word in re.split("[ -]", bare)]
 
 
 def _same_word(first: str, second: str) -> bool:

@@ -1,22 +1,21 @@
-"""Fitted themes: a linear rule from a text's vector to its themes, and what they are called."""
+"""Fitted themes: a rule from a text's vector to its themes, and what they are called."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from .._util import archive
-from .._util.arrays import check_below, check_numbers
 from .._util.vectors import unit_rows
-from ..encoders.remembered import Remembered
-from ..text.vectors import TextVectors, fingerprint_of_all
+from ..encoders.joined import Joined
+from ..errors import CapeError
+from ..text.cleaning import Cleaner
 from ..text.words import split_words
 from .results import Theme
 
-KIND = "set of themes"
-NO_THEME = -1
+NO_THEME, STRAY = -1, -2
 _BATCH = 4096
+_NEAREST, _SAME = 3, 0.999
 
 
 class Discriminant(NamedTuple):
@@ -24,34 +23,53 @@ class Discriminant(NamedTuple):
     weights: np.ndarray  # a column for each theme
     biases: np.ndarray
 
-    def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        from scipy.special import softmax
-
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
         # In double precision, so that how texts are batched does not decide a close call.
-        points = centred(vectors.astype(np.float64), self.centre)
-        return softmax(points @ self.weights + self.biases, axis=1)
-
-    def apply(
-        self, encode: Callable[[Sequence[str]], np.ndarray], texts: Sequence[str]
-    ) -> np.ndarray:
-        """Each text's probability of each theme, or zeros if it has no words."""
-        out = np.zeros((len(texts), len(self.biases)), dtype=np.float32)
-        for start in range(0, len(texts), _BATCH):
-            batch = texts[start : start + _BATCH]
-            vectors = encode(batch)
-            rows = worded(batch, vectors)
-            out[start + rows] = self.probabilities(vectors[rows])
-        return out
+        return centred(vectors.astype(np.float64), self.centre) @ self.weights + self.biases
 
 
-def joined(
-    encoders: Sequence[TextVectors], scales: Sequence[float], texts: Sequence[str]
-) -> np.ndarray:
-    """Each encoder's directions side by side, each at its scale. One alone needs no scaling."""
-    if len(encoders) == 1:
-        return encoders[0].encode(texts)
-    parts = zip(encoders, scales, strict=True)
-    return np.hstack([scale * unit_rows(encoder.encode(texts)) for encoder, scale in parts])
+class Regrouping(NamedTuple):
+    """An edit. A merged theme scores as its best part, so no other theme loses a text to it."""
+
+    numbers: np.ndarray  # each theme's new number
+
+    def applied(self, scores: np.ndarray, _: np.ndarray) -> np.ndarray:
+        out = np.full((self.numbers.max() + 1, len(scores)), -np.inf)
+        np.maximum.at(out, self.numbers, scores.T)
+        return out.T
+
+
+class Division(NamedTuple):
+    """An edit. The best part scores as the theme did, and the parts follow the other themes."""
+
+    theme: int
+    rule: Discriminant
+
+    def applied(self, scores: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        parts = self.rule.scores(vectors)
+        parts += scores[:, [self.theme]] - parts.max(axis=1, keepdims=True)
+        return np.hstack([np.delete(scores, self.theme, axis=1), parts])
+
+
+class Likeness(NamedTuple):
+    """Some of the corpus's texts, and how near to them a text that belongs comes."""
+
+    points: np.ndarray
+    least: float
+
+    def of(self, points: np.ndarray) -> np.ndarray:
+        """The mean cosine of the nearest few, other than the text itself."""
+        cosines = points @ self.points.T.astype(np.float32)
+        cosines[cosines > _SAME] = 0
+        count = min(_NEAREST, len(self.points))
+        return np.partition(cosines, -count, axis=1)[:, -count:].mean(axis=1)
+
+
+class Placed(NamedTuple):
+    """A text's theme, as a table's cells need it."""
+
+    theme: int
+    confidence: float
 
 
 def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -72,54 +90,62 @@ def likeliest(probabilities: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class ThemeFit:
-    encoders: Sequence[TextVectors]
-    scales: Sequence[float]
+    cleaner: Cleaner
+    vectors: Joined
     rule: Discriminant
+    edits: tuple[Regrouping | Division, ...]
     themes: tuple[Theme, ...]
     assignments: np.ndarray
+    likeness: Likeness | None = None  # A file of format 2 has none.
+    repeated: Sequence[str] = ()  # Texts so common that none is a stray, however unlike the rest.
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        return joined(self.encoders, self.scales, texts)
+        return self.vectors.encode(self.cleaner(texts))
 
     def remembering(self, texts: Sequence[str]) -> "ThemeFit":
-        return replace(self, encoders=[Remembered.of(encoder, texts) for encoder in self.encoders])
+        cleaner = self.cleaner.remembering(texts)
+        return replace(self, cleaner=cleaner, vectors=self.vectors.remembering(cleaner(texts)))
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
-        return self.rule.apply(self.encode, texts)
+        """Each text's probability of each theme, or zeros if it has no words."""
+        from scipy.special import softmax
 
-    def named(self, texts: Sequence[str]) -> list[tuple[str | None, float | None]]:
-        """Each text's theme and confidence, as a table's cells."""
-        probabilities = self.probabilities(texts)
-        found = zip(likeliest(probabilities), probabilities.max(axis=1).tolist(), strict=True)
-        return [
-            (None, None) if theme == NO_THEME else (self.themes[theme].name, round(confidence, 3))
-            for theme, confidence in found
-        ]
+        out = np.zeros((len(texts), len(self.themes)), dtype=np.float32)
+        for rows, vectors in self._batches(self.cleaner(texts)):
+            out[rows] = softmax(self.scores(vectors), axis=1)
+        return out
 
-    def to_archive(self) -> archive.Archive:
-        meta = {
-            "vectors": fingerprint_of_all(self.encoders),
-            "scales": list(self.scales),
-            "themes": [t._asdict() for t in self.themes],
-        }
-        return archive.Archive(KIND, meta, {**self.rule._asdict(), "assignments": self.assignments})
+    def scores(self, vectors: np.ndarray) -> np.ndarray:
+        scores = self.rule.scores(vectors)
+        for edit in self.edits:
+            scores = edit.applied(scores, vectors)
+        return scores
 
-    @classmethod
-    def load(cls, source: archive.Source, encoders: Sequence[TextVectors]) -> "ThemeFit":
-        def build(saved: archive.Archive) -> ThemeFit:
-            if saved.meta["vectors"] != fingerprint_of_all(encoders):
-                raise ValueError("it was fitted over other vectors than those beside it")
-            themes = tuple(
-                Theme(theme["name"], tuple(theme["keywords"]), theme["size"], (*theme["examples"],))
-                for theme in saved.meta["themes"]
+    def strays(self, texts: Sequence[str]) -> np.ndarray:
+        """Whether each text has words, and is like no theme."""
+        if self.likeness is None:
+            raise CapeError(
+                "These themes were saved by release 0.2, which kept nothing to tell strays by. "
+                "Fit them again to use other."
             )
-            rule = Discriminant(*(saved.arrays[name] for name in Discriminant._fields))
-            dim, scales = sum(encoder.dim for encoder in encoders), saved.meta.get("scales", [1.0])
-            check_numbers("scales", np.array(scales), len(encoders))
-            check_numbers("centre", rule.centre, dim)
-            check_numbers("weights", rule.weights, dim, len(themes))
-            check_numbers("biases", rule.biases, len(themes))
-            check_below("assignments", saved.arrays["assignments"] - NO_THEME, len(themes) + 1)
-            return cls(encoders, scales, rule, themes, saved.arrays["assignments"])
+        found, cleaned = np.zeros(len(texts), dtype=bool), self.cleaner(texts)
+        for rows, vectors in self._batches(cleaned):
+            found[rows] = self.likeness.of(unit_rows(vectors)) < self.likeness.least
+        common = set(self.repeated)
+        return found & np.array([text not in common for text in cleaned], dtype=bool)
 
-        return archive.load(source, KIND, build)
+    def placed(self, texts: Sequence[str], apart: bool = False) -> list[Placed]:
+        """With `apart`, a text that is like no theme gets STRAY."""
+        fit = self.remembering(texts) if apart else self
+        probabilities = fit.probabilities(texts)
+        themes = likeliest(probabilities)
+        if apart:
+            themes[fit.strays(texts)] = STRAY
+        return list(map(Placed, themes.tolist(), probabilities.max(axis=1).tolist()))
+
+    def _batches(self, cleaned: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The rows and the vectors of the texts with words."""
+        for start in range(0, len(cleaned), _BATCH):
+            vectors = self.vectors.encode(batch := cleaned[start : start + _BATCH])
+            rows = worded(batch, vectors)
+            yield start + rows, vectors[rows]

@@ -9,4 +9,7 @@ MOST_THEMES = 1000
 
 class ThemeSettings(TypedDict, total=False):
     adapt: Annotated[bool, Setting(True, "Adapt the model to the texts first.")]
-    seed: Annotated[int, Setting(0, "A seed always gives the same themes.", 0, 2**31 - 1)]
+    clean: Annotated[
+        bool, Setting(True, "Set aside handles, links, signatures, disclaimers and templates.")
+    ]
+    seed: Annotated[int, Setting(0, "A seed always gives the same result.", 0, 2**31 - 1)]

@@ -13,6 +13,10 @@ class ThemeTuning(NamedTuple):
     nearly: float = 0.015  # Modularity has a broad top, and fewer themes are easier to read.
     shrinkage: float = 1.0  # added to the variance within themes, in units of a dimension's mean
     doubt: float = 0.01  # spread over all themes, so that no confidence is certainty
+    own_theme: float = 0.05  # the share of all texts at which copies of one may have their own
+    named_share: float = 0.15  # A theme is mixed if fewer of its texts have a word of its name,
+    loose: float = 0.5  # or fewer than twice that and its cohesion is this part of the usual.
+    unlike: float = 0.65  # A stray's likeness to the corpus is below this part of the usual.
     encoder_share: float = 0.64  # of the texts' variance, for a second encoder
 
 

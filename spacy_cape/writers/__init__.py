@@ -82,6 +82,11 @@ def write_rows(
     return count
 
 
+def write_dicts(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    """A table of our own, such as a report."""
+    write_rows(path, ((Record("", str(path), fields=row), ()) for row in rows), (), Writing())
+
+
 def _cells(record: Record) -> dict[str, Any]:
     """Text that came from no table gets its place, by which to find it again."""
     if record.fields is None:

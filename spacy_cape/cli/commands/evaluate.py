@@ -67,11 +67,14 @@ def publish(
         list[Path] | None, Argument(help="Folders that evaluate or benchmark wrote.")
     ] = None,
     docs: Annotated[Path, Option(help="The manual's folder.")] = Path("docs"),
+    keep_rows: Annotated[
+        bool, Option("--keep-rows", help="Keep the rows that a report lacks, such as slow peers'.")
+    ] = False,
 ) -> None:
     """For maintainers: put these reports' tables into the manual."""
     from ...evaluate.publishing import publish_reports
 
-    for page in publish_reports(reports or [], docs):
+    for page in publish_reports(reports or [], docs, keep_rows):
         log.info("Wrote %s.", page)
 
 

@@ -1,4 +1,4 @@
-"""The commands `classify`, `themes` and `index` at two sizes, and the time of a query."""
+"""The jobs' commands at two sizes, and the time of a query."""
 
 import csv
 import tempfile
@@ -21,18 +21,20 @@ from .measuring import python
 _CORPUS = "wiki-train-2018-aa"
 _SIZES = (10_000, 100_000)
 _CLASSES, _LABELS_A_CLASS, _QUERIES = 10, 20, 200
+_FIRST_DAY, _DAYS = np.datetime64("2024-01-01"), 100
 _FEWEST_WORDS, _QUERY_WORDS = 20, 8
 
 
 def jobs(context: Context) -> Iterator[Sheet]:
     paragraphs = list(islice(_paragraphs(), _SIZES[-1]))
-    rows: dict[str, list[Cell]] = {"classify": [], "themes": [], "index": []}
+    rows: dict[str, list[Cell]] = {"classify": [], "themes": [], "trends": [], "index": []}
     queries: list[Cell] = []
     with tempfile.TemporaryDirectory() as name:
         source, table, index = (Path(name, file) for file in ("in.csv", "out.csv", "index"))
         commands = {
             "classify": (table, "--label-column", "label"),
             "themes": (table, "--html", Path(name, "themes.html")),
+            "trends": (),
             "index": (index,),
         }
         for size in _SIZES:
@@ -43,7 +45,7 @@ def jobs(context: Context) -> Iterator[Sheet]:
             queries.append(_query_milliseconds(Index.load(index), paragraphs[:size]))
     words = np.mean([len(text.split()) for _, text in paragraphs])
     yield Sheet(
-        "The three commands",
+        "The jobs' commands",
         f"On all cores, from start to saved output, on Wikipedia's paragraphs of {words:.0f} words "
         f"on average. `classify` has up to {_CLASSES * _LABELS_A_CLASS} labels, and `themes` "
         "writes its page too.",
@@ -63,16 +65,20 @@ def _paragraphs() -> Iterator[tuple[int, str]]:
 
 
 def _write(path: Path, paragraphs: list[tuple[int, str]]) -> None:
-    """The first paragraphs of the first articles have their article as their label."""
+    """The first paragraphs of the first articles have their article as their label.
+
+    Each of those articles has one date, and so is a trend.
+    """
     labelled = dict.fromkeys(range(_CLASSES), 0)
     with path.open("w", encoding="utf8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["id", "label", "text"])
+        writer.writerow(["id", "label", "date", "text"])
         for row, (article, text) in enumerate(paragraphs):
+            day = _FIRST_DAY + (article if article < _CLASSES else row) % _DAYS
             wanted = labelled.get(article, _LABELS_A_CLASS) < _LABELS_A_CLASS
             if wanted:
                 labelled[article] += 1
-            writer.writerow([row, f"article {article}" if wanted else "", text])
+            writer.writerow([row, f"article {article}" if wanted else "", day, text])
 
 
 def _query_milliseconds(index: Index, paragraphs: list[tuple[int, str]]) -> float:

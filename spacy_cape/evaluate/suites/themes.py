@@ -1,5 +1,6 @@
 """Themes against known classes, beside k-means and BERTopic: quality, keywords and CPU time."""
 
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -21,7 +22,7 @@ from ...text.words import split_words
 from .. import peers
 from ..classifiers import some_test_rows
 from ..context import CAPE, Context
-from ..data.labelled import TOPICAL_SETS, labelled
+from ..data.labelled import TOPICAL_SETS, files, labelled, named_rows
 from ..results import Sheet, with_mean
 
 T = TypeVar("T")
@@ -67,6 +68,26 @@ def themes(context: Context) -> Iterator[Sheet]:
             for row, scores in measured.get(title, {}).items()
         }
         yield Sheet(f"Themes: {title}", note, [*_SETS, "mean", *_FURTHER_SETS], cells, digits)
+
+
+def untidy(context: Context) -> Iterator[Sheet]:
+    """Whether themes follow what tweets complain of, or whom they are sent to."""
+    rows = [row for row in named_rows(files("airline", "*.csv")[0]) if row["negativereason"]]
+    raw, fit = [row["text"] for row in rows], partial(Themes.fit, model=Cape(context.table))
+    tidied = [re.sub(r"@\w+|https?://\S+", "", text) for text in raw]
+    found = {"Themes, on tweets without handles and links": fit(tidied).assignments}
+    count = len(set(found.setdefault("Themes, on raw tweets", fit(raw).assignments)))
+    found["the same with clean=False"] = fit(raw, clean=False).assignments
+    found |= {row: own.labels for row, own in _tfidf(raw, count).items()}
+    scores = {
+        name: [
+            100 * normalized_mutual_info_score([row[column] for row in rows], labels)
+            for column in ("negativereason", "airline")
+        ]
+        for name, labels in found.items()
+    }
+    note = f"NMI on {len(rows):,} negative tweets to airlines. k-means gets as many groups."
+    yield Sheet("Themes in untidy text", note, ["with the complaint", "with the airline"], scores)
 
 
 _SHEETS = {

@@ -32,7 +32,7 @@ _CLASSIFIED_SETS = ("agnews", "banking77", "cr", "trec")
 _THEMED_SETS = ("agnews", "amazon", "20ng-body")
 _TEXTS, _RANDOM_LABELS = 1000, 300
 _SHARES = {"encoder_share", "from_neighbours", "evening_out", "names_centring", "doubt", "b"}
-_SHARES |= {"vector_weight", "record_weight"}
+_SHARES |= {"vector_weight", "record_weight", "own_theme", "named_share", "loose", "unlike"}
 _LEAST_GAIN = 0.25  # points
 
 

@@ -1,0 +1,45 @@
+"""Days, weeks, months and so on, and which of them suits some dates."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+Period = Literal["auto", "day", "week", "month", "quarter", "year"]
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
+_MONDAY = np.datetime64("1970-01-05")
+
+
+class Periods(NamedTuple):
+    """Those that have a date in them, in order."""
+
+    name: str
+    starts: np.ndarray
+    of_dates: np.ndarray  # each date's period, or -1 where it is missing
+
+    @classmethod
+    def of(cls, days: np.ndarray, period: str, most: int, fewest_texts: int = 5) -> "Periods":
+        """`auto` takes the shortest of which there are at most `most`, with enough texts each."""
+        known = ~np.isnat(days)
+        for name in ("day", "week", *_MONTHS) if period == "auto" else (period,):
+            starts, numbers = np.unique(_first_days(days[known], name), return_inverse=True)
+            if len(starts) <= most and (
+                len(starts) <= 12 or len(starts) * fewest_texts <= len(numbers)
+            ):
+                break
+        of_dates = np.full(len(days), -1)
+        of_dates[known] = numbers
+        return cls(name, starts, of_dates)
+
+    @property
+    def labels(self) -> list[str]:
+        days = self.starts.astype(str).tolist()
+        if self.name == "quarter":
+            return [f"{day[:4]} Q{(int(day[5:7]) + 2) // 3}" for day in days]
+        return [day[: {"month": 7, "year": 4}.get(self.name)] for day in days]
+
+
+def _first_days(days: np.ndarray, period: str) -> np.ndarray:
+    if period in _MONTHS:
+        months = days.astype("datetime64[M]")
+        return (months - months.astype(int) % _MONTHS[period]).astype("datetime64[D]")
+    return days - (days - _MONDAY).astype(int) % 7 if period == "week" else days

@@ -1,0 +1,1 @@
+"""Trends: subjects whose share of a dated corpus changes, and when."""

@@ -1,0 +1,162 @@
+"""From many overlapping candidates to each changing subject, once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._util.vectors import unit_rows
+from .changes import busiest_spell, contrast, log_bayes_factors
+from .neighbourhoods import neighbourhoods
+
+_SMALL, _FEWEST, _ROUNDS = 80, 5, 2
+_SAME, _SAME_AT_ONCE = 0.85, 0.4  # cosines of two centres; the second if they come at once
+_SAME_TIME, _MARGIN = 0.7, 2  # of one's texts lie within so many days of the other's
+_AS_GOOD = 2.0  # in log likelihood. Of sizes that do about as well, the smallest is the purest.
+_REACH = 0.4  # the least cosine with a subject's centre, as a part of its first members' mean
+
+
+class Subject(NamedTuple):
+    members: np.ndarray
+    log_odds: float  # that its share changed
+    core: np.ndarray  # the members of its busiest spell
+
+
+class Calendar(NamedTuple):
+    periods: np.ndarray  # of each text
+    totals: np.ndarray  # of each period
+
+    @classmethod
+    def of(cls, periods: np.ndarray) -> "Calendar":
+        """Of the periods that have texts."""
+        return cls(*np.unique(periods, return_inverse=True, return_counts=True)[1:])
+
+    def counts(self, members: np.ndarray) -> np.ndarray:
+        return np.bincount(self.periods[members], minlength=len(self.totals))
+
+    def evidence(self, members: np.ndarray) -> float:
+        return float(log_bayes_factors(self.counts(members)[None], self.totals)[0])
+
+    def spell(self, members: np.ndarray) -> range:
+        return busiest_spell(self.counts(members), self.totals)
+
+    def during(self, members: np.ndarray) -> np.ndarray:
+        """For every text, whether it is of the busiest spell of these."""
+        spell = self.spell(members)
+        return (spell.start <= self.periods) & (self.periods < spell.stop)
+
+    def is_around(self, members: np.ndarray) -> np.ndarray:
+        """For every text, whether it is from the time of these, or just before or after."""
+        own = self.periods[members]
+        return (own.min() - _MARGIN <= self.periods) & (self.periods <= own.max() + _MARGIN)
+
+    def is_busy(self, members: np.ndarray) -> np.ndarray:
+        """For every text, whether it is of a period in which these are commoner than usual."""
+        return (self.counts(members) * self.totals.sum() >= len(members) * self.totals)[
+            self.periods
+        ]
+
+
+def needed_evidence(candidates: int) -> float:
+    """The log Bayes factor at which a change is as likely as none, if one candidate is
+    expected to change."""
+    return float(np.log(max(candidates, 1)))
+
+
+def changing_subjects(
+    points: np.ndarray, calendar: Calendar, days: Calendar, random: np.random.Generator
+) -> list[Subject]:
+    """The surest first. The `calendar` says whether a share changes, and the `days` just when."""
+    every = [members for size in neighbourhoods(points, random) for members in size]
+    counts = np.array(list(map(calendar.counts, every))).reshape(-1, len(calendar.totals))
+    uneven = np.flatnonzero(_are_uneven(counts, calendar.totals))
+    needed = needed_evidence(len(every))
+    odds = (log_bayes_factors(counts[uneven], calendar.totals) - needed).tolist()
+    candidates = [
+        Subject(every[n], own, every[n]) for n, own in zip(uneven, odds, strict=True) if own > 0
+    ]
+    return sorted(_distinct(candidates, points, calendar, days, needed), key=lambda s: -s.log_odds)
+
+
+def _are_uneven(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """A quick test for a drift or a burst, which spares the slow one most of its work."""
+    shares = counts.sum(axis=1, keepdims=True) / totals.sum()
+    excess, variances = counts - shares * totals, shares * (1 - shares) * totals
+    drift = np.ptp(excess.cumsum(axis=1), axis=1) / np.sqrt(variances.sum(axis=1))
+    chi_square = (excess**2 / variances).sum(axis=1)
+    return (drift > 1.5) | (chi_square > len(totals) + 3 * np.sqrt(2 * len(totals)))
+
+
+def _distinct(
+    candidates: list[Subject], points: np.ndarray, whole: Calendar, days: Calendar, needed: float
+) -> list[Subject]:
+    """Small candidates grow first, or one large one would swallow several events of a kind.
+
+    Which texts are a subject's never depends on their dates, or its shares would mislead.
+    """
+    told = np.zeros(len(points), dtype=bool)  # the texts of some subject's busiest spell
+    # Each text's cosine with the nearest subject that has it, and that one's number:
+    claims = np.full(len(points), -np.inf)
+    owners = np.full(len(points), -1)
+    found: list[Subject] = []
+    for members, odds, _ in sorted(
+        candidates, key=lambda c: (len(c.members) > _SMALL, -c.log_odds)
+    ):
+        if told[members[whole.is_busy(members)[members]]].mean() >= 0.5:
+            continue
+        # Without the other subjects' texts, so that their rise is neither its rise nor its fall.
+        members = members[points[members] @ _centre(points, members) > claims[members]]
+        others = np.setdiff1d(np.flatnonzero(owners >= 0), members, assume_unique=True)
+        if whole._replace(totals=whole.totals - whole.counts(others)).evidence(members) <= needed:
+            continue
+        members, busy, cosines = _grown(members, points, claims, days)
+        centre, number = _centre(points, busy), len(found)
+        for earlier, other in reversed(list(enumerate(found))):
+            at_once = days.is_around(other.core)[busy].mean() > _SAME_TIME
+            if centre @ _centre(points, other.core) > (_SAME_AT_ONCE if at_once else _SAME):
+                number = earlier
+        if number == len(found):
+            found.append(Subject(members, odds, busy))
+        told[busy], owners[members], claims[members] = True, number, cosines
+    owned = ((np.flatnonzero(owners == number), odds) for number, (_, odds, _) in enumerate(found))
+    left = (
+        Subject(members, odds, members[days.during(members)[members]])
+        for members, odds in owned
+        if whole.evidence(members) > needed
+    )
+    return [_as_sure_as_its_parts(subject, candidates, len(points)) for subject in left]
+
+
+def _centre(points: np.ndarray, members: np.ndarray) -> np.ndarray:
+    return unit_rows(points[members].sum(axis=0))
+
+
+def _as_sure_as_its_parts(subject: Subject, candidates: list[Subject], texts: int) -> Subject:
+    """It grew with the dates in view, so only the candidates within it can vouch for it."""
+    inside = np.zeros(texts, dtype=bool)
+    inside[subject.members] = True
+    surer = (
+        c
+        for c in candidates
+        if c.log_odds > subject.log_odds and len(c.members) <= 2 * len(subject.members)
+    )
+    odds = (c.log_odds for c in surer if 2 * inside[c.members].sum() >= len(c.members))
+    return subject._replace(log_odds=max(odds, default=subject.log_odds))
+
+
+def _grown(
+    members: np.ndarray, points: np.ndarray, claims: np.ndarray, calendar: Calendar
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The neighbourhood that best tells the busiest spell from other times; its texts of that
+    spell; and its cosines with its centre, which outdo other subjects' `claims`."""
+    during = calendar.during(members)
+    centre, core = np.zeros(points.shape[1], np.float32), members[during[members]]
+    for _ in range(_ROUNDS):  # The first centre keeps its say, lest the subject drift to another.
+        centre += _centre(points, members[during[members]])
+        cosines = points @ unit_rows(centre)
+        near = np.flatnonzero(cosines >= np.maximum(claims, _REACH * cosines[core].mean()))
+        ranked = near[np.argsort(-cosines[near])][: len(points) // 2]
+        sizes = np.arange(1, len(ranked) + 1)
+        gains = contrast(during[ranked].cumsum(), sizes, during.sum(), len(points))[_FEWEST:]
+        if gains.any():
+            members = ranked[: _FEWEST + 1 + np.argmax(gains >= max(gains.max() - _AS_GOOD, 1e-9))]
+    return members, members[during[members]], cosines[members]
