@@ -24,14 +24,16 @@ SIGNATURES = ["Ada\nVeterinary surgeon | Horse clinic", "Bruno\nJazz pianist | C
 WRAPPINGS = {
     "notice": lambda n, text: f"{text} {NOTICE}" if n % 3 == 0 else text,
     "notice with no full stop before it": lambda n, text: (
-        f"{text.rstrip('.?!')} sent from the northern orchard and vineyard trust" if n % 3 == 0 else text
+        f"{text.rstrip('.?!')} sent from the northern orchard and vineyard trust"
+        if n % 3 == 0 else text
     ),
     "handles": lambda n, text: f"@{('jazz_piano', 'horse_vet', 'volcano77')[n % 3]} {text}",
     "links": lambda n, text: f"{text} https://{('jazz', 'horses', 'lava')[n % 3]}.example/news",
     "addresses": lambda n, text: f"{text} {('jazz', 'horse', 'lava')[n % 3]}@piano-lava.example",
     "signatures": lambda n, text: f"{text}\n\n{SIGNATURES[n % 3]}" if n % 3 < 2 else text,
     "form": lambda n, text: (
-        f"Describe the software bug: {text}\nOperating system and browser: unknown" if n % 3 else text
+        f"Describe the software bug: {text}\nOperating system and browser: unknown"
+        if n % 3 else text
     ),
 }  # fmt: skip
 

@@ -24,6 +24,7 @@ from test_manual import BLOCK, COMMAND
 
 from spacy_cape import Cape, CapeError, CapeWarning, Index
 from spacy_cape._util import archive
+from spacy_cape.store.indexes import LIST_FILE
 from spacy_cape.text.words import split_words
 
 TEXTS = [text for text, _ in sample_rows()]
@@ -33,7 +34,7 @@ IDENTIFIERS = [
     ("parse_args", "parser.parse_args()", ["parse the args", "parse args", "parse_args_v2"]),
     ("ERR-42", "logs/ERR-42.txt", ["ERR-421", "ERR 42", "42-ERR", "ERR-42-1"]),
     ("v1.2.3", "app-v1.2.3.", ["v1.2.30", "v1.3.2", "v1.2.3.4", "v1 2 3"]),
-    ("getUserName", "getusername", ["get user name", "getUserNames"]),
+    ("getusername", "getUserName", ["get user name", "getUserNames"]),
     ("--dry-run", "--dry-run=1", ["a dry run", "dry-run"]),
     ("10.0.0.1", "10.0.0.1", ["10.0.0.10", "10.0.1.0"]),
     ("K9", "错误K9出现", ["K8", "K 9"]),
@@ -152,13 +153,23 @@ def test_an_identifier_is_found_first(codes, name, form):
     assert first.id == name and first.score > 1 >= second.score
 
 
-def test_more_identifiers_come_before_fewer_and_common_short_ones_are_words(light):
-    texts = [f"mp3 E4021 {text}" for text in TEXTS[:12]] + ["E4021 ERR-42", f"Meyers: {TROUBLE}"]
-    index = Index.build([*texts, f"{TEXTS[20]} Meyer"], model=light)
+def test_more_identifiers_come_before_fewer_and_common_ones_are_words(light):
+    texts = [f"mp3 os.path {'E4021' * (n < 5)} {text}" for n, text in enumerate(TEXTS[:12])]
+    index = Index.build(
+        [*texts, "E4021 ERR-42", f"Meyers: {TROUBLE}", f"{TEXTS[20]} Meyer"], model=light
+    )
     found = records(index, f"ERR-42 E4021 {TROUBLE}", 14)
-    assert (found[0], found[13]) == (12, 13)
-    assert records(index, f"mp3 {TROUBLE}")[0] == 13
-    assert index.search("mp3")[9].score > 1 and records(index, "Meyer")[0] == 14
+    assert (found[0], sorted(found[1:6]), found[6]) == (12, [0, 1, 2, 3, 4], 13)
+    assert records(index, f"mp3 os.path {TROUBLE}")[0] == 13
+    assert index.search("what is mp3?")[9].score > 1 and records(index, "Meyer")[0] == 14
+
+
+@pytest.mark.parametrize("setting", ["on macOS", "in python3", "as UTF8", "with PostgreSQL"])
+def test_an_identifier_that_only_sets_the_scene_does_not_take_over(light, setting):
+    index = Index.build([*TEXTS, TROUBLE, f"Install it {setting} with the installer."])
+    hits = index.search(query := f"why will the paper tray not open {setting}")
+    assert hits[0].text == TROUBLE and hits == index.search(query.lower())
+    assert index.search(query.upper()) == hits
 
 
 def test_a_long_record_gives_one_hit_with_its_best_passage(cape):
@@ -268,8 +279,8 @@ def test_saved_pickled_and_shared_by_threads_it_is_the_same(index, tmp_path):
 
 
 def test_loading_leaves_the_arrays_in_the_file(saved):
-    searcher = Index.load(saved)._searcher
-    for array in (searcher.passages.texts, searcher.keywords.rows, searcher.vectors[0].codes):
+    ((part, _),) = Index.load(saved)._searcher.parts.held
+    for array in (part.passages.texts.data, part.keywords.rows, part.vectors[0].codes):
         while isinstance(array, np.ndarray):
             array = array.base
         assert isinstance(array.obj, mmap.mmap)
@@ -305,7 +316,7 @@ def test_damage_anywhere_is_an_error(copy):
 def test_inconsistent_arrays_are_an_error_though_the_checksum_matches(copy):
     file = copy / "index.safetensors"
     whole = archive.load(file, "search index", lambda saved: saved)
-    changes = [(name, a[:-1]) for name, a in whole.arrays.items()]
+    changes = [(name, a[:-1]) for name, a in whole.arrays.items() if len(a)]
     changes += [(name, a.astype("f8")) for name, a in whole.arrays.items()]
     for name, array in whole.arrays.items():
         if name.endswith(("offsets", ".rows", ".lists", ".records")):
@@ -314,6 +325,9 @@ def test_inconsistent_arrays_are_an_error_though_the_checksum_matches(copy):
     changes.append(("vectors.codes", whole.arrays["vectors.codes"][:, :-1]))
     for name, array in changes:
         replace(whole, arrays={**whole.arrays, name: array}).write(file)
+        listed = archive.load(copy / LIST_FILE, "list of an index's parts", lambda saved: saved)
+        listed.meta["parts"] = [archive.peek(file)["sha256"]]
+        listed.write(copy / LIST_FILE)
         with pytest.raises(CapeError, match="is damaged"):
             Index.load(copy)
 
@@ -325,10 +339,10 @@ def test_another_model_a_later_format_and_no_index_are_named(copy, small_folder,
     shutil.copytree(small_folder / "cape_vectors", copy / "cape_vectors", dirs_exist_ok=True)
     with pytest.raises(CapeError, match="another model"):
         Index.load(copy)
-    whole = archive.load(copy / "index.safetensors", "search index", lambda saved: saved)
+    whole = archive.load(copy / LIST_FILE, "list of an index's parts", lambda saved: saved)
     with monkeypatch.context() as patch:
         patch.setattr(archive, "FORMAT_VERSION", 99)
-        whole.write(copy / "index.safetensors")
+        whole.write(copy / LIST_FILE)
     with pytest.raises(CapeError, match="Upgrade"):
         Index.load(copy)
 
@@ -337,6 +351,8 @@ def test_the_command_gives_what_the_class_does(saved, tmp_path):
     hits = Index.load(saved).search("bread", 3)
     expected = [
         {"query": 0, "rank": rank, **hit._asdict(), "score": round(hit.score, 4)}
+        | {"match": round(hit.match, 4), "page": None, "headings": [], "metadata": {}}
+        | {"highlights": list(map(list, hit.highlights))}
         for rank, hit in enumerate(hits, 1)
     ]
     assert lines(cli("search", saved, "bread", "-n", 3)) == expected
@@ -365,8 +381,8 @@ def test_a_terminal_gets_readable_text_and_no_control_codes(light, tmp_path, mon
     subprocess.run(command, stdout=terminal, check=True, timeout=300)
     shown = os.read(reader, 1000).decode().split("\r\n")
     os.close(reader), os.close(terminal)
-    assert shown[0] == rf"1. a\x1b]0;b  [0:{len(text)}]  score 3.00"
-    assert shown[1] == r"    Bread \x1b[2J\x07\x9b\u202e and butter"
+    assert shown[0] == rf"1. a\x1b]0;b  [0:{len(text)}]  match 1.00"
+    assert shown[1] == r"    **Bread** \x1b[2J\x07\x9b\u202e and butter"
 
 
 def test_the_commands_refuse_what_cannot_work(saved, small_folder, tmp_path):
@@ -387,7 +403,7 @@ def test_the_manual_page_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (_, commands, _), *examples = BLOCK.findall((ROOT / "docs/search.md").read_text("utf8"))
     printed = [cli(*shlex.split(command)).stdout for command in COMMAND.findall(commands)]
-    assert printed[-1].startswith("1. astronomy-1 ") and len(examples) == 2
+    assert printed[-1].startswith("1. astronomy-1 ") and len(examples) == 5
     names = {}
     for _, code, shown in examples:
         exec(code, names)

@@ -59,6 +59,9 @@ SIZES = {
     "benchmarks.training._TRIAL_PASSAGES": 20_000,
     "benchmarks.encoding._STARTS": 1,
     "benchmarks.starting._RUNS": 1,
+    "benchmarks.indexes._ADDED": 5,
+    "benchmarks.indexes._PASSAGES": 100,
+    "benchmarks.indexes._MANY": 100,
     "benchmarks.jobs._SIZES": (120,),
     "benchmarks.training._KERNEL_PASSAGES": 1000,
     "benchmarks.training._TORCH_PASSAGES": 50,
@@ -178,6 +181,13 @@ def test_labelling(run):
     assert strays["Classifier with other"]["curekart"] > strays["Classifier"]["curekart"] + 20
     planted, *rounds = loop.values()
     assert planted["reported"] >= 9 and len(rounds) == 4
+
+
+def test_living(run):
+    scores, areas = run("evaluate", "--full")
+    assert min(scores[row]["mean"] for row in scores if row.startswith("Index")) > 95
+    assert scores["BM25, with a typo"]["mean"] <= scores["Index, with a typo"]["mean"]
+    assert areas["% of its own with a match of 0.5"]["mean"] > 90
 
 
 def test_untidy(run):
@@ -420,6 +430,16 @@ def test_tagging(run, senses_folder, monkeypatch):
 def test_embedding(run):
     (table,) = run("benchmark")
     assert list(table) == ["1 MB"] and measured(table)
+
+
+def test_updating(run):
+    changes, queries = run("benchmark")
+    assert measured(changes) and measured(queries) and len(queries) == 3
+
+
+def test_million(run):
+    (table,) = run("benchmark")
+    assert list(table) == ["Index", "bm25s"] and measured(table)
 
 
 def test_jobs(run):

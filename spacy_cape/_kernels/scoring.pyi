@@ -16,16 +16,24 @@ class Postings:
     ) -> None:
         """`owners` has each passage's place among the split records, or -1.
 
-        The norms are BM25's length normalisation, of the passages and of those records.
+        The norms are BM25's length normalisation, of the passages and of those records. That
+        of a passage which was removed is infinite.
         """
 
     def bm25(
-        self, lists: np.ndarray, offsets: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The scores of both, for weighted terms that each stand for some lists."""
+        self,
+        lists: np.ndarray,
+        offsets: np.ndarray,
+        weights: np.ndarray,
+        elsewhere: np.ndarray,
+        passages: int,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The scores of both, for weighted terms that each stand for some lists; and how many of
+        all the `passages` use each term, of which `elsewhere` has those that are not here.
+        """
 
-def whole_products(codes: np.ndarray, query: np.ndarray) -> np.ndarray:
-    """Each int8 row's dot product with an int16 query. It must fit in 32 bits."""
+def whole_products(codes: np.ndarray, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Each wanted int8 row's dot product with an int16 query. It must fit in 32 bits."""
 
 def compose(
     ids: np.ndarray,

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport INFINITY, log, log1p, sqrt
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint16_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 
 from .simd cimport choose_loops, simd
 
@@ -26,9 +26,17 @@ cdef class Postings:
         arrays = [self.offsets, self.rows, self.counts, self.owners, self.norms, self.record_norms]
         return Postings, tuple(map(np.asarray, arrays))
 
-    def bm25(self, const int32_t[::1] lists, const int64_t[::1] offsets, const float[::1] weights):
+    def bm25(
+        self,
+        const int32_t[::1] lists,
+        const int64_t[::1] offsets,
+        const float[::1] weights,
+        const int64_t[::1] elsewhere,
+        Py_ssize_t passages,
+    ):
         cdef Py_ssize_t size = len(self.norms), records = len(self.record_norms)
-        result = np.zeros(size, np.float32), np.zeros(records, np.float32)
+        result = np.zeros(size, np.float32), np.zeros(records, np.float32), np.array(elsewhere)
+        cdef int64_t[::1] using = result[2]
         cdef float[::1] scores = result[0], record_scores = result[1]
         cdef float[::1] uses = np.zeros_like(scores), record_uses = np.zeros_like(record_scores)
         cdef int32_t[::1] holders = np.empty(size + 1, np.int32)
@@ -42,7 +50,9 @@ cdef class Postings:
                         row = holders[found] = self.rows[at]
                         found += uses[row] == 0
                         uses[row] += self.counts[at]
-                weight = weights[term] * log1p((size - found + 0.5) / (found + 0.5))
+                for at in range(found):
+                    using[term] += self.norms[holders[at]] < INFINITY
+                weight = weights[term] * log1p((passages - using[term] + 0.5) / (using[term] + 0.5))
                 for at in range(found):
                     row = holders[at]
                     total, uses[row] = uses[row], 0
@@ -55,13 +65,16 @@ cdef class Postings:
         return result
 
 
-def whole_products(const int8_t[:, ::1] codes, const int16_t[::1] query):
-    result = np.empty(len(codes), np.float32)
+def whole_products(
+    const int8_t[:, ::1] codes, const int16_t[::1] query, const uint8_t[::1] wanted
+):
+    result = np.zeros(len(codes), np.float32)
     cdef float[::1] out = result
     cdef Py_ssize_t row
     with nogil:
         for row in range(codes.shape[0]):
-            out[row] = simd.dot_whole(&query[0], &codes[row, 0], query.shape[0])
+            if wanted[row]:
+                out[row] = simd.dot_whole(&query[0], &codes[row, 0], query.shape[0])
     return result
 
 

@@ -5,8 +5,9 @@ import io
 import json
 import mmap
 import zlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -32,6 +33,7 @@ class Archive:
     meta: dict[str, Any]
     arrays: dict[str, np.ndarray]
     extra: str | None = None  # what must be installed to use it
+    sha256: str | None = field(default=None, compare=False)  # the digest, if it was loaded
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps([self.kind, self.meta], sort_keys=True).encode())
@@ -77,25 +79,32 @@ def load(source: Source, kind: str, build: Callable[[Archive], T], mapped: bool 
     If `mapped`, the arrays stay in the file, which Windows cannot replace while they live.
     """
     name = source if isinstance(source, Path) else f"The serialised {kind}"
-    try:
+    with damage_named(name, kind):
         header, arrays = _opened(name, source)
         if not mapped:
             arrays = {key: aligned_copy(array) for key, array in arrays.items()}
-        archive = Archive(header["kind"], header["meta"], arrays)
+        archive = Archive(header["kind"], header["meta"], arrays, sha256=header["sha256"])
         if archive.kind != kind:
             raise ValueError(f"it holds a {archive.kind}, not a {kind}")
         aligned = all(array.flags.aligned for array in arrays.values())
         if not aligned or archive.digest() != header["sha256"]:
             raise ValueError("its checksum does not match")
         return build(archive)
-    except NewerFormat:
+
+
+@contextmanager
+def damage_named(name: object, kind: str) -> Iterator[None]:
+    """Report whatever goes wrong in reading a file as that file's fault."""
+    try:
+        yield
+    except (NewerFormat, _Unusable):
         raise
     except OSError as error:
-        raise CapeError(
+        raise _Unusable(
             f"{name} cannot be read: {error.strerror}. Restore the file, or make the {kind} again."
         ) from error
     except _DAMAGE as e:
-        raise CapeError(
+        raise _Unusable(
             f"{name} is damaged ({e}). Restore it from a copy, or make the {kind} again."
         ) from e
 
@@ -121,6 +130,10 @@ def _opened(name: object, source: Source) -> tuple[dict[str, Any], dict[str, np.
 def _mapped(path: Path) -> mmap.mmap:
     with path.open("rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+class _Unusable(CapeError):
+    """A file that has been named already."""
 
 
 class NewerFormat(CapeError):

@@ -93,6 +93,26 @@ def atomic_folder(path: Path, kind: str) -> Iterator[Path]:
         _swap_in(draft, target)
 
 
+@contextmanager
+def one_writer(path: Path) -> Iterator[None]:
+    """Wait for any other that is here for a path in the same folder. A killed one lets go."""
+    if sys.platform == "win32":  # It cannot swap a folder whose files another has open.
+        yield
+        return
+    import fcntl
+
+    parent = path.resolve().parent
+    with _write_errors(path):
+        parent.mkdir(parents=True, exist_ok=True)
+        handle = os.open(parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # Some network drives have no locks.
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
+
+
 def check_replaceable(path: Path, kind: str) -> None:
     """Refuse a path that holds anything but an earlier output of this kind."""
     if not path.exists() or (path.is_dir() and not any(map(_matters, path.iterdir()))):
@@ -142,16 +162,23 @@ def _draft_of(path: Path) -> Iterator[tuple[Path, Path]]:
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{os.getpid()}-{uuid.uuid4().hex[:8]}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _remove_orphans(target)
-        yield draft, target
+        with _write_errors(path):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            _remove_orphans(target)
+            yield draft, target
+    finally:
+        _remove(draft)
+
+
+@contextmanager
+def _write_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise CapeError(
             f"Could not write {path}: {error.strerror or error}. What was there is unchanged. "
             "Check the free space and the permissions."
         ) from error
-    finally:
-        _remove(draft)
 
 
 def _remove(draft: Path) -> None:

@@ -1,37 +1,39 @@
 """`Index`: search by meaning and by keywords together."""
 
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 import numpy as np
 
-from .._util.progress import log, progress
+from .._util.progress import counted, log
 from .._util.resources import Threads
 from .._util.settings import changed, settled, spelled_out
+from ..cape.model.table import Table
 from ..encoders.second import EncoderLike
-from ..errors import CapeError, LanguageWarning, check_count, warn, warn_ignored
-from ..readers.records import Corpus
-from ..readers.texts import listed_texts
-from ..search.passages import Piece, checked_ids
+from ..errors import CapeError, LanguageWarning, check_between, check_count, warn, warn_ignored
+from ..readers.records import Corpus, Reading
+from ..search.filters import Where
+from ..search.history import Change, History
+from ..search.parts import Held, Part, Parts
+from ..search.records import Entry, key_of
 from ..search.results import Hit, Id, Passage
 from ..search.searcher import Searcher
 from ..search.settings import IndexSettings
 from ..search.terms import Analyser, has_stemmer
 from ..search.tuning import FOREIGN, TUNING, SearchTuning
-from ..store.components import Archives, Files
-from ..store.encoders import read_second
-from ..store.folders import SavedPipeline
-from ..store.indexes import index_file, load_searcher, save_index
+from ..store.components import Archives
+from ..store.indexes import SavedIndex, load_index, save_index
 from ..store.pipelines import check_language
 from ..text.languages import sample_of, stop_words
-from ..text.words import has_words
 from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
+from .indexing import Given, differences
 
 _ONE_SUBJECT_CHARS = 8000
-_SHORTEST_SHARE = 4  # A passage is at least a quarter of the longest, where the text allows.
+_NEW_SHARE, _FEWEST_NEW = 0.4, 20  # of the passages. With more, a rebuild ranks better.
 
 
 class _BuildOptions(IndexSettings, Threads):
@@ -47,14 +49,15 @@ class Index(Fitted):
         'Jupiter is the largest planet in the solar system. ...'
     """
 
-    def __init__(self, _model: Cape, _searcher: Searcher, _lang: str) -> None:
-        self._model, self._searcher, self._lang = _model, _searcher, _lang
+    def __init__(self, _saved: SavedIndex) -> None:
+        self._saved, self._searcher = _saved, _saved.searcher
+        self._model = Cape(cast(Table, _saved.searcher.encoders[0]))
 
     def __repr__(self) -> str:
-        return f"<Index: {len(self):,} records, {len(self._searcher.passages):,} passages>"
+        return f"<Index: {len(self):,} records, {self._searcher.postings.size:,} passages>"
 
     def __len__(self) -> int:
-        return self._searcher.passages.record_count
+        return self._searcher.parts.record_count
 
     @classmethod
     @spelled_out
@@ -64,6 +67,7 @@ class Index(Fitted):
         ids: Iterable[Id] | None = None,
         model: Model = "default",
         *,
+        metadata: Iterable[Where | None] | None = None,
         lang: str | None = None,
         encoder: EncoderLike | None = None,
         **settings: Unpack[_BuildOptions],
@@ -72,8 +76,11 @@ class Index(Fitted):
 
         Args:
             texts: Texts, or the Path of a file or a folder. Each is one record.
-            ids: A different string or whole number for each text, which hits carry.
+            ids: A different string or whole number for each text, which hits carry. The files
+                of a folder are named by their paths.
             model: A pipeline's folder or name, or a `Cape`.
+            metadata: A dict for each text, which hits carry and `where` filters by. A table's
+                other columns and a file's `path` are kept by themselves.
             lang: The texts' language, for stems and stop words. By default, the model's.
             encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
                 object with `encode(texts)`.
@@ -86,27 +93,8 @@ class Index(Fitted):
             >>> Index.build(["Bake the bread.", "Jupiter has moons."], ids=["loaf", "planet"])
             <Index: 2 records, 2 passages>
         """
-        chosen, cape = settled(_BuildOptions, settings), Cape(table_of(model))
-        if not chosen["adapt"]:
-            idle = {"seed", "threads"}.intersection(changed(_BuildOptions, chosen))
-            warn_ignored(sorted(idle), "adapting is turned off")
-        records = listed_texts(texts)
-        names = [None] * len(records) if ids is None else checked_ids(ids, len(records))
-        language, foreign = _language(cape, records, lang)
-        analyser = _analyser(language, FOREIGN if foreign else TUNING)
-        with table_of(cape).language.judging_whole(records):
-            pieces = _pieces(cape, records, chosen["max_chars"])
-            second = second_encoders(encoder, [piece.text for piece in pieces], "encode_document")
-            if chosen["adapt"]:
-                cape = cape.adapt(
-                    _documents(records, pieces),
-                    purpose="search",
-                    lang=language,
-                    seed=chosen["seed"],
-                    threads=chosen["threads"],
-                )
-            searcher = Searcher.of([table_of(cape), *second], analyser, pieces, names)
-        return cls(cape, searcher, language)
+        chosen = settled(_BuildOptions, settings)
+        return built(Given.of(texts, ids, metadata), model, lang, encoder, chosen)
 
     @classmethod
     def load(cls, path: str | Path, encoder: EncoderLike | None = None) -> "Index":
@@ -124,15 +112,14 @@ class Index(Fitted):
             >>> len(Index.load("recipes"))
             1
         """
-        file, model = index_file(Path(path)), Cape.load(Path(path))
-        encoders = [table_of(model), *read_second(Files(file.parent), encoder)]
-        return cls(model, load_searcher(file, encoders), SavedPipeline.find(file.parent).lang)
+        return cls(load_index(Path(path), encoder))
 
     def save(self, path: str | Path) -> None:
         """Write a folder that `load` opens, and whose model `Cape.load` and `spacy.load` open.
 
         Args:
             path: The folder. Only an earlier index is ever replaced, and whole or not at all.
+                What others have saved there since this one was loaded is kept.
 
         Example:
             >>> import spacy
@@ -140,27 +127,79 @@ class Index(Fitted):
             >>> spacy.load("recipes").pipe_names
             ['cape_vectors']
         """
-        save_index(self._searcher, Path(path), self.lang)
+        save_index(self._saved, Path(path))
 
     @property
     def lang(self) -> str:
         """The language code of the texts, and of the pipeline that `save` writes."""
-        return self._lang
+        return self._saved.lang
 
     @property
     def model(self) -> Cape:
         """The model that made the passages' vectors, and that queries need."""
         return self._model
 
-    def search(self, query: str, n: int = 10) -> list[Hit]:
-        """Find the records that answer a query best.
+    def add(
+        self,
+        texts: Corpus,
+        ids: Iterable[Id] | None = None,
+        metadata: Iterable[Where | None] | None = None,
+    ) -> "Index":
+        """Index more texts, after the others. One whose id is there already replaces that record.
 
         Args:
-            query: A question, some keywords or an identifier.
-            n: How many records, at most.
+            texts: Texts, or the Path of a file or a folder.
+            ids: Each text's. They are needed if the other records have ids.
+            metadata: A dict for each text.
 
         Returns:
-            One hit a record, best first. A query with no words has none.
+            A new index, which shares what it can with this one. This one is unchanged.
+
+        Example:
+            >>> Index.build(["Bake the bread."], ["loaf"]).add(["Jupiter has moons."], ["planet"])
+            <Index: 2 records, 2 passages>
+        """
+        return self._changed([], Given.of(texts, ids, metadata))
+
+    def remove(self, ids: Iterable[Id]) -> "Index":
+        """Take records out. Those after them move up.
+
+        Args:
+            ids: Their ids, or their numbers if the index has no ids.
+
+        Returns:
+            A new index. This one is unchanged.
+
+        Example:
+            >>> Index.build(["Bake the bread.", "Jupiter."], ["loaf", "planet"]).remove(["loaf"])
+            <Index: 1 records, 1 passages>
+        """
+        if isinstance(ids, str) or not isinstance(ids, Iterable):
+            raise CapeError(f"ids is {ids!r:.40}. Give a list, such as [{ids!r:.40}].")
+        return self._changed(self._keys(list(ids)), Given([], None, []))
+
+    def search(
+        self,
+        query: str,
+        n: int = 10,
+        *,
+        where: Where | None = None,
+        per_record: int = 1,
+        min_match: float | None = None,
+    ) -> list[Hit]:
+        """Find the passages that answer a query best.
+
+        Args:
+            query: A question, some keywords or an identifier. Passages that have a "quoted phrase"
+                come first, and those that have a -word come last.
+            n: How many hits, at most.
+            where: What a record's metadata must be. For each name, a value, a list of values, or
+                a dict with any of `gt`, `gte`, `lt`, `lte` and `prefix`.
+            per_record: How many of one record's passages may be hits.
+            min_match: Leave out the hits whose `match` is lower. 0.5 suits most indexes.
+
+        Returns:
+            The hits, best first. A query with no words has none.
 
         Example:
             >>> index = Index.build(["E4012 is a jam.", "E4021 is no ink."], ids=["jam", "ink"])
@@ -170,7 +209,31 @@ class Index(Fitted):
         if not isinstance(query, str):
             raise CapeError(f"The query is a {type(query).__name__}. Give one str at a time.")
         check_count("n", n)
-        return self._searcher.search(query, int(n))
+        check_count("per_record", per_record)
+        check_between("min_match", min_match or 0, 0, 1)
+        hits = self._searcher.search(query, int(n), self._allowed(where), int(per_record))
+        for wrong, right in hits[0].respelt.items() if hits else ():
+            log.info("No record has %r, so it is read as %r.", wrong, right)
+        return [hit for hit in hits if hit.match >= (min_match or 0)]
+
+    def similar(self, id: Id, n: int = 10, *, where: Where | None = None) -> list[Hit]:
+        """Find the records that are most like one of them.
+
+        Args:
+            id: Its id, or its number if the index has no ids.
+            n: How many, at most.
+            where: As for `search`.
+
+        Returns:
+            The best passage of each, best first, and none of the record itself.
+
+        Example:
+            >>> index = Index.build(["Bake the bread.", "Jupiter has moons.", "Knead the dough."])
+            >>> index.similar(0, n=1)[0].text
+            'Knead the dough.'
+        """
+        check_count("n", n)
+        return self._searcher.similar(self._keys([id])[0], int(n), self._allowed(where))
 
     def passages(self) -> Iterator[Passage]:
         """Go through all that is indexed, as for a vector database.
@@ -182,8 +245,7 @@ class Index(Fitted):
             >>> [passage.record for passage in Index.build(["Bread.", "", "Moons."]).passages()]
             [0, 2]
         """
-        passages = self._searcher.passages
-        return (passages[row] for row in range(len(passages)))
+        return map(self._searcher.passage, np.flatnonzero(self._searcher.postings.alive).tolist())
 
     def vectors(self) -> np.ndarray:
         """Give each passage's vector under `model`, as the index holds it.
@@ -195,10 +257,109 @@ class Index(Fitted):
             >>> Index.build(["Bake the bread.", "Jupiter has moons."]).vectors().shape
             (2, 384)
         """
-        return self._searcher.vectors[0].rows(slice(None))
+        return self._searcher.vectors(np.flatnonzero(self._searcher.postings.alive))
 
     def _components(self) -> dict[str, Archives]:
         return self._model._components()
+
+    @property
+    def _has_ids(self) -> bool | None:
+        """None while it has no records."""
+        first = next((e for held in self._searcher.parts.held for e in held.entries()), None)
+        return first.id is not None if first else None
+
+    def _keys(self, ids: list[Id]) -> list[int]:
+        known = self._searcher.parts.keys
+        names = [int(n) if isinstance(n, Integral) else str(n) for n in ids]
+        if self._has_ids:
+            keys = list(map(key_of, names))
+            missing = np.flatnonzero(~np.isin(np.array(keys, np.int64), known)).tolist()
+        else:
+            missing = [
+                at for at, n in enumerate(names) if isinstance(n, str) or not 0 <= n < len(known)
+            ]
+        if missing:
+            advice = '7 and "7" are two ids' if self._has_ids else "It has no ids, so give numbers"
+            raise CapeError(f"The index has no record {ids[missing[0]]!r:.60}. {advice}.")
+        return keys if self._has_ids else known[np.array(names, np.intp)].tolist()
+
+    def _allowed(self, where: Where | None) -> np.ndarray:
+        if not isinstance(where, Mapping | None):
+            raise CapeError(f'where is {where!r:.40}. Give a dict, such as {{"team": "ops"}}.')
+        for name in where or ():
+            fields = [part.passages.fields.names for part, _ in self._searcher.parts.held]
+            if not any(name in names for names in fields):
+                known = ", ".join(map(repr, sorted(set().union(*fields))[:50])) or "none"
+                warn(f"No record has the field {name!r}. Those that there are: {known}.")
+        return self._searcher.allowed(where)
+
+    def _changed(self, removed: list[int], given: Given) -> "Index":
+        searcher, saved = self._searcher, self._saved
+        if given.texts and self._has_ids == (given.ids is None):
+            have, advice = ("have", "Give") if self._has_ids else ("have no", "Leave out")
+            raise CapeError(f"The index's records {have} ids. {advice} ids for the new ones too.")
+        if not removed and not given.texts:
+            return self
+        with table_of(self._model).language.judging_whole(given.texts):
+            entries = given.entries(self._model, saved.max_chars, adapted_to=False)
+            added = Part.of(entries, searcher.encoders, searcher.parts.analyser)
+        keys = np.append(np.array(removed, np.int64), added.passages.keys)
+        searcher = replace(searcher, parts=searcher.parts.changed(keys, added))
+        new, every = searcher.parts.count_new()
+        if (
+            entries
+            and new >= max(_NEW_SHARE * every, _FEWEST_NEW)
+            and table_of(self._model).card.get("purpose") == "search"
+        ):
+            warn(
+                f"{new / every:.0%} of the passages were added after the model was adapted. The "
+                "index would rank better if it were built again."
+            )
+        return Index(saved._replace(searcher=searcher, history=saved.history.after(keys)))
+
+
+def built(
+    given: Given, model: Model, lang: str | None, encoder: EncoderLike | None, chosen: _BuildOptions
+) -> Index:
+    if not chosen["adapt"]:
+        idle = {"seed", "threads"}.intersection(changed(_BuildOptions, chosen))
+        warn_ignored(sorted(idle), "adapting is turned off")
+    cape = Cape(table_of(model))
+    language, foreign = _language(cape, given.texts, lang)
+    analyser = _analyser(language, FOREIGN if foreign else TUNING)
+    with table_of(cape).language.judging_whole(given.texts):
+        entries = given.entries(cape, chosen["max_chars"], adapted_to=True)
+        if not (texts := [piece.text for entry in entries for piece in entry.pieces]):
+            raise CapeError(
+                "The texts have no words to index. Check the file, and its text column."
+            )
+        second = second_encoders(encoder, texts, "encode_document")
+        if chosen["adapt"]:
+            cape = cape.adapt(
+                _documents(given.texts, entries),
+                purpose="search",
+                lang=language,
+                seed=chosen["seed"],
+                threads=chosen["threads"],
+            )
+        encoders = [table_of(cape), *second]
+        parts = Parts((Held.whole(Part.of(entries, encoders, analyser)),), analyser)
+    history = History((Change.new(),))
+    return Index(SavedIndex(Searcher(encoders, parts), history, language, chosen["max_chars"]))
+
+
+def updated(index: Index, path: Path, reading: Reading) -> Index:
+    """With the files that have changed read again, and without those that have gone."""
+    removed, given = differences(index._searcher.parts, path, reading)
+    after = index._changed(removed, given)
+    files, dropped = len(set(given.sources or ())), len(index) + len(given.texts) - len(after)
+    log.info(
+        "Read %s from %s that changed, and dropped %s.",
+        counted(len(given.texts), "records"),
+        counted(files, "files"),
+        counted(dropped, "old records"),
+    )
+    return after
 
 
 def _analyser(lang: str, tuning: SearchTuning) -> Analyser:
@@ -210,32 +371,13 @@ def _analyser(lang: str, tuning: SearchTuning) -> Analyser:
     return Analyser(None, stop_words(lang), tuning)
 
 
-def _pieces(model: Cape, records: list[str], max_chars: int) -> list[Piece]:
-    """Short records whole, and long ones by their segments. What has no words is left out."""
-    pieces = []
-    with progress("Splitting", "characters", sum(map(len, records))) as advance:
-        for number, text in enumerate(records):
-            parts = [Piece(number, 0, text)]
-            if len(text) > max_chars:
-                least = max_chars // _SHORTEST_SHARE
-                segments = model.segment(text, max_chars=max_chars, min_chars=least)
-                parts = [Piece(number, segment.start, segment.text) for segment in segments]
-            pieces += [part for part in parts if has_words(part.text)]
-            advance(len(text))
-    if not pieces:
-        raise CapeError("The texts have no words to index. Check the file, and its text column.")
-    if empty := len(records) - len({piece.record for piece in pieces}):
-        log.info("%d record(s) have no words, so no query will find them.", empty)
-    return pieces
-
-
-def _documents(records: list[str], pieces: list[Piece]) -> Iterator[str]:
+def _documents(texts: list[str], entries: list[Entry]) -> Iterator[str]:
     """What to adapt to. A record of a few pages has one subject, and a longer one has many."""
-    for record, parts in groupby(pieces, lambda piece: piece.record):
-        if len(records[record]) <= _ONE_SUBJECT_CHARS:
-            yield records[record]
+    for text, entry in zip(texts, entries, strict=True):
+        if entry.pieces and len(text) <= _ONE_SUBJECT_CHARS:
+            yield text
         else:
-            yield from (part.text for part in parts)
+            yield from (piece.text for piece in entry.pieces)
 
 
 def _language(model: Cape, records: list[str], lang: str | None) -> tuple[str, bool]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from .._util.files import atomic_folder, check_replaceable
 from .._util.progress import log
 from ..errors import CapeError, check_choice
-from .benchmarks import applying, commands, encoding, jobs, starting, training
+from .benchmarks import applying, commands, encoding, indexes, jobs, starting, training
 from .context import Context
 from .peers import MissingPeer
 from .report import write_report
@@ -20,6 +20,7 @@ from .suites.five_shots import five_shots
 from .suites.geometry import geometry
 from .suites.labelling import labelling
 from .suites.languages import languages
+from .suites.living import living
 from .suites.noise import noise
 from .suites.objectives import objectives
 from .suites.search import search
@@ -33,7 +34,7 @@ from .suites.trends import trends
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, classifying, labelling, themes, untidy, trends, search, segmentation),
+    *(smoke, classifying, labelling, themes, untidy, trends, search, living, segmentation),
     *(retrieval, similarity, five_shots),
 )
 _SLOW: tuple[Suite, ...] = (
@@ -50,6 +51,7 @@ _BENCHMARKS: tuple[Suite, ...] = (
         commands.end_to_end,
     ),
     *(applying.segmenting, applying.tagging, applying.embedding, jobs.jobs),
+    *(indexes.updating, indexes.million),
 )
 _KIND = "report"
 

@@ -1,20 +1,25 @@
-"""CAPE as LangChain's `Embeddings` and `TextSplitter`."""
+"""CAPE as LangChain's `Embeddings`, `TextSplitter` and retriever."""
 
+from asyncio import to_thread
 from collections.abc import Callable
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from ..api.cape import Cape, Model, table_of
-from ..errors import CapeError, require
+from ..api.index import Index
+from ..errors import CapeError, check_names, require
 from ..segment.results import Segment
+from .hits import hit_metadata
 
 require("langchain_text_splitters", "langchain")
 
 from langchain_core.documents import Document
 from langchain_core.embeddings import Embeddings
+from langchain_core.retrievers import BaseRetriever
 from langchain_text_splitters import TextSplitter
 
-__all__ = ["CapeEmbeddings", "CapeTextSplitter"]
+__all__ = ["CapeEmbeddings", "CapeRetriever", "CapeTextSplitter"]
 
 
 class CapeEmbeddings(Embeddings):
@@ -41,6 +46,8 @@ class CapeEmbeddings(Embeddings):
 
 class CapeTextSplitter(TextSplitter):
     """Splits text where its topic changes, and more finely where a chunk would be too long.
+
+    A chunk that lies under headings has their titles in its metadata, as `headings`.
 
     Args:
         model: A pipeline's folder or name, or a `Cape`.
@@ -80,7 +87,7 @@ class CapeTextSplitter(TextSplitter):
         self.cape, self._granularity = Cape(table_of(model)), granularity
 
     def split_text(self, text: str) -> list[str]:
-        return [chunk for _, chunk in self._chunks(text)]
+        return [chunk.text for chunk in self._chunks(text)]
 
     def create_documents(
         self, texts: list[str], metadatas: list[dict[Any, Any]] | None = None
@@ -88,12 +95,15 @@ class CapeTextSplitter(TextSplitter):
         # LangChain would search for each chunk's offset, and find the wrong one of a repeat.
         documents = []
         for text, metadata in zip(texts, metadatas or [{}] * len(texts), strict=True):
-            for start, chunk in self._chunks(text):
-                place = {"start_index": start} if self._add_start_index else {}
-                documents.append(Document(chunk, metadata=deepcopy(metadata) | place))
+            for chunk in self._chunks(text):
+                place: dict[str, Any] = (
+                    {"start_index": chunk.start} if self._add_start_index else {}
+                )
+                place |= {"headings": list(chunk.headings)} if chunk.headings else {}
+                documents.append(Document(chunk.text, metadata=deepcopy(metadata) | place))
         return documents
 
-    def _chunks(self, text: str) -> list[tuple[int, str]]:
+    def _chunks(self, text: str) -> list[Segment]:
         segments = self.cape.segment(
             text,
             max_length=self._chunk_size,
@@ -102,4 +112,49 @@ class CapeTextSplitter(TextSplitter):
             overlap=self._chunk_overlap,
         )
         chunks = map(Segment.stripped, segments) if self._strip_whitespace else segments
-        return [(chunk.start, chunk.text) for chunk in chunks if chunk.text]
+        return [chunk for chunk in chunks if chunk.text]
+
+
+class CapeRetriever(BaseRetriever):
+    """Searches an `Index`, by meaning and keywords together.
+
+    `invoke` takes `k`, `where`, `per_record` and `min_match` too, for one query.
+
+    Args:
+        index: An `Index`, or its folder.
+        k: How many documents, at most.
+        where: A filter, as for `Index.search`.
+        per_record: How many of one record's passages may be returned.
+        min_match: Leave out those whose `match` is lower.
+
+    Example:
+        >>> index = Index.build(["Bake the bread.", "Jupiter has moons."], ["loaf", "planet"])
+        >>> CapeRetriever(index, k=1).invoke("astronomy")[0].metadata["id"]
+        'planet'
+    """
+
+    index: Index
+    k: int = 4
+    where: dict[str, Any] | None = None
+    per_record: int = 1
+    min_match: float | None = None
+
+    def __init__(self, index: Index | str | Path, **fields: Any) -> None:
+        check_names(fields, type(self).model_fields)  # LangChain would ignore a misspelt one.
+        fields["index"] = index if isinstance(index, Index) else Index.load(index)
+        super().__init__(**fields)
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: Any, **given: Any
+    ) -> list[Document]:
+        own = {name: getattr(self, name) for name in ("k", "where", "per_record", "min_match")}
+        given.pop("verbose", None)
+        check_names(given, own)
+        own |= given
+        hits = self.index.search(query, own.pop("k"), **own)
+        return [Document(hit.text, metadata=hit_metadata(hit)) for hit in hits]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: Any, **given: Any
+    ) -> list[Document]:
+        return await to_thread(self._get_relevant_documents, query, run_manager=None, **given)

@@ -1,13 +1,16 @@
-"""CAPE as a LlamaIndex embedding and node parser."""
+"""CAPE as a LlamaIndex embedding, node parser and retriever."""
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any, Unpack
 
 from .._util.settings import settled
 from ..api.cape import Cape, Model, table_of
+from ..api.index import Index
 from ..errors import CapeError, require
 from ..segment.settings import SegmentSettings
+from .hits import hit_metadata
 
 require("llama_index.core", "llama-index")
 
@@ -15,9 +18,12 @@ from llama_index.core.bridge.pydantic import PrivateAttr
 from llama_index.core.embeddings import BaseEmbedding
 from llama_index.core.node_parser import NodeParser
 from llama_index.core.node_parser.node_utils import build_nodes_from_splits
-from llama_index.core.schema import BaseNode, Document
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import BaseNode, Document, NodeWithScore, QueryBundle, TextNode
+from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 
-__all__ = ["CapeEmbedding", "CapeNodeParser"]
+__all__ = ["CapeEmbedding", "CapeNodeParser", "CapeRetriever"]
+_BOUNDS = (">", ">=", "<", "<=")
 
 
 class CapeEmbedding(BaseEmbedding):
@@ -69,7 +75,7 @@ class CapeEmbedding(BaseEmbedding):
 
 
 class CapeNodeParser(NodeParser):
-    """Makes a node of each topic of a document.
+    """Makes a node of each topic of a document, with any `headings` in its metadata.
 
     Args:
         model: A pipeline's folder or name, or a `Cape`.
@@ -114,6 +120,13 @@ class CapeNodeParser(NodeParser):
             shift = getattr(node, "start_char_idx", None) or 0
             for new, chunk in zip(made, chunks, strict=True):
                 new.start_char_idx, new.end_char_idx = shift + chunk.start, shift + chunk.end
+                if chunk.headings and self.include_metadata:
+                    new.metadata["headings"] = " > ".join(chunk.headings)  # Stores want it flat.
+                    # Its vector stays that of its text, as it was for any stored earlier.
+                    new.excluded_embed_metadata_keys = [
+                        *new.excluded_embed_metadata_keys,
+                        "headings",
+                    ]
             parsed += made
         return parsed
 
@@ -127,3 +140,79 @@ class CapeNodeParser(NodeParser):
         for node, place in zip(made, places, strict=True):
             node.start_char_idx, node.end_char_idx = place
         return nodes
+
+
+class CapeRetriever(BaseRetriever):
+    """Searches an `Index`, by meaning and keywords together. A node's score is its hit's `score`.
+
+    Args:
+        index: An `Index`, or its folder.
+        similarity_top_k: How many nodes, at most.
+        where: A filter, as for `Index.search`.
+        filters: The same as LlamaIndex's `MetadataFilters`, joined by and: ==, in, or bounds.
+        per_record: How many of one record's passages may be returned.
+        min_match: Leave out those whose `match` is lower.
+        fields: LlamaIndex's own, such as `callback_manager`.
+
+    Example:
+        >>> index = Index.build(["Bake the bread.", "Jupiter has moons."], ["loaf", "planet"])
+        >>> CapeRetriever(index).retrieve("astronomy")[0].metadata["id"]
+        'planet'
+    """
+
+    def __init__(
+        self,
+        index: Index | str | Path,
+        similarity_top_k: int = 4,
+        *,
+        where: dict[str, Any] | None = None,
+        filters: MetadataFilters | None = None,
+        per_record: int = 1,
+        min_match: float | None = None,
+        **fields: Any,
+    ) -> None:
+        super().__init__(**fields)
+        self.index = index if isinstance(index, Index) else Index.load(index)
+        self.similarity_top_k = similarity_top_k
+        conditions = _conditions(filters, dict(where or {})) if filters else where
+        self._options: Any = {"where": conditions, "per_record": per_record, "min_match": min_match}
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        nodes = []
+        for hit in self.index.search(
+            query_bundle.query_str, self.similarity_top_k, **self._options
+        ):
+            metadata = hit_metadata(hit)
+            ours = [n for n in metadata if n not in (*hit.metadata, "id", "page", "headings")]
+            node = TextNode(
+                id_=f"{hit.record if hit.id is None else hit.id}#{hit.start}",
+                text=hit.text,
+                metadata=metadata,
+                start_char_idx=hit.start,
+                end_char_idx=hit.end,
+                excluded_llm_metadata_keys=ours,
+                excluded_embed_metadata_keys=ours,
+            )
+            nodes.append(NodeWithScore(node=node, score=hit.score))
+        return nodes
+
+
+def _conditions(filters: MetadataFilters, where: dict[str, Any]) -> dict[str, Any]:
+    joined = (
+        len(filters.filters) < 2
+        and filters.condition != "not"
+        or filters.condition in ("and", None)
+    )
+    for one in filters.filters:
+        sign = one.operator.value if joined and isinstance(one, MetadataFilter) else None
+        earlier = where.get(getattr(one, "key", ""), {})
+        if isinstance(one, MetadataFilter) and sign in _BOUNDS and isinstance(earlier, dict):
+            where[one.key] = {**earlier, sign: one.value}
+        elif isinstance(one, MetadataFilter) and sign in ("==", "in") and earlier == {}:
+            where[one.key] = one.value
+        else:
+            raise CapeError(
+                f"The filter {one!r:.80} cannot be used. Join filters by and, and give each key "
+                "either bounds, or one == or in."
+            )
+    return where

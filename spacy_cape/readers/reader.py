@@ -23,6 +23,7 @@ from .records import (
     MAX_WORD_BYTES,
     Corpus,
     InputFile,
+    PagedText,
     Problems,
     Reading,
     Record,
@@ -43,22 +44,24 @@ def read_records(
     whole: bool = False,
     split_large: bool = False,
     every_field: bool = False,
+    wanted: Callable[[Path], bool] | None = None,
 ) -> Iterator[Record]:
     """Every record under a path.
 
     Unless `reading` has a unit, a text file in a folder is one record, as is any under `whole`.
     `split_large` streams the big ones. `every_field` is for writing the rows out again.
+    With `wanted`, only such files are read, and each record names its own.
     """
     files, left_out = input_files(path)
     run, found = _Run(settled(Reading, reading), every_field, left_out), False
-    for file in files:
+    for file in filter(wanted, files):
         one_record = (whole or file != path) and not (split_large and _is_large(file))
         read = run.file if file == path else run.one_of_many
         for record in read(streams.name_of(file), partial(streams.opened, file), one_record):
             if run.is_sound(record):
                 found = True
-                yield record
-    run.report(streams.name_of(path), found)
+                yield record._replace(file=file) if wanted else record
+    run.report(streams.name_of(path), found or wanted is not None)
 
 
 def read_documents(corpus: Corpus, reading: Reading) -> Iterator[str]:
@@ -145,8 +148,9 @@ class _Run:
         self._forms.add(form)
         reading, about = self._reading, FORMATS[form]
         if about.text:
-            lines = about.text(content, name).splitlines(keepends=True)
-            return plain.read_plain(lines, name, plain.unit_for(reading, head, name, True))
+            text, unit = about.text(content, name), plain.unit_for(reading, head, name, True)
+            parts = plain.read_plain(text.splitlines(keepends=True), name, unit)
+            return _with_pages(parts, text) if isinstance(text, PagedText) else parts
         if about.records:
             records = about.records(
                 content, InputFile(name, reading, self._problems, self._every_field)
@@ -172,6 +176,14 @@ class _Run:
                 yield from self.one_of_many(place, opener, whole=True)
         finally:
             self._depth -= 1
+
+
+def _with_pages(records: Iterator[Record], whole: PagedText) -> Iterator[Record]:
+    end = 0
+    for record in records:
+        start = whole.find(record.text, end)
+        end = start + len(record.text)
+        yield record._replace(pages=tuple(page - start for page in whole.pages if page <= end))
 
 
 def _suffix(name: str) -> str:

@@ -34,6 +34,13 @@ class Record(NamedTuple):
     group: str | None = None
     ending: str | None = None  # what follows it, if it is a line or a paragraph of plain text
     fields: Mapping[str, Any] | None = None  # its whole row, if it is a table's
+    columns: tuple[str, ...] = ()  # those of `fields` that the text came from
+    pages: tuple[int, ...] = ()  # in a PDF, where each begins, which may be before this text
+    file: Path | None = None
+
+
+class PagedText(str):
+    pages: tuple[int, ...] = ()  # the offset at which each begins
 
 
 class Reading(TypedDict, total=False):

@@ -11,12 +11,10 @@ _CHAIN = re.compile(rf"(?:(?<![-{_LETTERS}])--)?[{_LETTERS}]+(?:(?:[-./:]|::)[{_
 # A number stays whole, so that `v1.2.3.4` does not hold `v1.2.3`.
 _LINK = re.compile(rf"(?:^--)?[{_LETTERS}]+(?:(?<=\d)[-.:]\d[{_LETTERS}]*)*")
 _MOST_LINKS = 4  # of a name inside a longer one, which keeps the work linear in a URL
-_IDENTIFIER = re.compile(
+_CODE = re.compile(
     r"""
-      [^\W\d_] [-./:]? \d                      # E4021, ERR-42, v1.2.3; not 19th or 5-year
+      [^\W\d_] (?:[-./:]\d | \d{3} | \d+\.\d)   # ERR-42, E4021, v1.2.3; not 19th or 5-year
     | [^\W_]_ | _[^\W_]                        # parse_args
-    | [a-z]{3}[A-Z] | [a-z]{2}[A-Z][a-z]       # getURL, toString; not McDonald
-    | [A-Z]{3}[a-z]{3}                         # IOError
     | [^\W\d]{2} (?:\.|::) [^\W\d]{2}          # os.path, std::vector; not e.g.
     | ^--                                      # --dry-run
     | \d\.\d+\.\d | ^\d{5,}(?<!000)$           # 1.2.3, 100234; not 3.5 or 250000
@@ -24,32 +22,62 @@ _IDENTIFIER = re.compile(
     """,
     re.VERBOSE,
 )
+_WORDLIKE = re.compile(
+    r"""
+      [^\W\d_]\d                               # mp3, K9
+    | [a-z]{3}[A-Z] | [a-z]{2}[A-Z][a-z]       # getURL, toString; not McDonald
+    | [A-Z]{3}[a-z]{3}                         # IOError
+    """,
+    re.VERBOSE,
+)
+_THOUSANDS = re.compile(r"(?<![\d.,'])\d{1,3}(?:([,.'\u202f])\d{3})(?:\1\d{3})*(?![\d])")
+_FLAG = re.compile(r"(?<![^\s`(\[])-[a-z]{1,3}\b")  # -rf
+_DECIMAL = re.compile(r"\d[.:/]\d")
 
 
 def names_in(text: str) -> set[str]:
-    """What a passage can be found by besides its words: any that are joined, and identifiers."""
-    chains = set(_CHAIN.findall(fold_but_capitals(text)))
+    """What a passage can be found by besides its words.
+
+    Those are any that are joined, identifiers, flags, and in their capitals, the likes of `IT`.
+    """
+    folded = fold_but_capitals(text)
+    chains = set(_CHAIN.findall(folded))
     odd = (c for c in chains if not (c.isalpha() and (c.islower() or c.istitle())))
-    return {name for chain in odd for name in _names_of(chain)}
+    names = {name for chain in odd for name in _names_of(chain)}
+    return names.union(numbers_in(folded), _FLAG.findall(folded) if "-" in folded else ())
 
 
-def identifiers_in(query: str) -> set[str]:
-    chains = _CHAIN.findall(fold_but_capitals(query))
-    return {run.lower() for chain in chains for run in _runs(chain) if _IDENTIFIER.search(run)}
+def numbers_in(text: str) -> list[str]:
+    """Those that have separators between their thousands."""
+    return [found[0] for found in _THOUSANDS.finditer(text)]
 
 
-def sole_name(query: str) -> str | None:
-    """The query's name, if it has nothing else but punctuation."""
-    folded = fold_but_capitals(query)
-    chain = _CHAIN.search(folded)
-    if chain is None or re.search(r"[\w+#]", folded[: chain.start()] + folded[chain.end() :]):
-        return None
-    return chain[0].lower()
+def chains_in(query: str) -> Iterator[tuple[int, str]]:
+    """Each of a folded query's words and joined words, and their parts, with its chain's place."""
+    for found in _CHAIN.finditer(query):
+        yield from ((found.start(), run) for run in dict.fromkeys(_runs(found[0])))
+
+
+def is_code(name: str) -> bool:
+    """Whether it is shaped like no ordinary word."""
+    return bool(_CODE.search(name))
+
+
+def unjoined(name: str) -> str:
+    """`co-worker`, `U.K` and `12,500` without their separators. `3.5` is not 35."""
+    if _DECIMAL.search(name) and not _THOUSANDS.fullmatch(name):
+        return name
+    return re.sub(r"(?<=\w)[-.,'\u202f](?=\w)", "", name)
 
 
 @lru_cache(maxsize=4096)
 def _names_of(chain: str) -> list[str]:
-    return [run.lower() for run in _runs(chain) if not run.isalnum() or _IDENTIFIER.search(run)]
+    if 2 <= len(chain) <= 4 and chain.isupper() and chain.isalpha():
+        return [chain]
+    runs = (
+        run for run in _runs(chain) if not run.isalnum() or _WORDLIKE.search(run) or is_code(run)
+    )
+    return [run.lower() for run in runs]
 
 
 def _runs(chain: str) -> Iterator[str]:

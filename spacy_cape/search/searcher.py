@@ -1,8 +1,9 @@
-"""Ranking records: vectors and keywords together, a round of feedback, and identifiers first."""
+"""Ranking: vectors and keywords together, a round of feedback, and exact matches first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -10,113 +11,200 @@ from .._util.vectors import unit_rows
 from ..errors import check_between
 from ..text.vectors import TextVectors
 from ..text.words import split_words
-from .identifiers import identifiers_in, sole_name
-from .keywords import Bm25, Keywords
-from .passages import Passages, Piece
-from .results import Hit, Id
-from .terms import Analyser, Term
+from .filters import Where
+from .highlights import Highlighter
+from .matching import matches
+from .parts import Part, Parts
+from .postings import AllPostings, Matched
+from .query import Query, parsed
+from .results import Hit, Passage
+from .terms import Term
 from .tuning import SearchTuning
-from .vectors import Vectors
+
+_LIKE_WORDS = 300  # of a record, that stand for it as a query
 
 
 @dataclass(frozen=True, eq=False)
 class Searcher:
     encoders: Sequence[TextVectors]
-    analyser: Analyser
-    passages: Passages
-    keywords: Keywords
-    vectors: Sequence[Vectors]  # for each encoder
-
-    @classmethod
-    def of(
-        cls,
-        encoders: Sequence[TextVectors],
-        analyser: Analyser,
-        pieces: Sequence[Piece],
-        ids: Sequence[Id | None],
-    ) -> "Searcher":
-        passages, texts = Passages.of(pieces, ids), [piece.text for piece in pieces]
-        keywords = Keywords.of(texts, analyser)
-        vectors = [Vectors.of(e, texts, keywords.lengths, passages.layout) for e in encoders]
-        return cls(encoders, analyser, passages, keywords, vectors)
+    parts: Parts
 
     def __post_init__(self) -> None:
-        for name, value in self.tuning._asdict().items():
-            check_between(name, value, 0, 1 if name in ("vector_weight", "encoder_share") else 1000)
-        size, shapes = len(self.passages), [vectors.codes.shape for vectors in self.vectors]
-        if shapes != [(size, e.dim) for e in self.encoders] or len(self.keywords.lengths) != size:
-            raise ValueError("its passages, keywords and vectors do not fit together")
+        for name, values in self.tuning._asdict().items():
+            most = 1 if name in ("vector_weight", "encoder_share") else 1000
+            for value in values if name == "match_odds" else [values]:
+                check_between(name, value, -most * (name == "match_odds"), most)
+        for part, _ in self.parts.held:
+            if [v.codes.shape[1] for v in part.vectors] != [e.dim for e in self.encoders]:
+                raise ValueError("its vectors do not fit its model")
 
     @property
     def tuning(self) -> SearchTuning:
-        return self.analyser.tuning
+        return self.parts.analyser.tuning
 
-    def search(self, query: str, count: int) -> list[Hit]:
-        if not split_words(query):
+    @cached_property
+    def postings(self) -> AllPostings:
+        return AllPostings(self.parts)
+
+    def allowed(self, where: Where | None) -> np.ndarray:
+        """Whether each passage is there, and its record meets the conditions."""
+        if not where:
+            return self.postings.alive
+        passages = (part.passages for part, _ in self.parts.held)
+        met = [own.fields.meeting(where)[own.records] for own in passages]
+        return self.postings.alive & np.concatenate(met)
+
+    def search(self, text: str, count: int, allowed: np.ndarray, per_record: int) -> list[Hit]:
+        if not split_words(text) or not allowed.any():
             return []
-        scores, layout = self._scores(query), self.passages.layout
-        hits = []
-        for rows in map(layout.rows, _best(layout.maxima(scores), count)):
-            row = rows.start + scores[rows].argmax()
-            hits.append(Hit(score=float(scores[row]), **self.passages[row]._asdict()))
-        return hits
+        query = parsed(text, self.parts.analyser, self.postings, self._knows)
+        # A sentence encoder reads capitals and punctuation, so it gets the query as it was typed.
+        typed = query.text if query.respelt or query.unwanted else text
+        asked = list(map(_query_vector, self.encoders, (query.text, typed)))
+        matched = self.postings.bm25(query.terms, query.weights)
+        first = self._scores(matched, asked, allowed)
+        moved = [
+            a + self.tuning.feedback_weight * f
+            for a, f in zip(asked, self._feedback(first), strict=True)
+        ]
+        scores = self._scores(matched, moved, allowed)
+        self._put_in_tiers(scores, query, count * per_record)
+        return self._hits(
+            self._best_rows(scores, count, per_record), scores, query, matched, asked[0]
+        )
 
-    def _scores(self, query: str) -> np.ndarray:
-        """For every passage."""
-        identifiers, tuning = sorted(identifiers_in(query)), self.tuning
+    def similar(self, key: int, count: int, allowed: np.ndarray) -> list[Hit]:
+        marks = np.concatenate([held.rows for held in self.parts.only(np.array([key])).held])
+        rows, allowed = np.flatnonzero(marks), allowed & ~marks
+        if not len(rows) or not allowed.any():
+            return []
+        words = [word for row in rows.tolist() for word in split_words(self.passage(row).text)]
+        spread = " ".join(words[:: len(words) // _LIKE_WORDS + 1])
+        query = parsed(spread, self.parts.analyser, self.postings, lambda _: True)
+        asked = [unit_rows(self.vectors(rows, n).sum(axis=0)) for n in range(len(self.encoders))]
+        matched = self.postings.bm25(query.terms, query.weights)
+        scores = self._scores(matched, asked, allowed)
+        return self._hits(self._best_rows(scores, count, 1), scores, query, matched, asked[0])
+
+    def passage(self, row: int) -> Passage:
+        part, own = self._place(row)
+        start, text, *_ = part.passages.piece(own)
+        name = part.passages.ids.value(part.passages.records[own])
+        return Passage(
+            int(self._numbers[self.postings.records[row]]), name, start, start + len(text), text
+        )
+
+    def vectors(self, rows: np.ndarray, encoder: int = 0) -> np.ndarray:
+        found = np.empty((len(rows), self.encoders[encoder].dim), dtype=np.float32)
+        for (part, _), first in zip(self.parts.held, self.postings.first_rows, strict=False):
+            own = (first <= rows) & (rows < first + len(part.passages))
+            found[own] = part.vectors[encoder].rows(rows[own] - first)
+        return found
+
+    def _scores(self, matched: Matched, asked: list[np.ndarray], allowed: np.ndarray) -> np.ndarray:
+        """For every passage, with minus infinity for those that are not allowed."""
+        tuning, firsts, layout = self.tuning, self.postings.first_rows, self.postings.layout
+
+        def in_context(scores: np.ndarray, of_records: np.ndarray) -> np.ndarray:
+            """As shares of the largest, which puts cosines and BM25 on one scale."""
+            # A query's words may be spread over a record, and a passage may not name its subject.
+            layout.blend(scores, of_records, tuning.record_weight)
+            scores *= allowed
+            return scores / (max(scores.max(), -scores.min()) or 1)
+
         of_second = tuning.encoder_share if len(self.encoders) > 1 else 0
-        of_keywords, of_model = (1 - of_second) * np.array(
-            [1 - tuning.vector_weight, tuning.vector_weight], "f4"
-        )
-        by_keywords = of_keywords * self._by_keywords(query, identifiers)
-        weights = [of_model, of_second]
-
-        def scored(asked: list[np.ndarray]) -> np.ndarray:
-            parts = zip(weights, self.vectors, asked, strict=False)
-            return sum(
-                (w * self._by_vector(rows, vector) for w, rows, vector in parts), by_keywords
-            )
-
-        asked = [_query_vector(encoder, query) for encoder in self.encoders]
-        feedback = self._feedback(scored(asked))
-        scores = scored(
-            [a + tuning.feedback_weight * f for a, f in zip(asked, feedback, strict=True)]
-        )
-        sole = sole_name(query)
-        for name in {*identifiers, sole} if sole else identifiers:
-            rows = self.keywords.holders(name)
-            if (
-                name == sole
-                or len(name) > tuning.short_identifier
-                or len(rows) <= tuning.few_holders
-            ):
-                scores[rows] += tuning.identifier_bonus
-        return scores
-
-    def _by_keywords(self, query: str, identifiers: list[str]) -> np.ndarray:
-        weighted = [*self.analyser.weighted(query), *((Term("name", n), 1.0) for n in identifiers)]
-        match = self.keywords.match(*zip(*weighted, strict=True))
-        return self._in_context(*self._bm25.scores(*match))
-
-    def _by_vector(self, vectors: Vectors, vector: np.ndarray) -> np.ndarray:
-        products = vectors.products(vector)
-        return self._in_context(products, self.passages.layout.sums(products * vectors.shares))
-
-    def _in_context(self, scores: np.ndarray, of_records: np.ndarray) -> np.ndarray:
-        """As shares of the largest, which puts cosines and BM25 on one scale."""
-        # A query's words may be spread over a record, and a passage may not name its subject.
-        self.passages.layout.blend(scores, of_records, self.tuning.record_weight)
-        return scores / (np.abs(scores).max() or 1)
+        of_model = (1 - of_second) * tuning.vector_weight
+        scores = in_context(matched.of_passages.copy(), matched.of_split_records)
+        scores *= 1 - of_second - of_model
+        for encoder, (weight, vector) in enumerate(zip((of_model, of_second), asked, strict=False)):
+            products, of_records = [], []
+            for (part, _), first, end in zip(self.parts.held, firsts, firsts[1:], strict=False):
+                products.append(part.vectors[encoder].products(vector, allowed[first:end]))
+                of_records.append(
+                    part.passages.layout.sums(products[-1] * part.vectors[encoder].shares)
+                )
+            scores += weight * in_context(np.concatenate(products), np.concatenate(of_records))
+        return np.where(allowed, scores, np.float32("-inf"))
 
     def _feedback(self, scores: np.ndarray) -> list[np.ndarray]:
         """The mean of the best passages' vectors, in which a clear winner counts nearly alone."""
         rows = _best(scores, self.tuning.feedback_passages)
         weights = np.exp((scores[rows] - scores[rows[0]]) / self.tuning.feedback_temperature)
-        return [weights @ vectors.rows(rows) / weights.sum() for vectors in self.vectors]
+        return [weights @ self.vectors(rows, n) / weights.sum() for n in range(len(self.encoders))]
+
+    def _put_in_tiers(self, scores: np.ndarray, query: Query, needed: int) -> None:
+        """What is unwanted comes last. Phrases come first, and within those, identifiers."""
+        step = self.tuning.identifier_bonus
+        for rows in query.identifiers:
+            scores[rows] += step
+        step *= len(query.identifiers) + 1
+        for words in query.unwanted:
+            if len(words) == 1:
+                rows = self.postings.holders(next(self.parts.analyser.terms(words))[0])
+            else:
+                rows = np.fromiter(self._with_phrase(words, scores), np.intp)
+            scores[rows] -= step * (len(query.phrases) + 1)
+        # With one phrase, the best passages that have it are enough.
+        enough = needed if len(query.phrases) == 1 and not len(self.postings.layout.split) else None
+        for words in query.phrases:
+            scores[np.fromiter(islice(self._with_phrase(words, scores), enough), np.intp)] += step
+
+    def _with_phrase(self, words: list[str], scores: np.ndarray) -> Iterator[int]:
+        """The allowed passages that have these words in a row, the best first."""
+        rows = np.flatnonzero(np.isfinite(scores))
+        for word in set(words):
+            rows = np.intersect1d(
+                rows, self.postings.holders(Term("word", word)), assume_unique=True
+            )
+        wanted = f" {' '.join(words)} "
+        for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
+            part, own = self._place(row)
+            if wanted in f" {' '.join(split_words(part.passages.texts.text(own)))} ":
+                yield row
+
+    def _best_rows(self, scores: np.ndarray, count: int, per_record: int) -> np.ndarray:
+        layout = self.postings.layout
+        records = map(layout.rows, _best(layout.maxima(scores), count))
+        rows = np.hstack([own.start + _best(scores[own], per_record) for own in records])
+        return rows[np.argsort(-scores[rows], kind="stable")[:count]]
+
+    def _hits(
+        self,
+        rows: np.ndarray,
+        scores: np.ndarray,
+        query: Query,
+        matched: Matched,
+        vector: np.ndarray,
+    ) -> list[Hit]:
+        cosines, weights = self.vectors(rows) @ vector, self.tuning.match_odds
+        found = matches(rows, cosines, query, matched, self.postings, weights)
+        hits, find = [], Highlighter(self.parts.analyser, query.marked).spans
+        for row, match in zip(rows.tolist(), found.tolist(), strict=True):
+            (part, own), (record, name, *rest) = self._place(row), self.passage(row)
+            hit = Hit._make((record, name, float(scores[row]), *rest))
+            headings, hit._pages = part.passages.places.value(own) or ((), ())
+            hit.metadata = part.passages.metadata.value(part.passages.records[own]) or {}
+            hit.match, hit.headings, hit.respelt, hit._find = (
+                match,
+                tuple(headings),
+                query.respelt,
+                find,
+            )
+            hits.append(hit)
+        return hits
+
+    def _place(self, row: int) -> tuple[Part, int]:
+        number = int(self.postings.first_rows.searchsorted(row, "right")) - 1
+        return self.parts.held[number].part, row - int(self.postings.first_rows[number])
+
+    def _knows(self, word: str) -> bool:
+        known = getattr(self.encoders[0], "vocabulary", None)
+        return known is not None and bool((known.bags([word]).ids >= 0).all())
 
     @cached_property
-    def _bm25(self) -> Bm25:
-        return Bm25(self.keywords, self.passages.layout, self.tuning)
+    def _numbers(self) -> np.ndarray:
+        """Each record's place among those that are there."""
+        return np.concatenate([held.records for held in self.parts.held]).cumsum() - 1
 
 
 def _query_vector(encoder: TextVectors, query: str) -> np.ndarray:
@@ -125,7 +213,11 @@ def _query_vector(encoder: TextVectors, query: str) -> np.ndarray:
 
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    """The places of the highest, best first. The earlier wins a tie."""
-    least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
-    places = np.flatnonzero(scores >= least)
+    """The places of the highest that are finite, best first. The earlier wins a tie."""
+    # A sample's best are a floor that few pass, which spares the selection most of its work.
+    sample = np.sort(scores[:: len(scores) // (100 * count) + 1])
+    floor = sample[-count] if count <= len(sample) else -np.inf
+    places = np.flatnonzero(scores >= max(floor, np.finfo(np.float32).min))
+    if len(places) > count:
+        places = places[scores[places] >= np.partition(scores[places], -count)[-count]]
     return places[np.argsort(-scores[places], kind="stable")[:count]]

@@ -1,6 +1,8 @@
 """From words to the terms that they are found by, in one language."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,12 +10,18 @@ from typing import NamedTuple
 import numpy as np
 import Stemmer
 
-from ..text.words import split_words
 from .tuning import SearchTuning
+
+_STROKED = str.maketrans(dict(zip("łøđħŧðæœþ", [*"lodhtd", "ae", "oe", "th"], strict=True)))
+_ACCENTS = re.compile("(?<=[a-zα-ω])[\u0300-\u036f]+")
+_PARTICLES = re.compile(
+    "(?<=.)(?:에서|에게|한테|으로|부터|까지|처럼|보다|[이가을를은는의에로와과도만])+$"
+)
+_KOREAN_START = 2  # syllables, as most nouns and the roots of verbs have
 
 
 class Term(NamedTuple):
-    kind: str  # stem, word, start or name
+    kind: str  # stem, word, start, name, or plain for a spelling without accents and separators
     text: str
 
 
@@ -28,22 +36,34 @@ class Analyser:
             raise ValueError(f"PyStemmer has no stemmer for {self.stemmer!r}")
 
     def terms(self, words: Iterable[str]) -> Iterator[tuple[Term, ...]]:
-        """Each word's term of each kind."""
+        """Each word's stem, the word itself and its start."""
         # A stemmer has state, so threads cannot share one.
         stem = Stemmer.Stemmer(self.stemmer, 0).stemWord if self.stemmer else self._start
         for word in words:
-            yield Term("stem", stem(word)), Term("word", word), Term("start", self._start(word))
-
-    def weighted(self, query: str) -> Iterator[tuple[Term, float]]:
-        words, tuning = split_words(query), self.tuning
-        weights = {"stem": 1.0, "word": tuning.word_weight, "start": tuning.start_weight}
-        for word, terms in zip(words, self.terms(words), strict=True):
-            weight = tuning.stop_word_weight if word in self.stop_words else 1.0
-            yield from ((term, weight * weights[term.kind]) for term in terms)
+            if _is_korean(word):
+                root = _PARTICLES.sub("", word)
+                root = (
+                    root if len(root) >= min(len(word) - 1, _KOREAN_START) else word[:_KOREAN_START]
+                )
+                yield Term("stem", root), Term("word", word), Term("start", word[:_KOREAN_START])
+            else:
+                yield Term("stem", stem(word)), Term("word", word), Term("start", self._start(word))
 
     def _start(self, word: str) -> str:
         """A number or a code has no other forms."""
         return word if any(map(str.isdigit, word)) else word[: self.tuning.start_letters]
+
+
+def _is_korean(word: str) -> bool:
+    return "\uac00" <= word[-1:] <= "\ud7a3"
+
+
+def unaccented(word: str) -> str:
+    """As it is typed on a keyboard that lacks its letters."""
+    if word.isascii():
+        return word
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", word)).translate(_STROKED)
+    return unicodedata.normalize("NFC", bare)
 
 
 def has_stemmer(lang: str) -> bool:

@@ -21,8 +21,10 @@ class SearchTuning(NamedTuple):
     feedback_weight: float
     feedback_temperature: float
     identifier_bonus: float  # more than scores otherwise differ by
-    short_identifier: int  # One of so few characters, such as mp3 or CO2, is an ordinary word
-    few_holders: int  # if more than so many passages have it.
+    few_holders: int  # An identifier that so few records have is what a query is about,
+    fewer_holders: int  # or so few, if it is shaped like an ordinary word, as mp3 and macOS are.
+    respelling: int  # The fewest letters of a word that may be read as another, or 0 for none.
+    match_odds: tuple[float, ...]  # the weights of the signs in matching.py, and a bias
 
 
 # What format 2 left to the code.
@@ -40,8 +42,10 @@ FORMAT_2 = SearchTuning(
     feedback_weight=1.5,
     feedback_temperature=0.15,
     identifier_bonus=2.0,
-    short_identifier=4,
     few_holders=10,
+    fewer_holders=3,
+    respelling=0,
+    match_odds=(8.1, 10.1, 2.5, 0.8, -11.1),
 )
-TUNING = FORMAT_2  # for new indexes
+TUNING = FORMAT_2._replace(respelling=4)  # for new indexes
 FOREIGN = TUNING._replace(vector_weight=0.3)  # under a model of another language

@@ -1,7 +1,7 @@
 """The passages' vectors, at a byte an entry, and their cosines with a query."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -40,6 +40,14 @@ class Vectors:
             shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
         return cls(codes, 1 / np.maximum(norms, 1), shares)
 
+    @classmethod
+    def joined(cls, parts: Sequence[tuple["Vectors", np.ndarray]]) -> "Vectors":
+        """These rows of each, which make up whole records."""
+        names = (field.name for field in fields(cls))
+        return cls(
+            *(np.concatenate([getattr(v, name)[rows] for v, rows in parts]) for name in names)
+        )
+
     def __post_init__(self) -> None:
         check_array("vectors", self.codes, np.int8, -1, -1)
         check_array("scales", self.scales, np.float32, len(self.codes))
@@ -48,10 +56,10 @@ class Vectors:
     def rows(self, rows: np.ndarray | slice) -> np.ndarray:
         return self.codes[rows] * self.scales[rows, None]
 
-    def products(self, query: np.ndarray) -> np.ndarray:
-        """Every row's dot product with the query."""
+    def products(self, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Each wanted row's dot product with the query, and 0 for the others."""
         # In whole numbers, which are several times as fast, and as fine as a sum can hold.
         finest = min(np.iinfo(np.int16).max, np.iinfo(np.int32).max // (128 * len(query)))
         step = np.abs(query).max() / finest or np.float32(1)
         whole = np.rint(query / step).astype(np.int16)
-        return whole_products(self.codes, whole) * self.scales * step
+        return whole_products(self.codes, whole, wanted.view(np.uint8)) * self.scales * step

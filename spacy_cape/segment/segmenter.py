@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import CapeError
 from ..text.blocks import Block
+from ..text.headings import heading_paths
 from ..text.sentence_ends import Conventions
 from .evidence import SentenceVectors
-from .headings import heading_paths
 from .limits import Limits, Ruler
 from .places import Place, Places
 from .results import Segment

@@ -1,10 +1,12 @@
 """`index` and `search`."""
 
+import re
 import shutil
 import sys
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,13 +18,18 @@ from ...errors import CapeError, warn_ignored
 from ...readers.records import Reading, Record
 from ...search.results import Hit
 from ...search.settings import IndexSettings
+from ...writers import write_dicts
 from ...writers.text import json_line
 from ..application import command
 from ..options import Count, EncoderName, Input, Model, Output
 from ..output import result_file
 from ..safety import check_outputs
 
+if TYPE_CHECKING:
+    from ...api.index import Index
+
 _WIDEST = 100
+_TABLES = (".csv", ".xlsx", ".parquet")
 
 
 @command("Learn")
@@ -34,33 +41,36 @@ def index(
         str | None, Option(help="The texts' language. By default, the model's.")
     ] = None,
     encoder: EncoderName = None,
+    update: Annotated[
+        bool, Option("--update", help="Read only the files that changed, and drop those that went.")
+    ] = False,
     *,
     indexing: IndexSettings,
     running: Threads,
     reading: Reading,
 ) -> None:
     """Make records searchable, by their meaning and their words."""
-    from ...api.index import Index
-    from ...readers.reader import read_records
-    from ...search.passages import checked_ids
-    from ...store.indexes import check_index_output
+    from ...api.index import Index, built, updated
+    from ...api.indexing import Given
+    from ...store.indexes import INDEX_FILE, check_index_output
 
     check_outputs(folders=[out], inputs=[source], models=[model])
     check_index_output(out)
     _ignore_groups(reading)
-    texts, places, cells = [], [], []
-    for record in read_records(source, reading):
-        texts.append(record.text)
-        places.append(record.place)
-        cells.append(_plain_id(record.id))
-    ids = None
-    several_files = source.is_dir() or any(p.startswith(f"{source}/") for p in places[:1])
-    if reading["id_column"] or (None not in cells and len(set(cells)) == len(cells) > 0):
-        ids = checked_ids(cells, len(texts), places)
-    elif several_files or places == [str(source)]:  # A number would not say which file it is.
-        ids = checked_ids(places, len(texts))
-    Index.build(texts, ids, model, lang=lang, encoder=encoder, **indexing, **running).save(out)
-    log.info("Saved an index of %d records to %s.", len(texts), out)
+    if update and (out / INDEX_FILE).exists():
+        idle = [
+            *changed(IndexSettings, indexing),
+            *["model"] * (model != "default"),
+            *["lang"] * bool(lang),
+        ]
+        warn_ignored(idle, "an update keeps the index's own")
+        before = Index.load(out, encoder)
+        if (made := updated(before, source, reading)) is before:
+            return
+    else:
+        made = built(Given.read(source, reading), model, lang, encoder, {**indexing, **running})
+    made.save(out)
+    log.info("Saved an index of %d records to %s.", len(made), out)
 
 
 @command("Explore")
@@ -70,7 +80,16 @@ def search(
     queries: Annotated[
         Path | None, Option(help="A file of queries, one a line or row; - for standard input.")
     ] = None,
+    similar: Annotated[str | None, Option(help="Find the records that are like this id's.")] = None,
     n: Count = 10,
+    where: Annotated[
+        list[str] | None,
+        Option(help="NAME=VALUE, NAME=LOW..HIGH, NAME>=VALUE and so on. May be repeated."),
+    ] = None,
+    per_record: Annotated[int, Option(help="How many of one record's passages may be hits.")] = 1,
+    min_match: Annotated[
+        float | None, Option(help="Leave out the hits whose match, from 0 to 1, is lower.")
+    ] = None,
     json: Annotated[
         bool | None,
         Option("--json/--no-json", help="JSON Lines. By default, unless a terminal shows it."),
@@ -82,21 +101,70 @@ def search(
 ) -> None:
     """Find the records that answer a query, or each query in a file."""
     from ...api.index import Index
+    from ...text.words import has_words
 
     check_outputs(files=[output], inputs=[index, queries])
-    asked = _queries(query, queries, reading)
-    opened = Index.load(index, encoder)
+    if similar is not None and (query is not None or queries):
+        raise CapeError("--similar takes the place of a query. Give only one of them.")
+    asked = _queries(query if similar is None else similar, queries, reading)
+    conditions, opened = _conditions(where or []), Index.load(index, encoder)
+
+    def hits_of(record: Record) -> list[Hit]:
+        if similar is not None:
+            hits = _like(opened, similar, n, conditions)
+            return [hit for hit in hits if hit.match >= (min_match or 0)]
+        hits = opened.search(
+            record.text, n, where=conditions, per_record=per_record, min_match=min_match
+        )
+        if not hits:
+            reason = "fits no record" if has_words(record.text) else "has no words"
+            log.warning("%s %s, so it finds nothing.", record.place, reason)
+        return hits
+
+    found = ((number, record, hits_of(record)) for number, record in enumerate(asked))
+    if output and output.suffix.lower() in _TABLES and json is None:
+        write_dicts(output, (row for each in found for row in _rows(*each)))
+        return
     as_json = bool(output or not sys.stdout.isatty()) if json is None else json
     with result_file(output) as file:
-        for number, record in enumerate(asked):
-            if not (hits := opened.search(record.text, n)):
-                log.warning("%s has no words, so it finds nothing.", record.place)
+        for number, record, hits in found:
             if as_json:
-                file.writelines(_json_lines(number, record, hits))
+                file.writelines(map(json_line, _rows(number, record, hits)))
             else:
                 page = _readable(hits, record.text if queries else None)
                 encoding = "utf8" if output else sys.stdout.encoding
                 file.write(page.encode(encoding, "backslashreplace"))
+
+
+def _like(index: "Index", typed: str, count: int, where: dict[str, Any]) -> list[Hit]:
+    """What is typed as 7 may be the id 7 or the id "7"."""
+    try:
+        return index.similar(typed, count, where=where)
+    except CapeError:
+        if not typed.isdecimal():
+            raise
+        return index.similar(int(typed), count, where=where)
+
+
+def _conditions(options: list[str]) -> dict[str, Any]:
+    """Values of one name are alternatives, and its bounds all hold."""
+    values: dict[str, list[Any]] = {}
+    bounds: dict[str, dict[str, Any]] = {}
+    for option in options:
+        if not (found := re.fullmatch(r"([^<>=]+?) *([<>]=?|=) *(.*)", option, re.DOTALL)):
+            raise CapeError(f"--where {option} has no value. Write --where NAME=VALUE.")
+        name, sign, value = found.groups()
+        if span := re.fullmatch(r"(-?\d[^/]*?)?\.\.(-?\d[^/]*)?", value):
+            values.setdefault(name, []).append({"gte": span[1], "lte": span[2]})
+        elif sign == "=":
+            values.setdefault(name, []).append(
+                {"prefix": value[:-1]} if value.endswith("*") else value
+            )
+        else:
+            bounds.setdefault(name, {})[sign] = value
+    if both := values.keys() & bounds.keys():
+        raise CapeError(f"--where gives {min(both)} both values and bounds. Give only one kind.")
+    return {**values, **bounds}
 
 
 def _queries(query: str | None, file: Path | None, reading: Reading) -> list[Record]:
@@ -115,25 +183,24 @@ def _ignore_groups(reading: Reading) -> None:
     warn_ignored(["--group-by"] if reading["group_by"] else [], "each record stands alone")
 
 
-def _plain_id(cell: Any) -> Any:
-    """A spreadsheet's dates and decimals become text."""
-    return cell if cell is None or type(cell) is int else str(cell)
-
-
-def _json_lines(number: int, query: Record, hits: list[Hit]) -> list[bytes]:
+def _rows(number: int, query: Record, hits: list[Hit]) -> Iterator[dict[str, Any]]:
     asked = {"query": number} if query.id is None else {"query": number, "query_id": query.id}
-    return [
-        json_line({**asked, "rank": rank, **hit._replace(score=round(hit.score, 4))._asdict()})
-        for rank, hit in enumerate(hits, 1)
-    ]
+    for rank, hit in enumerate(hits, 1):
+        numbers = {"score": round(hit.score, 4), "match": round(hit.match, 4)}
+        cited = {
+            name: getattr(hit, name) for name in ("page", "headings", "highlights", "metadata")
+        }
+        yield {**asked, "rank": rank, **hit._asdict(), **numbers, **cited}
 
 
 def _readable(hits: list[Hit], heading: str | None) -> str:
     width = min(shutil.get_terminal_size().columns, _WIDEST)
     blocks = [] if heading is None else [f"Query: {one_line(heading)}"]
     for rank, hit in enumerate(hits, 1):
-        name = f"record {hit.record}" if hit.id is None else one_line(str(hit.id))
-        lines = textwrap.wrap(one_line(hit.text), max(width - 4, 20), break_on_hyphens=False)
-        title = f"{rank}. {name}  [{hit.start}:{hit.end}]  score {hit.score:.2f}"
-        blocks.append("\n    ".join([title, *lines]))
+        name = f"record {hit.record}" if hit.id is None else str(hit.id)
+        name += f", page {hit.page}" * (hit.page is not None)
+        title = f"{rank}. {one_line(name)}  [{hit.start}:{hit.end}]  match {hit.match:.2f}"
+        lines = textwrap.wrap(one_line(hit.snippet), max(width - 4, 20), break_on_hyphens=False)
+        path = [one_line(" > ".join(hit.headings))] if hit.headings else []
+        blocks.append("\n    ".join([title, *path, *lines]))
     return "".join(f"{block}\n\n" for block in blocks)

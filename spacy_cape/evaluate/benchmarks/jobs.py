@@ -2,9 +2,8 @@
 
 import csv
 import tempfile
-import time
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ from ...readers.reader import read_documents
 from ...readers.records import Reading
 from ...text.sentences import split_paragraphs, split_sentences
 from ..context import Context
-from ..data.sources import fetch
+from ..data.sources import fetch, sources
 from ..results import Cell, Sheet
-from .measuring import python
+from .measuring import median_milliseconds, python
 
 _CORPUS = "wiki-train-2018-aa"
 _SIZES = (10_000, 100_000)
@@ -26,7 +25,7 @@ _FEWEST_WORDS, _QUERY_WORDS = 20, 8
 
 
 def jobs(context: Context) -> Iterator[Sheet]:
-    paragraphs = list(islice(_paragraphs(), _SIZES[-1]))
+    paragraphs = list(islice(paragraphs_of_articles(), _SIZES[-1]))
     rows: dict[str, list[Cell]] = {"classify": [], "themes": [], "trends": [], "index": []}
     queries: list[Cell] = []
     with tempfile.TemporaryDirectory() as name:
@@ -42,7 +41,8 @@ def jobs(context: Context) -> Iterator[Sheet]:
             for command, rest in commands.items():
                 usage = python("-m", "spacy_cape", command, source, *rest, "--model", context.model)
                 rows[command] += usage
-            queries.append(_query_milliseconds(Index.load(index), paragraphs[:size]))
+            asked = queries_from([text for _, text in paragraphs[:size]])
+            queries += median_milliseconds({"": Index.load(index).search}, asked).values()
     words = np.mean([len(text.split()) for _, text in paragraphs])
     yield Sheet(
         "The jobs' commands",
@@ -57,9 +57,10 @@ def jobs(context: Context) -> Iterator[Sheet]:
     yield Sheet("A query", note, [f"{size:,}" for size in _SIZES], {"milliseconds": queries})
 
 
-def _paragraphs() -> Iterator[tuple[int, str]]:
+def paragraphs_of_articles(prefix: str = _CORPUS) -> Iterator[tuple[int, str]]:
     """Each with the number of its article."""
-    for article, text in enumerate(read_documents(fetch(_CORPUS), Reading())):
+    sets = (read_documents(fetch(name), Reading()) for name in sources() if name.startswith(prefix))
+    for article, text in enumerate(chain.from_iterable(sets)):
         long = (p.strip() for p in split_paragraphs(text) if p.count(" ") >= _FEWEST_WORDS)
         yield from ((article, paragraph) for paragraph in long)
 
@@ -81,11 +82,6 @@ def _write(path: Path, paragraphs: list[tuple[int, str]]) -> None:
             writer.writerow([row, f"article {article}" if wanted else "", day, text])
 
 
-def _query_milliseconds(index: Index, paragraphs: list[tuple[int, str]]) -> float:
-    seconds = []
-    for _, text in paragraphs[:: len(paragraphs) // _QUERIES + 1]:
-        query = " ".join(split_sentences(text)[-1].split()[:_QUERY_WORDS])
-        started = time.perf_counter()
-        index.search(query)
-        seconds.append(time.perf_counter() - started)
-    return 1000 * float(np.median(seconds))
+def queries_from(texts: Sequence[str]) -> list[str]:
+    chosen = texts[:: len(texts) // _QUERIES + 1]
+    return [" ".join(split_sentences(text)[-1].split()[:_QUERY_WORDS]) for text in chosen]

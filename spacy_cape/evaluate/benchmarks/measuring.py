@@ -4,9 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
@@ -39,6 +40,19 @@ def fastest(jobs: Mapping[str, Callable[[], object]], repeats: int = 3) -> dict[
             job()
             best[name] = min(best[name], time.perf_counter() - started)
     return best
+
+
+def median_milliseconds(
+    searches: Mapping[str, Callable[[str], object]], queries: Sequence[str]
+) -> dict[str, float]:
+    """Each one's median. They take turns, so that a slow spell hits all alike."""
+    seconds: dict[str, list[float]] = {name: [] for name in searches}
+    for query in queries:
+        for name, search in searches.items():
+            started = time.perf_counter()
+            search(query)
+            seconds[name].append(time.perf_counter() - started)
+    return {name: 1000 * median(own) for name, own in seconds.items()}
 
 
 def python(*arguments: object, cache: Path | None = None) -> Cost:

@@ -111,8 +111,11 @@ def _search(context: Context, encoder: str | None) -> Merit:
         scores = []
         for data, built in zip(sets, searchers, strict=True):
             kept = tuning._replace(start_letters=built.tuning.start_letters)
-            searcher = replace(built, analyser=replace(built.analyser, tuning=kept))
-            found = (searcher.search(query, RANKS) for query in data.queries)
+            parts = replace(built.parts, analyser=replace(built.parts.analyser, tuning=kept))
+            searcher = replace(built, parts=parts)
+            found = (
+                searcher.search(query, RANKS, searcher.allowed(None), 1) for query in data.queries
+            )
             scores.append(data.ndcg([hit.record for hit in hits] for hits in found))
         return float(np.mean(scores))
 

@@ -7,6 +7,8 @@ from itertools import chain, pairwise
 from statistics import median
 from typing import NamedTuple
 
+from ..records import PagedText
+
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _ITEM = re.compile(r"[•◦▪‣●\uf0b7\x7f*–-] |\d{1,2}[.)] ")
 _PAGE_NUMBER = re.compile(r"(page )?[-– ]*(#|[ivx]{1,5})[-– ]*((of|/) ?#)?")
@@ -22,9 +24,11 @@ class Line(NamedTuple):
     size: float
     bold: bool
     broken: bool  # It ends within a word.
+    page: int = 0
 
 
-def laid_out(pages: Sequence[Sequence[Line]]) -> str:
+def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
+    pages = [[line._replace(page=n) for line in page] for n, page in enumerate(pages)]
     lines = list(_without_margins(pages)) or list(chain(*pages))
     weights: Counter[tuple[float, bool]] = Counter()
     for line in lines:
@@ -43,10 +47,20 @@ def laid_out(pages: Sequence[Sequence[Line]]) -> str:
     levels = sorted(
         {s for s, heading in zip(sizes, stand_out, strict=True) if heading}, reverse=True
     )
-    return "\n\n".join(
-        f"{'#' * min(levels.index(s) + 1, 6)} {text}" if heading else text
-        for text, s, heading in zip(texts, sizes, stand_out, strict=True)
+    whole = PagedText(
+        "\n\n".join(
+            f"{'#' * min(levels.index(s) + 1, 6)} {text}" if heading else text
+            for text, s, heading in zip(texts, sizes, stand_out, strict=True)
+        )
     )
+    starts, end = [0], 0
+    for line in lines:
+        start = whole.find(line.text, end)
+        # A heading's marks belong to its page.
+        starts += [end + 2 if "#" in whole[end:start] else start] * (line.page + 1 - len(starts))
+        end = start + len(line.text)
+    whole.pages = tuple(starts)
+    return whole
 
 
 def _without_margins(pages: Sequence[Sequence[Line]]) -> Iterator[Line]:

@@ -60,7 +60,7 @@ def records_of(rows: Iterable[Row], chosen: Chosen, source: InputFile) -> Iterat
         else:
             text = "" if value is None else str(value).replace("\r\n", "\n")
             group = None if group in (None, "") else str(group)
-            yield Record(text, place, identity, group, fields=fields)
+            yield Record(text, place, identity, group, fields=fields, columns=(chosen.text,))
 
 
 def column_values(records: Sequence[Record], wanted: str, option: str, name: str) -> list[Any]:

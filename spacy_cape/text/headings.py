@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..text.blocks import Block
+from .blocks import Block
 
 
 def heading_paths(

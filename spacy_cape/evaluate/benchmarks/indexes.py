@@ -1,0 +1,99 @@
+"""What it costs to update and to filter an index, and an index of a million passages."""
+
+import json
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from ...api.index import Index
+from ...search.filters import Where
+from ..context import Context
+from ..peers import peer_module
+from ..results import Cell, Sheet
+from .jobs import paragraphs_of_articles, queries_from
+from .measuring import median_milliseconds, python
+
+_PASSAGES, _ADDED, _MANY = 100_000, 100, 1_000_000
+_CORPORA = "wiki-train"
+_OURS = """
+import json, sys
+from spacy_cape import Index
+Index.build(json.load(open(sys.argv[1])), model=sys.argv[3]).save(sys.argv[2])
+"""
+_BM25S = """
+import bm25s, json, sys, Stemmer
+options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("en"), "show_progress": False}
+index = bm25s.BM25()
+index.index(bm25s.tokenize(json.load(open(sys.argv[1])), **options), show_progress=False)
+index.save(sys.argv[2])
+"""
+
+
+def updating(context: Context) -> Iterator[Sheet]:
+    texts = [text for _, text in islice(paragraphs_of_articles(), _PASSAGES + _ADDED)]
+    ids, metadata = (
+        range(len(texts)),
+        [{"n": n, "team": f"team {n % 10}"} for n in range(len(texts))],
+    )
+    old, new = slice(-_ADDED), slice(-_ADDED, None)
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        Index.build(texts[old], ids[old], context.model, metadata=metadata[old]).save(folder)
+        built = time.perf_counter()
+        Index.load(folder).add(texts[new], ids[new], metadata[new]).save(folder)
+        seconds = {"build and save": built - started}
+        seconds[f"load, add {_ADDED} and save"] = time.perf_counter() - built
+        search = Index.load(folder).search
+        wheres: dict[str, Where] = {
+            "a value, in 10%": {"team": "team 3"},
+            "a range, in 90%": {"n": {"gte": len(texts) // 10}},
+        }
+        searches = {
+            f"filtered by {name}": partial(search, where=own) for name, own in wheres.items()
+        }
+        times = median_milliseconds({"plain": search, **searches}, queries_from(texts))
+    note = f"On {len(texts[old]):,} of Wikipedia's paragraphs."
+    yield Sheet("Updating an index", note, ["seconds", "ratio"], _with_ratios(seconds), [2, 3])
+    yield Sheet("A filtered query", note, ["milliseconds", "ratio"], _with_ratios(times), 2)
+
+
+def million(context: Context) -> Iterator[Sheet]:
+    bm25s, stemmer = peer_module("bm25s"), peer_module("Stemmer").Stemmer("en")
+    texts = [text for _, text in islice(paragraphs_of_articles(_CORPORA), _MANY)]
+    count, queries = len(texts), queries_from(texts)
+    with tempfile.TemporaryDirectory() as name:
+        source, ours, theirs = (Path(name, file) for file in ("texts.json", "ours", "theirs"))
+        source.write_text(json.dumps(texts))
+        del texts
+        costs = (
+            python("-c", _OURS, source, ours, context.model),
+            python("-c", _BM25S, source, theirs),
+        )
+        peer = bm25s.BM25.load(theirs)
+
+        def by_keywords(query: str) -> object:
+            words = bm25s.tokenize(query, stopwords="en", stemmer=stemmer, show_progress=False)
+            return peer.retrieve(words, k=10, show_progress=False)
+
+        times = median_milliseconds(
+            {"Index": Index.load(ours).search, "bm25s": by_keywords}, queries
+        )
+        sizes = [sum(f.stat().st_size for f in own.rglob("*")) / 1e6 for own in (ours, theirs)]
+    rows: dict[str, list[Cell]] = {
+        row: [*cost, size, times[row]] for row, cost, size in zip(times, costs, sizes, strict=True)
+    }
+    note = f"On {count:,} of Wikipedia's paragraphs. bm25s keeps neither texts nor vectors."
+    yield Sheet(
+        "A million passages",
+        note,
+        ["seconds to build", "peak MB", "MB on disk", "ms a query"],
+        rows,
+        0,
+    )
+
+
+def _with_ratios(values: dict[str, float]) -> dict[str, list[Cell]]:
+    return {name: [value, value / next(iter(values.values()))] for name, value in values.items()}

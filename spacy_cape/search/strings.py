@@ -1,0 +1,60 @@
+"""Many strings in two arrays, which can stay in a memory-mapped file."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._util.arrays import check_array, check_offsets
+from ..errors import CapeError
+from ..text.vocabulary import running_total
+
+
+class Strings(NamedTuple):
+    data: np.ndarray  # UTF-8
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Strings":
+        parts = [text.encode(errors="surrogatepass") for text in texts]
+        return cls(np.frombuffer(b"".join(parts), np.uint8), running_total(list(map(len, parts))))
+
+    @classmethod
+    def of_json(cls, values: Iterable[Any]) -> "Strings":
+        return cls.of("" if value is None else json.dumps(value) for value in values)
+
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
+    def check(self, name: str, size: int) -> None:
+        check_array(name, self.data, np.uint8, -1)
+        check_offsets(name, self.offsets, size, len(self.data))
+
+    def text(self, row: int) -> str:
+        return _decoded(self.data[self.offsets[row] : self.offsets[row + 1]].tobytes())
+
+    def value(self, row: int) -> Any:
+        return _parsed(self.text(row) or "null")
+
+    def texts(self) -> list[str]:
+        data, ends = self.data.tobytes(), self.offsets.tolist()
+        return [_decoded(data[start:end]) for start, end in zip(ends, ends[1:], strict=False)]
+
+    def values(self) -> list[Any]:
+        return _parsed(f"[{','.join(text or 'null' for text in self.texts())}]")
+
+
+def _decoded(data: bytes) -> str:
+    try:
+        return data.decode(errors="surrogatepass")
+    except ValueError as error:
+        raise CapeError("A text in the index is damaged. Build it again.") from error
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise CapeError("A record of the index is damaged. Build it again.") from error
