@@ -25,5 +25,5 @@ def matches(
         total += rarity
     # A long query is seldom all in one passage, so it is forgiven more.
     length = np.log1p(sum(word.weight == 1 for word in query.words))
-    signs = held / total, cosines, known / total, length, 1
-    return 1 / (1 + np.exp(-np.ravel(sum(map(np.multiply, weights, signs)))))
+    signs = np.broadcast_arrays(held / total, cosines, known / total, length, 1)
+    return 1 / (1 + np.exp(-np.dot(weights, signs)))
