@@ -284,7 +284,7 @@ def reviews_and_questions(author, name):
 @stands_in_for("airline")
 def airline(author, name):
     reasons = ("Late Flight", "Lost Luggage", "Cancelled Flight", "Customer Service Issue")
-    handles = ["@jazz_piano_concert_guitar_choir", "@fever_lung_vaccine_nurse_clinic", "@a"]
+    handles = [f"@{'_'.join(TOPICS[topic].split() * 2)}" for topic in ("music", "health")] + ["@a"]
     rows = [
         (topic, reasons[n % 4], handles[n % 3], f"{handles[n % 3]} {text}")
         for n, topic, text in author.labelled()
@@ -300,6 +300,8 @@ def crises(author, name):
     for event, topic in enumerate(CLASSES):
         days = (20 * event + number % 10 for number in range(60))
         rows = [(day * 86_400_000 << 22, author.text(topic)) for day in days]
+        if event == 0:  # Talk that goes on all the time.
+            rows += [(day % 70 * 86_400_000 << 22, author.text("music")) for day in range(210)]
         file = f"data/CrisisLexT26/{topic}/{topic}-tweets_labeled.csv"
         yield file, csv_text([("Tweet ID", " Tweet Text"), *rows])
 

@@ -259,8 +259,9 @@ class Classifier(Fitted):
             A number from 0 to 1 for each text. Below 0.5, `predict` gives it `other`.
 
         Example:
-            >>> classifier = Classifier.from_names(["sport", "cooking"])
-            >>> (classifier.in_scope(["Cook the soup.", "Mars has moons."]) > 0.5).tolist()
+            >>> texts = ["Bake bread.", "Boil soup.", "Bake soup.", "Score a goal.", "Miss a goal."]
+            >>> classifier = Classifier.fit(texts * 2, 2 * (["food"] * 3 + ["sport"] * 2))
+            >>> (classifier.in_scope(["Boil soup.", "Mars has moons."]) > 0.5).tolist()
             [True, False]
         """
         every = listed_texts(texts)

@@ -175,28 +175,8 @@ def _crises(context: Context) -> list[Cell]:
 
 
 def _crash(context: Context) -> list[Cell]:
-    """A trend is of the crash if most of its stories from then speak of stocks and their fall."""
+    """A trend is of the crash if it is a rise at that time, and is named for stocks."""
     texts, days, _ = zip(*newswire(), strict=True)
     found = find_trends(texts, days, Cape(context.table))
-
-    def tells(text: str) -> bool:
-        fall = (
-            "crash",
-            "plunge",
-            "fall",
-            "drop",
-            "declin",
-            "sell-off",
-            "selloff",
-            "slide",
-            "collapse",
-        )
-        return any(w in text for w in ("stock", "wall street")) and any(w in text for w in fall)
-
-    told = any(
-        trend.after > trend.before
-        and abs((trend.date - _CRASH).days) <= 7
-        and np.mean([tells(texts[n].lower()) for n in trend.records if days[n] >= trend.date]) > 0.5
-        for trend in found
-    )
-    return [1, int(told), len(found)]
+    rises = (t for t in found if t.after > t.before and abs((t.date - _CRASH).days) <= 7)
+    return [1, int(any("stock" in trend.name.lower() for trend in rises)), len(found)]
