@@ -361,7 +361,7 @@ def reuters(author, name):
     )
     rows = [(part, *row) for part in ("TRAIN", "TEST") for row in coded(author)]
     rows = [(part, 10 + n % 10, *row) for n, (part, *row) in enumerate(rows)]
-    rows += [("NOT-USED", 19, f"Stocks fall. {author.text('health')}", []) for _ in range(20)]
+    rows += [("NOT-USED", 19, f"Stocks {author.text('health', 1)} stocks", []) for _ in range(20)]
     stories = (story.format(p, day, tagged("<D>{}</D>", own), text) for p, day, text, own in rows)
     yield "sgm-data/reut2-000.sgm", lines(stories)
 

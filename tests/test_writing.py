@@ -128,7 +128,7 @@ def test_plain_text_gets_its_place(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("text", ["word " * 7000, "😀 " * 11_000, "bell \x07"], ids=len)
+@pytest.mark.parametrize("text", ["word " * 7000, "😀 " * 11_000, "no letter \ufffe"], ids=len)
 def test_what_xlsx_cannot_hold_is_reported_before_the_work(text, tmp_path):
     source = write_csv(tmp_path / "in.csv", [["id", "text"], [1, "Cats"], [2, text]])
     with pytest.raises(CapeError, match=r"in.csv, line 3: 'text' has .* Write \.csv"):

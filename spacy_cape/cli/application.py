@@ -53,6 +53,8 @@ def _options(heading: str, group: type) -> Iterator[inspect.Parameter]:
         flag = (
             f"--{word}/--no-{word}" if bool in line.kinds and default is not False else f"--{word}"
         )
+        if list[str] in line.kinds:  # The option may be repeated.
+            kind = list[str] | None
         if line.choices:
             kind, meaning = str | None, f"{meaning} One of: {', '.join(line.choices)}."
         option = typer.Option(flag, help=meaning, rich_help_panel=heading.capitalize())

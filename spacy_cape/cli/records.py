@@ -33,7 +33,11 @@ def each_shard(
 
     def work() -> Iterator[list[str]]:
         records = read_records(source, reading, whole=whole, every_field=every_field)
-        for shard in shards(records, lambda record: max(len(record.text) + 1, smallest), limit):
+        for shard in shards(
+            records,
+            lambda record: max(record.size if every_field else len(record.text) + 1, smallest),
+            limit,
+        ):
             waiting.append(shard)
             yield [record.text for record in shard]
 

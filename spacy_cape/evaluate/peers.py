@@ -94,7 +94,7 @@ def spacy_pipeline(name: str) -> Encode:
 
     try:
         nlp = spacy.load(name)
-    except OSError as error:
+    except (OSError, ImportError) as error:
         raise MissingPeer(f"{name} is not installed, and is no pipeline's folder.") from error
     # Taggers and parsers do not change static vectors, and would take nearly all the time.
     idle = {"tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer", "ner"}

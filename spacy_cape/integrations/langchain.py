@@ -10,7 +10,7 @@ from ..api.cape import Cape, Model, table_of
 from ..api.index import Index
 from ..errors import CapeError, check_names, require
 from ..segment.results import Segment
-from .hits import hit_metadata
+from .common import embedded, hit_metadata
 
 require("langchain_text_splitters", "langchain")
 
@@ -23,7 +23,7 @@ __all__ = ["CapeEmbeddings", "CapeRetriever", "CapeTextSplitter"]
 
 
 class CapeEmbeddings(Embeddings):
-    """CAPE's vectors at unit length. A text with no words gives zeros.
+    """CAPE's vectors at unit length. A text with no words gives all but zeros.
 
     Args:
         model: A pipeline's folder or name, or a `Cape`.
@@ -38,7 +38,7 @@ class CapeEmbeddings(Embeddings):
         self.cape = Cape(table_of(model)).truncated(dim)
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
-        return self.cape.encode(texts, normalize=True).tolist()
+        return embedded(self.cape, texts)
 
     def embed_query(self, text: str) -> list[float]:
         return self.embed_documents([text])[0]

@@ -10,7 +10,7 @@ from ..api.cape import Cape, Model, table_of
 from ..api.index import Index
 from ..errors import CapeError, require
 from ..segment.settings import SegmentSettings
-from .hits import hit_metadata
+from .common import embedded, hit_metadata
 
 require("llama_index.core", "llama-index")
 
@@ -27,7 +27,7 @@ _BOUNDS = (">", ">=", "<", "<=")
 
 
 class CapeEmbedding(BaseEmbedding):
-    """CAPE's vectors at unit length. A text with no words gives zeros.
+    """CAPE's vectors at unit length. A text with no words gives all but zeros.
 
     Args:
         model: A pipeline's folder or name, or a `Cape`.
@@ -55,14 +55,17 @@ class CapeEmbedding(BaseEmbedding):
 
     def __reduce__(self) -> tuple:
         # LlamaIndex would call __init__ with the fields alone, and so get the default model.
-        return partial(type(self), embed_batch_size=self.embed_batch_size), (self._cape,)
+        fields = {
+            n: getattr(self, n) for n in BaseEmbedding.model_fields if n != "callback_manager"
+        }
+        return partial(type(self), **fields), (self._cape,)
 
     @classmethod
     def class_name(cls) -> str:
         return "CapeEmbedding"
 
     def _get_text_embeddings(self, texts: list[str]) -> list[list[float]]:
-        return self._cape.encode(texts, normalize=True).tolist()
+        return embedded(self._cape, texts)
 
     def _get_text_embedding(self, text: str) -> list[float]:
         return self._get_text_embeddings([text])[0]
@@ -89,6 +92,7 @@ class CapeNodeParser(NodeParser):
     """
 
     recipe: str = ""  # LlamaIndex's caches go by the fields, so they must tell parsers apart.
+    arguments: dict[str, Any] = {}  # that `from_dict` makes it again with
     _cape: Cape = PrivateAttr()
     _settings: SegmentSettings = PrivateAttr()
 
@@ -100,6 +104,22 @@ class CapeNodeParser(NodeParser):
         cape = Cape(table_of(model))
         super().__init__(**fields)
         self.recipe, self._cape, self._settings = f"{cape.fingerprint} {ours}", cape, ours
+        source = {"model": str(model)} if isinstance(model, str | Path) else {}
+        self.arguments = source | {
+            n: v for n, v in settings.items() if n not in fields and not callable(v)
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any], **more: Any) -> "CapeNodeParser":
+        """A `Cape` or a `length` function is not in the dict, and is passed again."""
+        fields = {n: v for n, v in data.items() if n in NodeParser.model_fields and n != "id_func"}
+        parser = cls(**{**fields, **data.get("arguments", {}), **more})
+        if not more and parser.recipe != data.get("recipe", parser.recipe):
+            raise CapeError(
+                "This parser was made with a Cape or a length function, which a dict cannot "
+                "hold. Pass that again, as in from_dict(data, model=...)."
+            )
+        return parser
 
     def __reduce__(self) -> tuple:
         fields = {n: getattr(self, n) for n in NodeParser.model_fields if n != "callback_manager"}

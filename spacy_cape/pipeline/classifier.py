@@ -50,7 +50,10 @@ class CapeClassifier(Component):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        classifier = self._found()
+        try:
+            classifier = self._found()
+        except CapeError:  # spaCy asks before it restores this, when its source may have gone.
+            classifier = None
         return tuple(map(str, classifier.labels)) if classifier else tuple(self._added)
 
     def add_label(self, label: str) -> int:

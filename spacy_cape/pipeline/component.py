@@ -18,6 +18,8 @@ C = TypeVar("C")
 class Component(Pipe):
     """Wraps one public class. A subclass says what it saves, and how it takes that back."""
 
+    _lang = "xx"  # its pipeline's, once pickling has parted them
+
     def __init__(self, nlp: Language, name: str, model: str | None = None) -> None:
         self.name, self._source = name, model
         # A sourced component never meets its new pipeline, so it keeps asking its first one.
@@ -25,7 +27,7 @@ class Component(Pipe):
 
     def __getstate__(self) -> dict[str, Any]:
         self._archives()  # Settles which model this is, while the pipeline can still be asked.
-        return {**vars(self), "_nlp": None}
+        return {**vars(self), "_nlp": None, "_lang": self.lang}
 
     def __reduce__(self) -> tuple:
         return type(self).__new__, (type(self),), self.__getstate__()
@@ -41,7 +43,7 @@ class Component(Pipe):
 
     @property
     def lang(self) -> str:
-        return (self._nlp and self._nlp.lang) or "xx"
+        return (self._nlp and self._nlp.lang) or self._lang
 
     def neighbours(self, kind: type[C]) -> list[C]:
         """The pipeline's components of a kind: the last first, and disabled ones after the rest."""

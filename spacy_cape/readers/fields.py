@@ -14,6 +14,8 @@ class Formatted(NamedTuple):
 class Column(NamedTuple):
     title: str  # as in the file, where it may be empty or repeated
     arrow_type: Any = None
+    categories: tuple[Any, ...] = ()  # in their order
+    subtitles: tuple[Any, ...] = ()  # its cells in a survey's further header rows
 
 
 class Fields(dict[str, Any]):
@@ -37,6 +39,10 @@ class UnsavedFormula(str):
 
 class Nanoseconds(int):
     """A time since 1970 that is finer than Python's own can hold."""
+
+
+class UtcNanoseconds(Nanoseconds):
+    """One whose column has a time zone."""
 
 
 def flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -25,7 +25,7 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     options: frozenset[str]  # those of `Reading` that it has a use for
     records: Callable[[Any, InputFile], Iterator[Record]] | None = None
-    text: Callable[[Any, str], str] | None = None  # of a whole document, as Markdown
+    text: Callable[[Any, InputFile], str] | None = None  # of a whole document, as Markdown
     binary: bool = False
 
 
@@ -40,7 +40,9 @@ FORMATS = {
     "docbin": Format((".spacy",), _ROWS, docbin.read_docbin, binary=True),
     "wiki": Format((), frozenset({"encoding", "strip_html"}), wiki.read_wiki),
     "html": Format(
-        (".html", ".htm", ".xhtml"), frozenset({"unit", "encoding"}), text=html.page_text
+        (".html", ".htm", ".xhtml"),
+        frozenset({"unit", "encoding", "whole_page"}),
+        text=html.page_text,
     ),
     "pdf": Format((".pdf",), frozenset({"unit"}), text=pdf.pdf_text, binary=True),
     "docx": Format((".docx", ".docm"), frozenset({"unit"}), text=docx.docx_text, binary=True),

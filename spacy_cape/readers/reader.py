@@ -95,7 +95,7 @@ class _Run:
                 content, head = stack.enter_context(streams.seekable(stream, name)), []
                 form = zips.kind_of_zip(content, name) if form == "zip" else form
             else:
-                declared = html.declared_encoding(stream.peek(2048)) if form == "html" else None
+                declared = html.declared_encoding(stream.peek(4096)) if form == "html" else None
                 lines = streams.decode_lines(stream, name, reading["encoding"] or declared)
                 head = next(shards(lines, len, _HEAD_CHARS), [])
                 content, form = chain(head, lines), format_by_text(form, head, suffix, reading)
@@ -147,14 +147,13 @@ class _Run:
     ) -> Iterator[Record]:
         self._forms.add(form)
         reading, about = self._reading, FORMATS[form]
+        source = InputFile(name, reading, self._problems, self._every_field)
         if about.text:
-            text, unit = about.text(content, name), plain.unit_for(reading, head, name, True)
+            text, unit = about.text(content, source), plain.unit_for(reading, head, name, True)
             parts = plain.read_plain(text.splitlines(keepends=True), name, unit)
             return _with_pages(parts, text) if isinstance(text, PagedText) else parts
         if about.records:
-            records = about.records(
-                content, InputFile(name, reading, self._problems, self._every_field)
-            )
+            records = about.records(content, source)
         else:
             records = plain.read_plain(content, name, plain.unit_for(reading, head, name, whole))
         if reading["strip_html"]:

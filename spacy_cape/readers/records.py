@@ -14,7 +14,7 @@ MAX_RECORD_CHARS = 50_000_000
 MAX_WORD_BYTES = 100_000
 MAX_NESTING = 100
 MAX_UNPACKED_BYTES = 2_000_000_000  # of an archive, a workbook or a compressed binary file
-MAX_DOCX_BYTES = 200_000_000  # of XML, which is parsed whole
+MAX_DOCX_BYTES = 50_000_000  # of XML, which takes forty times that when it is parsed
 Format = Literal[
     "auto", "text", "jsonl", "json", "json-map", "csv", "tsv", "xlsx", "parquet", "docbin", "wiki",
     "html", "pdf", "docx", "zip",
@@ -38,6 +38,11 @@ class Record(NamedTuple):
     pages: tuple[int, ...] = ()  # in a PDF, where each begins, which may be before this text
     file: Path | None = None
 
+    @property
+    def size(self) -> int:
+        """In characters, with each of its cells as a few dozen."""
+        return len(self.text) + 1 + 40 * len(self.fields or ())
+
 
 class PagedText(str):
     pages: tuple[int, ...] = ()  # the offset at which each begins
@@ -49,7 +54,10 @@ class Reading(TypedDict, total=False):
     format: Annotated[Format, Setting("auto", "The files' format.")]
     unit: Annotated[Unit, Setting("auto", "What a record is in plain text.")]
     text_column: Annotated[
-        str | None, Setting(None, "The column or field that holds the text, by name or number.")
+        str | list[str] | None,
+        Setting(
+            None, "The column or field that holds the text, by name or number. Several are joined."
+        ),
     ]
     id_column: Annotated[str | None, Setting(None, "A column to carry through to the output.")]
     group_by: Annotated[
@@ -70,6 +78,7 @@ class Reading(TypedDict, total=False):
     ]
     keep_empty: Annotated[bool, Setting(False, "Make a table's empty rows records too.")]
     strip_html: Annotated[bool, Setting(False, "Take HTML's tags and entities out of the texts.")]
+    whole_page: Annotated[bool, Setting(False, "Keep a web page's menus, notices and footer.")]
     skip_bad: Annotated[bool, Setting(False, "Leave out bad records and count them; do not stop.")]
 
 
@@ -106,6 +115,11 @@ class InputFile(NamedTuple):
     reading: Reading
     problems: Problems
     every_field: bool = False  # Otherwise only the text, the id and the group are wanted.
+
+
+def text_columns(reading: Reading) -> list[str]:
+    asked = reading["text_column"] or []
+    return list(map(str, asked if isinstance(asked, list | tuple) else [asked]))
 
 
 def too_long(place: str) -> CapeError:

@@ -51,11 +51,10 @@ def open_bytes(name: str, opener: Callable[[], Any]) -> Iterator[Any]:
     with ExitStack() as stack:
         try:
             stream: Any = stack.enter_context(opener())
-            if not hasattr(stream, "peek"):
-                stream = io.BufferedReader(stream)
+            stream = _buffered(stream)
             for magic, decompress in _DECOMPRESSORS.items():
                 if re.match(magic, stream.peek(10)):
-                    stream = stack.enter_context(decompress(stream))
+                    stream = _buffered(stack.enter_context(decompress(stream)))
                     break
             stream.peek(1)
         except STREAM_ERRORS as error:
@@ -63,10 +62,15 @@ def open_bytes(name: str, opener: Callable[[], Any]) -> Iterator[Any]:
         yield stream
 
 
+def _buffered(stream: Any) -> Any:
+    """An archive's own `peek` shows only a few hundred bytes."""
+    return stream if isinstance(stream, io.BufferedReader) else io.BufferedReader(stream)
+
+
 @contextmanager
 def seekable(stream: Any, name: str) -> Iterator[IO[bytes]]:
     """The stream if it is a plain file, and otherwise a temporary copy."""
-    plain = isinstance(stream, io.BufferedReader)
+    plain = isinstance(stream.raw, io.FileIO | io.BytesIO)
     if plain and stream.seekable():
         yield stream
         return

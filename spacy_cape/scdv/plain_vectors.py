@@ -46,7 +46,8 @@ class PlainVectors:
                 "--vectors cape."
             )
         zipf = 10**9 // np.arange(1, len(rows) + 1)  # Vectors come commonest first, without counts.
-        vectors = np.asarray(vocab.vectors.data)[list(rows.values())]
+        data = vocab.vectors.data  # On a GPU, it must be fetched.
+        vectors = np.asarray(data.get() if hasattr(data, "get") else data)[list(rows.values())]
         return cls.of(Vocabulary.of(list(rows), zipf, tokenizer=PLAIN), vectors)
 
     def __post_init__(self) -> None:

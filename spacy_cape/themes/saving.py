@@ -34,7 +34,8 @@ def to_archive(fit: ThemeFit) -> archive.Archive:
         "repeated": list(fit.repeated),
     }
     if fit.likeness:
-        meta["least_likeness"], arrays["points"] = fit.likeness.least, fit.likeness.points
+        arrays["points"] = fit.likeness.points
+        meta |= {"least_likeness": fit.likeness.least, "points": len(fit.likeness.points)}
     return archive.Archive(KIND, meta, arrays)
 
 
@@ -64,8 +65,8 @@ def _built(
         for number, edit in enumerate(meta.get("edits", ()))
     )
     likeness = None
-    if "points" in arrays:
-        check_numbers("points", arrays["points"], -1, vectors.dim)
+    if "points" in meta:
+        check_numbers("points", arrays["points"], meta["points"], vectors.dim)
         likeness = Likeness(arrays["points"], float(meta["least_likeness"]))
     cleaner = Cleaner(**meta.get("cleaner", {}))
     if not all(map(wording, cleaner.templates)):

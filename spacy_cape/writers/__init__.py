@@ -22,7 +22,7 @@ _WRITERS = {
     ".xlsx": xlsx.write_xlsx,
     ".parquet": parquet.write_parquet,
 }
-_NEEDS = {".xlsx": "openpyxl", ".parquet": "pyarrow"}
+_NEEDS = {".xlsx": "xlsxwriter", ".parquet": "pyarrow"}
 _BATCH_CHARS = 2_000_000
 
 
@@ -64,7 +64,7 @@ def write_rows(
     columns: dict[str, Column] = {}
     count = 0
     with atomic_file(path) as file, tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
-        for batch in shards(rows, lambda row: len(row[0].text) + 200, _BATCH_CHARS):
+        for batch in shards(rows, lambda row: row[0].size + 200, _BATCH_CHARS):
             for record, _ in batch:
                 _note_columns(record, columns)
             pickle.dump([(r.place, _cells(r), tuple(values)) for r, values in batch], spool)
@@ -100,7 +100,9 @@ def _note_columns(record: Record, columns: dict[str, Column]) -> None:
         if name not in columns:
             columns[name] = declared.get(name, Column(name))
         elif columns[name].arrow_type != declared.get(name, Column(name)).arrow_type:
-            columns[name] = Column(columns[name].title)  # The files of a folder disagree.
+            columns[name] = Column(
+                columns[name].title, subtitles=columns[name].subtitles
+            )  # The files of a folder disagree.
 
 
 def _unused(name: str, columns: dict[str, Column]) -> str:

@@ -1,47 +1,94 @@
 """Parquet. A column keeps its type, and one of mixed types becomes text."""
 
 from typing import IO, Any
+from uuid import UUID
 
 from .._util.progress import log
 from ..errors import require
+from ..readers.fields import Column
 from .table import OutputTable, Row, as_text, shown
 
 
 def write_parquet(file: IO[bytes], table: OutputTable) -> None:
     arrow, parquet = require("pyarrow", "tables"), require("pyarrow.parquet", "tables")
-    types = {
-        name: column.arrow_type or _type_of(name, table) for name, column in table.columns.items()
-    }
+    types = _types(table)
     schema = arrow.schema({name: kind or arrow.string() for name, kind in types.items()})
     with parquet.ParquetWriter(file, schema) as writer:
         for batch in table.batches():
-            columns = {
-                name: _values(name, batch, as_texts=kind is None) for name, kind in types.items()
-            }
-            writer.write_table(arrow.Table.from_pydict(columns, schema))
+            arrays = [_array(_values(n, batch), types[n], c) for n, c in table.columns.items()]
+            writer.write_table(arrow.Table.from_arrays(arrays, schema=schema))
 
 
-def _values(name: str, batch: list[Row], as_texts: bool = False) -> list[Any]:
-    values = [shown(cells.get(name)) for _, cells in batch]
-    if as_texts:
-        texts = (None if value is None else as_text(value) for value in values)
-        return [text and text.encode(errors="backslashreplace").decode() for text in texts]
-    return values
+def _values(name: str, batch: list[Row]) -> list[Any]:
+    return [shown(cells.get(name)) for _, cells in batch]
 
 
-def _type_of(name: str, table: OutputTable) -> Any:
-    """The one Arrow type that holds every value of the column, or None."""
+def _array(values: list[Any], kind: Any, column: Column) -> Any:
     arrow = require("pyarrow", "tables")
-    try:
-        schema = arrow.schema({name: arrow.null()})
+    if kind is None:
+        texts = (None if value is None else as_text(value) for value in values)
+        return arrow.array(
+            [t and t.encode(errors="backslashreplace").decode() for t in texts], "string"
+        )
+    if column.categories:  # Arrow would order them by their first use, so each is used first.
+        return arrow.array([*column.categories, *values], kind)[len(column.categories) :]
+    if (stored := _storage(kind)) != kind:
+        return arrow.array([_stored(value, kind) for value in values], stored).cast(kind)
+    return arrow.array(values, kind)
+
+
+def _storage(kind: Any) -> Any:
+    """The type without the likes of UUID, which Arrow cannot build inside a list or a struct."""
+    arrow = require("pyarrow", "tables")
+    fields = [kind.field(n) for n in range(kind.num_fields)]
+    plain = [field.with_type(_storage(field.type)) for field in fields]
+    if plain == fields:
+        return getattr(kind, "storage_type", kind)
+    if arrow.types.is_map(kind):
+        return arrow.map_(*plain[0].type)
+    return arrow.struct(plain) if arrow.types.is_struct(kind) else arrow.list_(plain[0])
+
+
+def _stored(value: Any, kind: Any) -> Any:
+    if isinstance(value, UUID):
+        return value.bytes
+    if isinstance(value, bool) and hasattr(kind, "storage_type"):
+        return int(value)
+    if isinstance(value, dict):
+        return {name: _stored(own, kind.field(name).type) for name, own in value.items()}
+    if isinstance(value, tuple):  # a map's key and item
+        return tuple(_stored(own, kind.field(n).type) for n, own in enumerate(value))
+    if isinstance(value, list) and kind.num_fields:
+        return [_stored(own, kind.field(0).type) for own in value]
+    return value
+
+
+def _types(table: OutputTable) -> dict[str, Any]:
+    """For each column, the one Arrow type that holds all its values, or None."""
+    arrow, parquet = require("pyarrow", "tables"), require("pyarrow.parquet", "tables")
+    types = {name: column.arrow_type or arrow.null() for name, column in table.columns.items()}
+    unknown = [name for name, column in table.columns.items() if column.arrow_type is None]
+
+    def widened(name: str, values: list[Any]) -> Any:
+        if len({type(v) for v in values if v is not None} - {int}) > 1:
+            raise TypeError  # Arrow would cut a time to a date, or read True as 1.
+        both = [arrow.schema({name: kind}) for kind in (types[name], arrow.array(values).type)]
+        return arrow.unify_schemas(both, promote_options="permissive").field(0).type
+
+    def checked(name: str, values: list[Any]) -> Any:
+        """A later decimal may have made a column too coarse for an earlier whole number."""
+        arrow.array(values, types[name])
+        parquet.write_metadata(arrow.schema({name: types[name]}), arrow.BufferOutputStream())
+        return types[name]
+
+    for step in (widened, checked):
         for batch in table.batches():
-            values = _values(name, batch)
-            if len({type(v) for v in values if v is not None} - {int}) > 1:
-                raise TypeError  # Arrow would cut a time to a date, or read True as 1.
-            found = arrow.schema({name: arrow.array(values).type})
-            schema = arrow.unify_schemas([schema, found], promote_options="permissive")
-        require("pyarrow.parquet", "tables").write_metadata(schema, arrow.BufferOutputStream())
-        return schema.field(0).type
-    except (arrow.ArrowException, TypeError, OverflowError, UnicodeError):
-        log.warning("No one Parquet type holds the column %r, so it is written as text.", name)
-        return None
+            for name in (name for name in unknown if types[name] is not None):
+                try:
+                    types[name] = step(name, _values(name, batch))
+                except (arrow.ArrowException, TypeError, OverflowError, UnicodeError):
+                    log.warning(
+                        "No one Parquet type holds the column %r, so it is written as text.", name
+                    )
+                    types[name] = None
+    return types

@@ -6,11 +6,12 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..readers.fields import Column, Formatted, Nanoseconds
+from ..readers.fields import Column, Formatted, Nanoseconds, UtcNanoseconds
 
 Row = tuple[str, dict[str, Any]]  # its place in the input, and its cells by column
 
@@ -19,6 +20,10 @@ class OutputTable(NamedTuple):
     columns: Mapping[str, Column]
     batches: Callable[[], Iterator[list[Row]]]  # may be called again
     escape: bool
+
+    def headers(self) -> list[tuple[Any, ...]]:
+        """The titles, and then a survey's further rows."""
+        return list(zip_longest(*((c.title, *c.subtitles) for c in self.columns.values()))) or [()]
 
     def rows(self) -> Iterator[Row]:
         return (row for batch in self.batches() for row in batch)
@@ -44,7 +49,7 @@ def as_json(cell: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     if isinstance(value, Nanoseconds):
-        return str(np.datetime64(int(value), "ns"))
+        return str(np.datetime64(int(value), "ns")) + "+00:00" * isinstance(value, UtcNanoseconds)
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, bytes):

@@ -29,7 +29,7 @@ def write_csv(file: IO[bytes], table: OutputTable) -> None:
     # Excel takes a file for UTF-8 only if it begins with the byte-order mark.
     out = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")
     writer = csv.writer(out)
-    writer.writerow(safe(column.title) for column in table.columns.values())
+    writer.writerows(map(safe, header) for header in table.headers())
     writer.writerows([safe(cells.get(name)) for name in table.columns] for _, cells in table.rows())
     out.detach()
     if escaped:

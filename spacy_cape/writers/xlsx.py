@@ -3,45 +3,49 @@
 import datetime
 import math
 import re
+import tempfile
 from collections.abc import Mapping
+from functools import cache
+from itertools import chain
 from typing import IO, Any
 
 from ..errors import CapeError, require
-from ..readers.fields import Formatted
+from ..readers.fields import Formatted, Nanoseconds
 from .table import OutputTable, as_text
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARS = 1_048_575, 16_384, 32_767
 _EXACT_INTEGERS = 10**15
 _FIRST_YEAR = 1900
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_UNWRITABLE = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_FORMATS: dict[type, str] = {datetime.date: "yyyy-mm-dd", datetime.datetime: "yyyy-mm-dd h:mm:ss"}
 _ADVICE = "Write .csv, .jsonl or .parquet instead."
 
 
 def write_xlsx(file: IO[bytes], table: OutputTable) -> None:
-    openpyxl = require("openpyxl", "tables")
-    titles = {name: column.title for name, column in table.columns.items()}
-    check_row(0, "The header", titles)
-    for number, (place, cells) in enumerate(table.rows(), 1):
+    xlsxwriter, headers = require("xlsxwriter", "tables"), table.headers()
+    check_row(0, "The header", {name: column.title for name, column in table.columns.items()})
+    for number, (place, cells) in enumerate(table.rows(), len(headers)):
         check_row(number, place, cells)
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("Sheet1")
-    sheet.freeze_panes = "A2"
-
-    def written(value: Any) -> Any:
-        held = _held(value)
-        cell = openpyxl.cell.WriteOnlyCell(sheet, held)
-        if isinstance(held, str):
-            cell.data_type = (
-                "s"  # openpyxl would take "=1+1" for a formula, and "#N/A" for an error.
-            )
-        if isinstance(value, Formatted):
-            cell.number_format = value.format
-        return cell
-
-    sheet.append(list(map(written, titles.values())))
-    for _, cells in table.rows():
-        sheet.append([written(cells.get(name)) for name in table.columns])
-    book.save(file)
+    rows = ([cells.get(name) for name in table.columns] for _, cells in table.rows())
+    with tempfile.TemporaryDirectory() as folder:
+        book = xlsxwriter.Workbook(
+            file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        )
+        sheet, style = (
+            book.add_worksheet(),
+            cache(lambda form: book.add_format({"num_format": form})),
+        )
+        sheet.freeze_panes(len(headers), 0)
+        for number, row in enumerate(chain(headers, rows)):
+            for at, value in enumerate(row):
+                held = _held(value)
+                form = value.format if isinstance(value, Formatted) else _FORMATS.get(type(held))
+                write = sheet.write_string if isinstance(held, str) else sheet.write
+                write(number, at, held, form and style(form))
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from error
 
 
 def check_row(number: int, place: str, cells: Mapping[str, Any]) -> None:
@@ -67,6 +71,8 @@ def _held(value: Any) -> Any:
     """The value itself if Excel keeps it exactly, and otherwise its text."""
     if isinstance(value, Formatted):
         return value.value
+    if isinstance(value, Nanoseconds):
+        return as_text(value)
     exact = (
         (isinstance(value, int) and abs(value) < _EXACT_INTEGERS)
         or (isinstance(value, float) and math.isfinite(value))

@@ -1,107 +1,158 @@
-"""HTML as text with its paragraphs, headings, items and rows."""
+"""HTML as text with its paragraphs, headings, items and rows. Lexbor parses it as browsers do."""
 
 import codecs
 import re
-from collections.abc import Iterable
-from html.parser import HTMLParser
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from ..records import MAX_RECORD_CHARS, too_long
+from ..records import MAX_RECORD_CHARS, InputFile, too_long
+from .furniture import is_furniture, is_hidden, main_part
 
 OPENING = re.compile(r"(?:<\?xml[^>]*>\s*)?(?:<!doctype html|<html)\b", re.IGNORECASE)
 _CHARSET = re.compile(rb"<meta[^>]+charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "select", "title"}
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 _BLOCKS = """
-    address article aside blockquote body button caption dd details div dl dt fieldset figcaption
-    figure footer form header hr li main ol p pre section summary table td th tr ul
+    address article aside blockquote body button caption dd details dialog div dl dt fieldset
+    figcaption figure footer form header hr li main nav ol p pre section summary table td th tr ul
 """
-_BREAKS = {*_BLOCKS.split(), *_HEADINGS, *_UNSEEN - {"script", "style", "svg"}}
-_LONGEST_CELL = 300  # A table with longer ones only lays out a page.
+_BREAKS = {*_BLOCKS.split(), *_HEADINGS}
+_NO_TAG = re.compile(r"<(?!!--|[!/?]?[A-Za-z][^<>]*>)")  # as in "if a<b then"
+_PLAIN_WHEN_RAISED = re.compile(r"st|nd|rd|th|[\[(®™†‡*].*|")
+_LONGEST_CELL, _WIDEST_SPAN = 300, 100  # A table with longer cells only lays out a page.
 
 
 def declared_encoding(start: bytes) -> str | None:
-    """What the page says, unless decoding finds that by itself."""
-    if start.startswith(codecs.BOM_UTF8) or not (found := _CHARSET.search(start[:2048])):
+    """What a browser would take from the page, unless decoding finds that by itself."""
+    from webencodings import lookup
+
+    found = _CHARSET.search(start)
+    named = found and not start.startswith(codecs.BOM_UTF8) and lookup(found[1].decode())
+    if not named or named.name.startswith(("utf", "windows-1252", "x-", "replacement")):
         return None
-    try:
-        name = codecs.lookup(found[1].decode()).name
-    except LookupError:
-        return None
-    return None if name.startswith(("utf", "ascii")) or name in ("cp1252", "iso8859-1") else name
+    return "gb18030" if named.name == "gbk" else named.codec_info.name  # as the standard says
 
 
-def page_text(lines: Iterable[str], name: str) -> str:
-    """The page as Markdown, under its title if it has no main heading."""
+def page_text(lines: Iterable[str], source: InputFile) -> str:
     parts, size = [], 0
     for line in lines:
         parts.append(line)
         if (size := size + len(line)) > MAX_RECORD_CHARS:
-            raise too_long(name)
-    page = _Page(marks=True)
-    text = page.read("".join(parts))
-    if page.title and not re.search("^# ", text, re.MULTILINE):
-        return f"# {page.title}\n\n{text}".strip()
-    return text
+            raise too_long(source.name)
+    return markdown_of("".join(parts), source.reading["whole_page"])
+
+
+def markdown_of(html: str, whole: bool) -> str:
+    """Under the page's title, if it has no main heading."""
+    page = _parsed(html)
+    if whole:
+        text = _Text(marks=True).of(page.body or page.root, is_hidden)
+    else:
+        text = _Text(marks=True).of(main_part(page), lambda n: is_hidden(n) or is_furniture(n))
+    title = " ".join(found.text().split()) if (found := page.css_first("head > title")) else ""
+    return f"# {title}\n\n{text}".strip() if title and not re.search("(?m)^# ", text) else text
 
 
 def stripped(text: str) -> str:
     """A text's words and paragraphs, with no marks in place of its tags."""
-    return _Page(marks=False).read(text) if "<" in text or "&" in text else text
+    if "<" not in text and "&" not in text:
+        return text
+    return _Text(marks=False).of(_parsed(_NO_TAG.sub("&lt;", text)).root, is_hidden)
 
 
-class _Page(HTMLParser):
+def _parsed(html: str) -> Any:
+    from selectolax.lexbor import LexborHTMLParser
+
+    return LexborHTMLParser(html.encode(errors="replace"))
+
+
+class _Text:
     def __init__(self, marks: bool) -> None:
-        super().__init__()
-        self.title = ""
-        self._marks, self._mark, self._preformatted = marks, "", False
+        self._marks, self._mark, self._preformatted = marks, "", 0
         self._blocks: list[str] = []
         self._run: list[str] = []
-        self._row_start: int | None = None
-        # Hidden text is dropped when its element closes, so one that never does loses nothing.
-        self._hidden: list[tuple[str, int, int]] = []
 
-    def read(self, html: str) -> str:
-        self.feed(html.replace("<![", "<!-["))  # Older parsers fail on a marked section.
-        self.close()
+    def of(self, root: Any, left_out: Callable[[Any], bool]) -> str:
+        """Each element is a generator of its children, so that no depth of them is too great."""
+        opened = [self._element(root)]
+        while opened:
+            if (node := next(opened[-1], None)) is None:
+                opened.pop()
+            elif node.tag == "-text":
+                # Line breaks mean nothing in a page, but a column's text may rely on them.
+                text = node.text_content
+                self._run.append(
+                    text if self._preformatted or not self._marks else text.replace("\n", " ")
+                )
+            elif not (node.tag or "-").startswith(("-", "_")) and not left_out(node):
+                opened.append(self._element(node))
         self._end_block()
-        joined = "\n\n".join(self._blocks)
-        return re.sub(r"(?m)^(\|.*\|)\n\n(?=\|)", "\\1\n", joined) if self._marks else joined
+        return re.sub(r"(?m)^(\|.*\|)\n\n(?=\|)", "\\1\n", "\n\n".join(self._blocks))
 
-    def handle_starttag(self, tag: str, attrs: list) -> None:
+    def _element(self, node: Any) -> Iterator[Any]:
+        tag, children = node.tag, node.iter(include_text=True)
         if tag in _BREAKS:
             self._end_block()
-        if tag in _UNSEEN:
-            self._hidden.append((tag, len(self._blocks), len(self._run)))
-        elif tag == "br":
+        self._preformatted += tag == "pre"
+        if tag == "br":
             self._run.append("\n")
-        elif tag == "tr":
-            self._row_start = len(self._blocks)
-        elif self._marks and (tag in _HEADINGS or tag == "li"):
-            self._mark = _HEADINGS.get(tag, "- ")
-        self._preformatted |= tag == "pre"
-
-    def handle_endtag(self, tag: str) -> None:
-        while any(tag == hidden for hidden, _, _ in self._hidden[-20:]):
-            hidden, blocks, run = self._hidden.pop()
-            if hidden == "title" and not self._hidden:
-                self.title = self.title or " ".join("".join(self._run).split())
-            if hidden == tag:
-                del self._run[run if blocks == len(self._blocks) else 0 :], self._blocks[blocks:]
-                break
+        elif tag == "math" and (spelt := node.attributes.get("alttext")):
+            self._run.append(f" {spelt} ")
+        elif tag in ("sup", "sub"):
+            yield from self._raised(children, "^" if tag == "sup" else "_")
+        elif self._marks and tag in ("ol", "ul"):
+            yield from self._items(node, children)
+        elif self._marks and tag in ("thead", "tbody", "tfoot"):
+            yield from self._rows(children)
+        else:
+            self._mark += _HEADINGS.get(tag, "") * self._marks
+            yield from children
         if tag in _BREAKS:
             self._end_block()
-        if tag == "tr":
-            self._end_row()
-        self._mark = "" if tag in _HEADINGS or tag == "li" else self._mark
-        self._preformatted &= tag != "pre"
+        self._preformatted -= tag == "pre"
+        self._mark = "" if tag in _HEADINGS else self._mark
 
-    def handle_data(self, data: str) -> None:
-        # Line breaks mean nothing in a page, but a column's text may rely on them.
-        keeps_lines = self._preformatted or not self._marks
-        self._run.append(data if keeps_lines else data.replace("\n", " "))
+    def _raised(self, children: Iterator[Any], sign: str) -> Iterator[Any]:
+        """10^6 is not 106. H2O and 1st stay one word."""
+        run, start = self._run, len(self._run)
+        yield from children
+        before, text = "".join(run[max(start - 2, 0) : start])[-1:], "".join(run[start:]).strip()
+        if not _PLAIN_WHEN_RAISED.fullmatch(text) and (sign == "^" or before.isdigit()):
+            run[start:] = [sign, text if text.lstrip("-−").isalnum() else f"({text})", "\0"]
+
+    def _items(self, node: Any, children: Iterator[Any]) -> Iterator[Any]:
+        number = _whole(node, "start", 1)
+        for child in children:
+            if child.tag == "li":
+                self._end_block()
+                number = _whole(child, "value", number)
+                self._mark, number = f"{number}. " if node.tag == "ol" else "- ", number + 1
+            yield child
+            self._mark = "" if child.tag == "li" else self._mark
+
+    def _rows(self, rows: Iterator[Any]) -> Iterator[Any]:
+        """A cell that spans columns or rows leaves the others empty, so that none shifts."""
+        covered: dict[int, int] = {}  # by column, the last row that a cell above reaches
+        for number, row in enumerate(r for r in rows if r.tag == "tr" and not is_hidden(r)):
+            first, cells = len(self._blocks), list[str]()
+            for cell in (c for c in row.iter() if c.tag in ("td", "th") and not is_hidden(c)):
+                while covered.get(len(cells), -1) >= number:
+                    cells.append("")
+                start, span = len(self._blocks), min(_whole(cell, "colspan", 1), _WIDEST_SPAN)
+                yield cell
+                covered |= dict.fromkeys(
+                    range(len(cells), len(cells) + span), number + _whole(cell, "rowspan", 1) - 1
+                )
+                cells += [" ".join(self._blocks[start:]), *[""] * (span - 1)]
+            plain = all(
+                len(c) <= _LONGEST_CELL and not c.startswith(("# ", "##", "| ")) for c in cells
+            )
+            if len(cells) > 1 and plain and any(cells):
+                escaped = (" ".join(cell.split()).replace("|", "\\|") for cell in cells)
+                self._blocks[first:] = [f"| {' | '.join(escaped)} |"]
 
     def _end_block(self) -> None:
-        text, self._run = "".join(self._run), []
+        # A raised number is parted from a word that follows it.
+        text, self._run = re.sub("\0(?=\\w)", " ", "".join(self._run)).replace("\0", ""), []
         if not text.strip():
             return
         if self._preformatted and self._marks:
@@ -111,8 +162,7 @@ class _Page(HTMLParser):
             self._blocks.append(self._mark + (" " if "#" in self._mark else "\n").join(lines))
         self._mark = ""
 
-    def _end_row(self) -> None:
-        start, self._row_start = self._row_start, None
-        cells = self._blocks[start:] if self._marks and start is not None else []
-        if len(cells) > 1 and all(len(c) <= _LONGEST_CELL and c[0] != "#" for c in cells):
-            self._blocks[start:] = [f"| {' | '.join(cells)} |".replace("\n", " ")]
+
+def _whole(node: Any, name: str, default: int) -> int:
+    value = (node.attributes.get(name) or "").strip()
+    return int(value) if value.isdecimal() and len(value) < 10 else default

@@ -2,43 +2,45 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import chain, pairwise
-from statistics import median
-from typing import NamedTuple
 
 from ..records import PagedText
+from .pages import LARGER, Line, footnotes, without_margins
 
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
 _ITEM = re.compile(r"[•◦▪‣●\uf0b7\x7f*–-] |\d{1,2}[.)] ")
-_PAGE_NUMBER = re.compile(r"(page )?[-– ]*(#|[ivx]{1,5})[-– ]*((of|/) ?#)?")
-_LARGER, _WIDER_GAP = 1.12, 1.25
+_WIDER_GAP = 1.25
 _LONGEST_HEADING = 150
 
 
-class Line(NamedTuple):
-    text: str
-    left: float
-    right: float
-    bottom: float  # from the foot of the page
-    size: float
-    bold: bool
-    broken: bool  # It ends within a word.
-    page: int = 0
-
-
 def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
-    pages = [[line._replace(page=n) for line in page] for n, page in enumerate(pages)]
-    lines = list(_without_margins(pages)) or list(chain(*pages))
+    """A footnote follows the paragraph that it interrupts. What stands aside comes last, once."""
+    aside = list(dict.fromkeys(line.text for line in chain(*pages) if line.aside))
+    pages = [
+        [line._replace(page=n) for line in page if not line.aside] for n, page in enumerate(pages)
+    ]
+    pages = body if any(body := list(without_margins(pages))) else pages
     weights: Counter[tuple[float, bool]] = Counter()
-    for line in lines:
+    for line in chain(*pages):
         weights[line.size, line.bold] += len(line.text)
+    if not weights:
+        return PagedText("\n\n".join(aside))
     size, bold = weights.most_common(1)[0][0]
-    paragraphs = _paragraphs(lines, size)
+    notes = [footnotes(page, size) for page in pages]
+    lines = [
+        line for page, own in zip(pages, notes, strict=True) for line in page if line not in own
+    ]
+    paragraphs, done = list[list[Line]](), 0
+    for paragraph, following in pairwise(
+        [*_paragraphs(lines, size), [lines[-1]._replace(page=len(pages))]]
+    ):
+        paragraphs += [paragraph, *filter(None, notes[done : following[0].page])]
+        done = following[0].page
     words = set(re.findall(r"\w+(?:-\w+)*", " ".join(line.text for line in lines).lower()))
     texts = [_joined(paragraph, words) for paragraph in paragraphs]
     stand_out = [
-        (first.size >= _LARGER * size or (first.bold > bold and first.size >= size))
+        (first.size >= LARGER * size or (first.bold > bold and first.size >= size))
         and len(text) <= _LONGEST_HEADING
         and not text.endswith((".", ","))
         for (first, *_), text in zip(paragraphs, texts, strict=True)
@@ -47,12 +49,11 @@ def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
     levels = sorted(
         {s for s, heading in zip(sizes, stand_out, strict=True) if heading}, reverse=True
     )
-    whole = PagedText(
-        "\n\n".join(
-            f"{'#' * min(levels.index(s) + 1, 6)} {text}" if heading else text
-            for text, s, heading in zip(texts, sizes, stand_out, strict=True)
-        )
+    marked = (
+        f"{'#' * min(levels.index(s) + 1, 6)} {text}" if heading else text
+        for text, s, heading in zip(texts, sizes, stand_out, strict=True)
     )
+    whole = PagedText("\n\n".join([*marked, *aside]))
     starts, end = [0], 0
     for line in lines:
         start = whole.find(line.text, end)
@@ -63,24 +64,6 @@ def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
     return whole
 
 
-def _without_margins(pages: Sequence[Sequence[Line]]) -> Iterator[Line]:
-    """Page numbers go, and so do lines that head or foot many pages alike."""
-
-    def form(line: Line) -> tuple[str, int]:
-        return re.sub(r"\d+", "#", line.text.lower()), round(line.bottom / 10)
-
-    by_height = (sorted(page, key=lambda line: line.bottom) for page in pages)
-    margins = [{*page[:1], *page[-1:]} for page in by_height]
-    repeats = Counter(form(line) for margin in margins for line in margin)
-    usual = median(line.size for line in chain(*pages))
-    for page, margin in zip(pages, margins, strict=True):
-        for line in page:
-            running = repeats[form(line)] >= max(2, min(len(pages) / 2, 5)) and len(page) > 2
-            running = running and line.size < _LARGER * usual
-            if line not in margin or not (running or _PAGE_NUMBER.fullmatch(form(line)[0])):
-                yield line
-
-
 def _paragraphs(lines: list[Line], size: float) -> list[list[Line]]:
     steps = [a.bottom - b.bottom for a, b in pairwise(lines) if a.size == b.size == size]
     within = sorted(step / size for step in steps if step > size / 2)
@@ -88,7 +71,7 @@ def _paragraphs(lines: list[Line], size: float) -> list[list[Line]]:
     widths = sorted(line.right - line.left for line in lines if line.size == size)
     paragraphs = [[lines[0]]]
     for above, line in pairwise(lines):
-        if _starts_paragraph(above, line, leading, widths[len(widths) * 4 // 5]):
+        if _starts_paragraph(above, line, leading, widths[len(widths) * 4 // 5] if widths else 0):
             paragraphs.append([])
         paragraphs[-1].append(line)
     return paragraphs
@@ -99,7 +82,7 @@ def _starts_paragraph(above: Line, line: Line, leading: float, width: float) -> 
     step, ended = (above.bottom - line.bottom) / line.size, _SENTENCE_END.search(above.text)
     if above.broken or abs(step) < 0.5:
         return False
-    resized = max(line.size, above.size) >= _LARGER * min(line.size, above.size)
+    resized = max(line.size, above.size) >= LARGER * min(line.size, above.size)
     if resized or _ITEM.match(line.text):
         return True
     # The next word would have fitted on the line above.

@@ -1,5 +1,6 @@
 """From rows of named fields to records: which column holds the text."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple
 from ..._util.progress import log
 from ...errors import CapeError
 from ..fields import UnsavedFormula
-from ..records import InputFile, Record
+from ..records import InputFile, Record, text_columns
 from .cells import MORE_TEXT_NAMES, TEXT_NAMES, is_value, name_parts, plain_name, word_count
 
 Row = tuple[str, Mapping[str, Any]]  # a place, and the fields there
@@ -17,7 +18,7 @@ _UNSAVED = "is a formula with no saved value, which a spreadsheet adds when it s
 
 
 class Chosen(NamedTuple):
-    text: str
+    texts: tuple[str, ...]
     id: str | None
     group: str | None
 
@@ -37,10 +38,19 @@ def choose_columns(
 ) -> Chosen:
     """The sample is read only if the names leave the choice open."""
     reading, name = source.reading, source.name
-    text = _named(reading["text_column"], "--text-column", columns, name)
-    text = text or next((column for column in columns if plain_name(column) == "text"), None)
+    texts = [str(_named(n, "--text-column", columns, name)) for n in text_columns(reading)]
+    texts = texts or [column for column in columns if plain_name(column) == "text"][:1]
+    texts = texts or [_find_text(list(sample), columns, name)]
+    for text in texts:
+        twin = re.compile(rf"{re.escape(text)} \(\d+\)").fullmatch
+        if twins := [column for column in columns if twin(column) and column not in texts]:
+            log.warning(
+                "%s has several columns named %r, and the first is read. --text-column %r reads "
+                "the next.",
+                *(name, text, twins[0]),
+            )
     return Chosen(
-        _find_text(list(sample), columns, name) if text is None else text,
+        tuple(dict.fromkeys(texts)),
         _named(reading["id_column"], "--id-column", columns, name),
         _named(reading["group_by"], "--group-by", columns, name),
     )
@@ -48,19 +58,21 @@ def choose_columns(
 
 def records_of(rows: Iterable[Row], chosen: Chosen, source: InputFile) -> Iterator[Record]:
     for place, fields in rows:
-        value = _field(fields, chosen.text, default=KeyError)
+        values = {name: _field(fields, name, default=KeyError) for name in chosen.texts}
         identity, group = _field(fields, chosen.id), _field(fields, chosen.group)
-        if value is KeyError:
-            source.problems.report(place, f"there is no {chosen.text!r} field")
-        elif isinstance(value, list | dict | bytes):
-            kind = type(value).__name__
-            source.problems.report(place, f"{chosen.text!r} holds a {kind}, not text")
-        elif unsaved := [c for c in (value, identity, group) if isinstance(c, UnsavedFormula)]:
+        cells = (*values.values(), identity, group)
+        if all(value is KeyError for value in values.values()):
+            source.problems.report(place, f"there is no {chosen.texts[0]!r} field")
+        elif odd := [name for name, v in values.items() if isinstance(v, list | dict | bytes)]:
+            kind = type(values[odd[0]]).__name__
+            source.problems.report(place, f"{odd[0]!r} holds a {kind}, not text")
+        elif unsaved := [cell for cell in cells if isinstance(cell, UnsavedFormula)]:
             source.problems.report(place, f"{unsaved[0]!r:.60} {_UNSAVED}")
         else:
-            text = "" if value is None else str(value).replace("\r\n", "\n")
+            parts = (str(v) for v in values.values() if v is not None and v is not KeyError)
+            text = "\n\n".join(filter(None, parts)).replace("\r\n", "\n")
             group = None if group in (None, "") else str(group)
-            yield Record(text, place, identity, group, fields=fields, columns=(chosen.text,))
+            yield Record(text, place, identity, group, fields=fields, columns=chosen.texts)
 
 
 def column_values(records: Sequence[Record], wanted: str, option: str, name: str) -> list[Any]:
@@ -99,9 +111,10 @@ def _named(wanted: str | None, option: str, columns: list[str], name: str) -> st
 
 
 def _find_text(sample: Sequence[Mapping[str, Any]], columns: list[str], name: str) -> str:
-    words = {
-        c: sum(word_count(row.get(c)) for row in sample) / max(len(sample), 1) for c in columns
+    counts = {
+        c: [word_count(row.get(c)) for row in sample if not is_value(row.get(c))] for c in columns
     }
+    words = {column: sum(own) / max(len(sample), 1) for column, own in counts.items()}
     own = [c for c in columns if _ABOUT_THE_WRITER.isdisjoint(name_parts(c)) or _names_text(c)]
     most = max(words.values(), default=0)
     prose = [c for c in columns if words[c] >= max(3, most / 5)]

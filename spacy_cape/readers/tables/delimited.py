@@ -8,7 +8,7 @@ from itertools import chain, islice
 from ..._util.progress import log
 from ..._util.workers import shards
 from ...errors import CapeError
-from ..records import InputFile, Reading, Record
+from ..records import InputFile, Reading, Record, text_columns
 from .cells import TEXT_NAMES, is_usual_name, is_value, plain_name
 from .columns import read_rows
 from .grids import grid_rows
@@ -80,7 +80,7 @@ def _rows(head: list[str], delimiter: str) -> list[list[str]]:
 
 def _fit(rows: list[list[str]], reading: Reading) -> tuple[int, float]:
     """How well a delimiter suits: the width of a header with known names, and how even rows are."""
-    asked = plain_name(reading["text_column"] or "text")
+    asked = plain_name([*text_columns(reading), "text"][0])
 
     def is_name(cell: str) -> bool:
         return is_usual_name(cell.strip()) or (plain_name(cell) == asked and not asked.isdecimal())

@@ -8,6 +8,7 @@ from ..fields import Column, Fields
 from ..records import InputFile
 from .columns import SAMPLE_ROWS, Row
 from .headers import Cells, filled, find_header
+from .surveys import further_headers
 
 Line = tuple[str, Cells]  # a place, and the cells there
 
@@ -24,12 +25,18 @@ def grid_rows(grid: Iterable[Line], source: InputFile, ragged: bool = False) -> 
     if not rows:
         return
     places, cells = zip(*(head[at] for at in rows), strict=True)
-    titles, headed = find_header(cells, places, source.reading)
+    further = further_headers(cells) if source.reading["header"] is not False else 0
+    titles, headed = (0, True) if further else find_header(cells, places, source.reading)
     header = cells[titles] if headed else [None] * max(map(len, cells[: None if ragged else 1]))
     columns: dict[str, Column] = {}
     _add_columns(columns, header, len(header), headed)
+    if further:
+        log.info("%s: a survey's header runs to here, and the responses follow.", places[further])
+        for at, (name, column) in enumerate(columns.items()):
+            below = tuple(row[at] if at < len(row) else None for row in cells[1 : further + 1])
+            columns[name] = column._replace(subtitles=below)
     single = max(map(filled, cells[titles:])) == 1
-    body = chain(islice(head, rows[titles] + 1 if headed else 0, None), lines)
+    body = chain(islice(head, rows[titles + further] + 1 if headed else 0, None), lines)
     repeats = 0
     for place, row in _without_gaps(body, source, single):
         if headed and source.reading["header"] is None and list(row) == list(header):

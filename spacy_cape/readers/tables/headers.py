@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ..._util.progress import log
-from ..records import Reading
+from ..records import Reading, text_columns
 from .cells import is_filled, is_usual_name, is_value, pattern_of, plain_name, word_count
 
 Cells = Sequence[Any]
@@ -78,7 +78,7 @@ def find_header(rows: Sequence[Cells], places: Sequence[str], reading: Reading) 
 
 def _asked_for(rows: Sequence[Cells], reading: Reading) -> int | None:
     """The first row that has the name that the user gave for the text."""
-    wanted = reading["text_column"]
+    wanted = [*text_columns(reading), ""][0]
     if not wanted or wanted.isdecimal():
         return None
     named = (plain_name(wanted) in map(plain_name, row) for row in rows[:TITLE_ROWS])

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..._util.progress import log
 from ...errors import CapeError
-from ..records import InputFile
+from ..records import InputFile, text_columns
 from .cells import MORE_TEXT_NAMES, TEXT_NAMES, is_usual_name, plain_name, word_count
 
 _LONGEST_TITLE = 8  # words
@@ -24,7 +24,7 @@ def items_of(value: Any, source: InputFile) -> tuple[list[Any], str | None]:
         return _from_map(value), "id"
     if not isinstance(value, dict):
         return value if isinstance(value, list) else [value], None
-    asked = source.reading["text_column"] or "text"
+    asked = [*text_columns(source.reading), "text"][0]
     if isinstance(value.get(asked), str):
         return [value], None
     if (rows := _table(value, asked)) is not None:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import IO, Any
 
 from ...errors import require
-from ..fields import Column, Fields, Nanoseconds, flattened
+from ..fields import Column, Fields, Nanoseconds, UtcNanoseconds, flattened
 from ..records import InputFile, Record
 from ..streams import unreadable
 from .columns import SAMPLE_ROWS, Row, choose_columns, records_of
@@ -16,7 +16,10 @@ _BATCH_ROWS = 256
 def read_parquet(file: IO[bytes], source: InputFile) -> Iterator[Record]:
     parquet = require("pyarrow.parquet", "tables")
     try:
-        table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        # Spark's times would wrap round after 2262 in nanoseconds.
+        table = parquet.ParquetFile(
+            file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
         types = {field.name: field.type for field in table.schema_arrow}
         nested = dict(pair for name, kind in types.items() for pair in _nested(name, kind))
     except Exception as error:  # Arrow reports damage through many unrelated classes.
@@ -29,7 +32,7 @@ def read_parquet(file: IO[bytes], source: InputFile) -> Iterator[Record]:
         ]
         sample = (fields for _, fields in islice(_rows(table, texts, source.name), SAMPLE_ROWS))
         chosen = choose_columns([*types, *nested], sample, source)
-        wanted = None if source.every_field else [name for name in chosen if name is not None]
+        wanted = None if source.every_field else [*chosen.texts, *filter(None, chosen[1:])]
         yield from records_of(_rows(table, wanted, source.name), chosen, source)
 
 
@@ -42,11 +45,16 @@ def _nested(name: str, kind: Any) -> Iterator[tuple[str, Any]]:
 def _rows(table: Any, wanted: list[str] | None, name: str) -> Iterator[Row]:
     columns = {field.name: Column(field.name, field.type) for field in table.schema_arrow}
     # A nested field is missing from a row whose whole parent is.
-    absent, number = dict.fromkeys(n for c in columns.values() for n, _ in _nested(*c)), 1
+    absent, number = dict.fromkeys(n for c in columns.values() for n, _ in _nested(*c[:2])), 1
     try:
         for batch in table.iter_batches(
             _BATCH_ROWS, columns=wanted and list(set(wanted)), use_threads=False
         ):
+            for title, column in zip(batch.schema.names, batch.columns, strict=True):
+                if getattr(column.type, "ordered", False) and not columns[title].categories:
+                    columns[title] = columns[title]._replace(
+                        categories=(*column.dictionary.to_pylist(),)
+                    )
             for values in zip(*map(_values, batch.columns), strict=True):
                 cells = dict(zip(batch.schema.names, values, strict=True))
                 fields = Fields(flattened(cells), cells, columns)
@@ -64,7 +72,8 @@ def _values(column: Any) -> list[Any]:
     except (ValueError, OverflowError):
         counts = column.view(_with_whole_times(column.type)).to_pylist()
         if str(column.type).startswith("timestamp[ns"):
-            return [count and Nanoseconds(count) for count in counts]
+            kind = UtcNanoseconds if column.type.tz else Nanoseconds
+            return [None if count is None else kind(count) for count in counts]
         return counts
 
 

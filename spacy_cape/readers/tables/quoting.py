@@ -132,11 +132,11 @@ class Habits:
         return len(row.lines) > 1 and widths == {self.width}
 
     def look_like_rows(self, lines: list[str]) -> bool:
-        """Whether they begin or end as the table's rows do, with an id or a label."""
+        """Whether they all begin, or all end, as the table's rows do, with an id or a label."""
         rows = [split(line, self._delimiter) for line in lines[:20] if line != "\n"]
         return (
-            bool(rows)
-            and all(len(row) >= self.width > 1 for row in rows)
+            len(rows) > 1
+            and all(len(row) >= self.width > 1 for row in rows[1:])
             and any(
                 all(pattern_of(row[at]) in usual for row in rows)
                 for at, usual in zip((0, -1), self._ends, strict=True)
@@ -160,16 +160,11 @@ def parsed_lines(
         if len(row.lines) == 1 and row.cells == literal:
             yield place, literal
             continue
-        if sum(map(len, row.lines)) > MAX_RECORD_CHARS and not habits.look_like_rows(row.lines[1:]):
+        if sum(map(len, row.lines)) > MAX_RECORD_CHARS and not habits.look_like_rows(row.lines):
             _skip_oversize(scanner, row, delimiter, place, source)
             continue
         as_rows = guessing and not habits.surely_quotes and habits.could_be_rows(row)
-        if (
-            row.cells
-            and guessing
-            and not warned
-            and (as_rows or habits.look_like_rows(row.lines[1:]))
-        ):
+        if row.cells and guessing and not warned and (as_rows or habits.look_like_rows(row.lines)):
             _warn_of_span(place, row, as_rows)
             warned = True
         stray = row.cells is None if habits.surely_quotes else habits.shows_quoting(row) is False

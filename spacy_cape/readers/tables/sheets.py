@@ -2,15 +2,18 @@
 
 import re
 import warnings
+import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
+from types import SimpleNamespace
 from typing import IO, Any
 
 from ..._util.progress import log
 from ...errors import CapeError, require
 from ..fields import Formatted, UnsavedFormula
-from ..records import MAX_UNPACKED_BYTES, InputFile, Record
+from ..records import MAX_UNPACKED_BYTES, InputFile, Record, Unreadable, text_columns
 from ..streams import unreadable
 from ..zips import check_unpacked_size
 from .cells import TEXT_NAMES, plain_name
@@ -18,7 +21,11 @@ from .columns import read_rows
 from .grids import Line, grid_rows
 from .headers import TITLE_ROWS, filled
 
-_CONTROL_CODE = re.compile("_x(00[01][0-9A-Fa-f])_")  # how Excel writes what XML cannot hold
+_CONTROL_CODE = re.compile("_x(00[01][0-9A-Fa-f]|005F)_")  # how Excel writes what XML cannot hold
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
+_NO_CELL = SimpleNamespace(value=None, data_type="n")
+_STRICT = b"purl.oclc.org/ooxml"
 
 
 class _SheetRow(list[Any]):
@@ -37,13 +44,26 @@ class _SheetRow(list[Any]):
 class _Workbook:
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self._name = file, name
+        self._merged: dict[str, dict[int, list[tuple[int, int]]]] = {}
         self.sheets: list[Any] = self._opened(data_only=True).worksheets
 
     def lines(self, sheet: Any) -> Iterator[Line]:
         place = f"{self._name}, sheet {sheet.title}"
         formulas: Iterator[tuple[int, Any]] | None = None
+        spanning: dict[int, tuple[int, Any]] = {}  # by column, a merged cell's last row, and it
         try:
+            merged = self._merged.get(sheet.title) or self._merged.setdefault(
+                sheet.title, _merged_down(sheet)
+            )
             for number, row in _numbered(sheet):
+                row = list(row)
+                for at, last in merged.get(number, ()):
+                    spanning[at] = last, row[at] if at < len(row) else None
+                for at, (last, cell) in spanning.items():
+                    if number <= last and cell is not None and at < len(row):
+                        row[at] = cell
+                    elif number <= last and cell is not None and row:
+                        row += [*[_NO_CELL] * (at - len(row)), cell]
                 values = [_unescaped(cell.value) for cell in row]
                 # A cell that is in the file and has no value may hold a formula.
                 if blank := [at for at, c in enumerate(row) if _is_written_blank(c)]:
@@ -72,10 +92,18 @@ class _Workbook:
 
 def read_workbook(file: IO[bytes], source: InputFile) -> Iterator[Record]:
     check_unpacked_size(file, source.name, MAX_UNPACKED_BYTES)
+    if _is_strict(file):
+        raise Unreadable(f"{source.name} is in Strict Open XML. Save it as an Excel Workbook.")
     book = _Workbook(file, source.name)
     if (sheet := _chosen_sheet(book, source)) is not None:
         lines = islice(book.lines(sheet), source.reading["skip_rows"], None)
         yield from read_rows(grid_rows(lines, source, ragged=True), source)
+
+
+def _is_strict(file: IO[bytes]) -> bool:
+    with suppress(Exception):  # openpyxl names any damage.
+        return _STRICT in zipfile.ZipFile(file).read("xl/workbook.xml")
+    return False
 
 
 def _chosen_sheet(book: _Workbook, source: InputFile) -> Any:
@@ -91,7 +119,7 @@ def _chosen_sheet(book: _Workbook, source: InputFile) -> Any:
     shown = [sheet for sheet in used if sheet.sheet_state == "visible"]
     if len(shown) == 1 or not used:
         return next(iter(shown), None)
-    names = {plain_name(asked)} if (asked := source.reading["text_column"]) else TEXT_NAMES
+    names = set(map(plain_name, text_columns(source.reading))) or TEXT_NAMES
 
     def has_texts(sheet: Any) -> bool:
         top = islice(book.lines(sheet), TITLE_ROWS)
@@ -106,7 +134,26 @@ def _chosen_sheet(book: _Workbook, source: InputFile) -> Any:
 
 def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
     sheet.reset_dimensions()  # Some programs declare a size that is too small.
-    return enumerate(sheet.iter_rows(), 1)
+    rows = enumerate(sheet.iter_rows(), 1)
+    while True:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of extensions
+            batch = list(islice(rows, 100))
+        if not batch:
+            return
+        yield from batch
+
+
+def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By their first row, the column and the last row of cells that are merged over rows."""
+    column = require("openpyxl.utils", "tables").column_index_from_string
+    found: dict[int, list[tuple[int, int]]] = {0: []}
+    with sheet._get_source() as xml:  # A streamed sheet does not say, since they come last.
+        tail = b""
+        while block := xml.read(1 << 20):
+            for letters, first, last in _MERGED.findall(tail + block):
+                found.setdefault(int(first), []).append((column(letters.decode()) - 1, int(last)))
+            tail = block[-50:]
+    return found
 
 
 def _is_written_blank(cell: Any) -> bool:
