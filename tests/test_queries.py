@@ -241,13 +241,13 @@ def test_retrievers_filter_and_carry_metadata(index):
         MetadataFilter(key="label", value="cooking"),
         MetadataFilter(key="n", value=2, operator=">"),
     ]
-    nodes = llama_index.CapeRetriever(index, 3, filters=MetadataFilters(filters=both)).retrieve(
+    nodes = llama_index.CapeNodeRetriever(index, 3, filters=MetadataFilters(filters=both)).retrieve(
         "hot"
     )
     assert [d.page_content for d in chain] == [node.text for node in nodes] == texts(expected)
     assert chain[0].metadata == nodes[0].metadata and chain[0].metadata["n"] == expected[0].record
     with pytest.raises(CapeError, match="cannot be used"):
-        llama_index.CapeRetriever(index, filters=MetadataFilters(filters=both, condition="or"))
+        llama_index.CapeNodeRetriever(index, filters=MetadataFilters(filters=both, condition="or"))
     with pytest.raises(CapeError, match="no setting 'filter'"):
         langchain.CapeRetriever(index).invoke("hot", filter={})
 

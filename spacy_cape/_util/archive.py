@@ -5,8 +5,7 @@ import io
 import json
 import mmap
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -79,7 +78,7 @@ def load(source: Source, kind: str, build: Callable[[Archive], T], mapped: bool 
     If `mapped`, the arrays stay in the file, which Windows cannot replace while they live.
     """
     name = source if isinstance(source, Path) else f"The serialised {kind}"
-    with damage_named(name, kind):
+    try:
         header, arrays = _opened(name, source)
         if not mapped:
             arrays = {key: aligned_copy(array) for key, array in arrays.items()}
@@ -90,13 +89,6 @@ def load(source: Source, kind: str, build: Callable[[Archive], T], mapped: bool 
         if not aligned or archive.digest() != header["sha256"]:
             raise ValueError("its checksum does not match")
         return build(archive)
-
-
-@contextmanager
-def damage_named(name: object, kind: str) -> Iterator[None]:
-    """Report whatever goes wrong in reading a file as that file's fault."""
-    try:
-        yield
     except (NewerFormat, _Unusable):
         raise
     except OSError as error:
@@ -133,7 +125,7 @@ def _mapped(path: Path) -> mmap.mmap:
 
 
 class _Unusable(CapeError):
-    """A file that has been named already."""
+    """A file that has been named already, though reading another led to it."""
 
 
 class NewerFormat(CapeError):

@@ -16,7 +16,7 @@ from ..encoders.second import EncoderLike
 from ..errors import CapeError, LanguageWarning, check_between, check_count, warn, warn_ignored
 from ..readers.records import Corpus, Reading
 from ..search.filters import Where
-from ..search.history import Change, History
+from ..search.history import Edit, History
 from ..search.parts import Held, Part, Parts
 from ..search.records import Entry, key_of
 from ..search.results import Hit, Id, Passage
@@ -25,7 +25,8 @@ from ..search.settings import IndexSettings
 from ..search.terms import Analyser, has_stemmer
 from ..search.tuning import FOREIGN, TUNING, SearchTuning
 from ..store.components import Archives
-from ..store.indexes import SavedIndex, load_index, save_index
+from ..store.index_saving import save_index
+from ..store.indexes import SavedIndex, load_index
 from ..store.pipelines import check_language
 from ..text.languages import sample_of, stop_words
 from .base import Fitted, second_encoders
@@ -344,7 +345,7 @@ def built(
             )
         encoders = [table_of(cape), *second]
         parts = Parts((Held.whole(Part.of(entries, encoders, analyser)),), analyser)
-    history = History((Change.new(),))
+    history = History((Edit.new(),))
     return Index(SavedIndex(Searcher(encoders, parts), history, language, chosen["max_chars"]))
 
 

@@ -22,7 +22,7 @@ Breakdowns = Mapping[str, Sequence[str | None]]  # by a column's name, each row'
 
 
 @dataclass
-class Tally:
+class ThemeCounts:
     """Gives each row's added cells, and keeps each one's theme for the summary."""
 
     themes: Themes

@@ -22,7 +22,7 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import BaseNode, Document, NodeWithScore, QueryBundle, TextNode
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
 
-__all__ = ["CapeEmbedding", "CapeNodeParser", "CapeRetriever"]
+__all__ = ["CapeEmbedding", "CapeNodeParser", "CapeNodeRetriever"]
 _BOUNDS = (">", ">=", "<", "<=")
 
 
@@ -162,7 +162,7 @@ class CapeNodeParser(NodeParser):
         return nodes
 
 
-class CapeRetriever(BaseRetriever):
+class CapeNodeRetriever(BaseRetriever):
     """Searches an `Index`, by meaning and keywords together. A node's score is its hit's `score`.
 
     Args:
@@ -176,7 +176,7 @@ class CapeRetriever(BaseRetriever):
 
     Example:
         >>> index = Index.build(["Bake the bread.", "Jupiter has moons."], ["loaf", "planet"])
-        >>> CapeRetriever(index).retrieve("astronomy")[0].metadata["id"]
+        >>> CapeNodeRetriever(index).retrieve("astronomy")[0].metadata["id"]
         'planet'
     """
 

@@ -57,7 +57,7 @@ def checked_metadata(metadata: Iterable[Where | None] | None, count: int) -> lis
     return [plain(own or {}) for own in given]
 
 
-class Fields:
+class MetadataFields:
     """Each field is put into arrays when it is first asked for."""
 
     def __init__(self, metadata: Sequence[dict[str, Any] | None]) -> None:

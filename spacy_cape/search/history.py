@@ -10,18 +10,18 @@ from ..errors import CapeError
 from .parts import Parts
 
 
-class Change(NamedTuple):
+class Edit(NamedTuple):
     token: str
     keys: np.ndarray | None  # of the records that it added or removed; None once it was loaded
 
     @classmethod
-    def new(cls, keys: np.ndarray | None = None) -> "Change":
+    def new(cls, keys: np.ndarray | None = None) -> "Edit":
         return cls(secrets.token_hex(8), keys)
 
 
 @dataclass(frozen=True)
 class History:
-    changes: tuple[Change, ...]  # The first is the build.
+    changes: tuple[Edit, ...]  # The first is the build.
     home: str | None = None  # the folder that it was loaded from
 
     @property
@@ -29,7 +29,7 @@ class History:
         return [change.token for change in self.changes]
 
     def after(self, keys: np.ndarray) -> "History":
-        return History((*self.changes, Change.new(keys)), self.home)
+        return History((*self.changes, Edit.new(keys)), self.home)
 
     def replayed(self, ours: Parts, theirs: Parts, their: "History") -> tuple[Parts, "History"]:
         """Their index, with those of our changes that it lacks. For one id, ours win."""

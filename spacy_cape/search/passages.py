@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from .._util.arrays import check_array, check_below
-from .filters import Fields
+from .filters import MetadataFields
 from .layout import Layout
 from .records import Entry, Piece
 from .strings import Strings
@@ -81,5 +81,5 @@ class Passages:
         return Layout(self.records)
 
     @cached_property
-    def fields(self) -> Fields:
-        return Fields(self.metadata.values())
+    def fields(self) -> MetadataFields:
+        return MetadataFields(self.metadata.values())

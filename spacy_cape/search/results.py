@@ -9,7 +9,7 @@ Id = str | int
 _SNIPPET_CHARS = 200
 
 
-class _Values(NamedTuple):
+class _Hit(NamedTuple):
     record: int
     id: Id | None
     score: float
@@ -18,7 +18,7 @@ class _Values(NamedTuple):
     text: str
 
 
-class Hit(_Values):
+class Hit(_Hit):
     """A passage that answers a query. It is a tuple of its first six attributes.
 
     Attributes:

@@ -102,23 +102,18 @@ def _passages(texts: list[str], least: float, encoder: TextVectors) -> list[tupl
     # Each candidate's texts, without it and without all else that is about as common.
     rests: dict[str, list[str]] = {}
 
-    def rarer(row: int, count: int) -> list[str]:
-        return [clause for words, clause in parts[row].items() if 2 * len(holders[words]) <= count]
+    def rarer(row: int, count: int) -> str:
+        return "".join(own for words, own in parts[row].items() if 2 * len(holders[words]) <= count)
 
     for words, rows in holders.items():
         if len(rows) >= max(least, _LEAST_WORDS_A_TEXT * len(texts) / len(words)):
-            rests[" ".join(written[words].split())] = [
-                "".join(rarer(row, len(rows))) for row in rows
-            ]
+            rests[" ".join(written[words].split())] = [rarer(row, len(rows)) for row in rows]
     for step, edge, members in _shared_edges(holders, least):
-        trim = Cleaner(
-            passages=[passage := " ".join(parted(written[members[0]], len(edge), step)[0])]
-        )
+        passage = " ".join(parted(written[members[0]], len(edge), step)[0])
         rows = sorted({row for words in members for row in holders[words]})
-        rests[passage] = [
-            r if (r := trim([rest])[0]) != rest else ""
-            for rest in ("".join(rarer(row, len(rows))) for row in rows)
-        ]
+        whole = [rarer(row, len(rows)) for row in rows]
+        trimmed = zip(Cleaner(passages=[passage])(whole), whole, strict=True)
+        rests[passage] = ["" if rest == text else rest for rest, text in trimmed]
     if not rests:
         return []
     centre = unit_rows(encoder.encode(list(written.values())[:_SAMPLE])).mean(axis=0)

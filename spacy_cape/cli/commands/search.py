@@ -52,7 +52,8 @@ def index(
     """Make records searchable, by their meaning and their words."""
     from ...api.index import Index, built, updated
     from ...api.indexing import Given
-    from ...store.indexes import INDEX_FILE, check_index_output
+    from ...store.index_saving import check_index_output
+    from ...store.indexes import INDEX_FILE
 
     check_outputs(folders=[out], inputs=[source], models=[model])
     check_index_output(out)

@@ -64,7 +64,7 @@ def themes(
     from ...readers.dates import column_days
     from ...store.pipelines import check_output
     from ...store.theme_fits import holds_themes
-    from ..themed import ADDED, Tally, edited, read_edits
+    from ..themed import ADDED, ThemeCounts, edited, read_edits
 
     in_place = save and (edit or split) and holds_themes(model) and same_place(save, Path(model))
     check_outputs(
@@ -91,7 +91,7 @@ def themes(
         saved = edited(Themes.load(model, encoder), edits)
     breakdowns: dict[str, list] = {}
     if saved and not (html or split or by or date_column):
-        found, tally = saved, Tally(saved, other)
+        found, tally = saved, ThemeCounts(saved, other)
         job = partial(fit_of(saved).placed, apart=other is not None)
         stream_table(source, out, job, ADDED, reading, writing, Workers.alone(running), tally.cells)
     else:
@@ -119,7 +119,7 @@ def themes(
             found = edited(found, edits)
         for name, parts in [_part(found, wanted) for wanted in split or ()]:
             found = found.split(name, texts, parts or (n_themes if saved else None))
-        tally = Tally(found, other)
+        tally = ThemeCounts(found, other)
         cells = list(map(tally.cells, records, fit_of(found).placed(texts, other is not None)))
         columns = zip(*cells, strict=True) if cells else ((), ())
         write_table(out, records, dict(zip(ADDED, columns, strict=True)), writing)

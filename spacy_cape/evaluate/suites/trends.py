@@ -29,13 +29,13 @@ _BURSTS, _COPIES, _CLUSTERS = 10, 40, 100
 _CRASH = date(1987, 10, 19)
 
 
-class Report(NamedTuple):
+class Alarm(NamedTuple):
     rows: np.ndarray
     day: int
 
 
 # From the texts to a search of them, which takes each one's number among those and its day.
-Search = Callable[[np.ndarray, np.ndarray], list[Report]]
+Search = Callable[[np.ndarray, np.ndarray], list[Alarm]]
 Method = Callable[[list[str]], Search]
 
 
@@ -115,12 +115,12 @@ def _without_change(
 def _ours(cape: Cape, texts: list[str]) -> Search:
     model = cape.adapt(list(dict.fromkeys(texts)), threads=1)
 
-    def search(rows: np.ndarray, days: np.ndarray) -> list[Report]:
+    def search(rows: np.ndarray, days: np.ndarray) -> list[Alarm]:
         posts = [
             f"RT @reader{n}: " * (n != row) + texts[row] for n, row in enumerate(rows.tolist())
         ]
         found = find_trends(posts, np.datetime64(_FIRST_DAY) + days, model, adapt=False)
-        return [Report(np.array(t.records), (t.date - _FIRST_DAY).days) for t in found]
+        return [Alarm(np.array(t.records), (t.date - _FIRST_DAY).days) for t in found]
 
     return search
 
@@ -128,14 +128,14 @@ def _ours(cape: Cape, texts: list[str]) -> Search:
 def _tested(subjects: Sequence[np.ndarray], texts: int) -> Search:
     """Others' subjects under our test, since a curve over time says nothing by itself."""
 
-    def search(rows: np.ndarray, days: np.ndarray) -> list[Report]:
+    def search(rows: np.ndarray, days: np.ndarray) -> list[Alarm]:
         once = days[:texts]  # Reposts are left out for them, as find_trends would.
         totals = np.bincount(once, minlength=_DAYS)
         counts = np.array([np.bincount(once[own], minlength=_DAYS) for own in subjects])
         evidence = log_bayes_factors(counts, totals)
         if evidence[best := int(evidence.argmax())] <= needed_evidence(len(subjects)):
             return []
-        return [Report(subjects[best], likeliest_changes(counts[best], totals)[0])]
+        return [Alarm(subjects[best], likeliest_changes(counts[best], totals)[0])]
 
     return search
 
