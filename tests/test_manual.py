@@ -79,7 +79,7 @@ def test_publishing_replaces_a_table_and_keeps_the_prose(tmp_path):
     assert "No report has the table 'Speed'" in cli("publish", "--docs", tmp_path, code=1).stderr
     cli("publish", tmp_path, "--docs", tmp_path)
     assert page.read_text().endswith("b -->\n\n|  | b |\n| --- | ---: |\n| ours | 2.0 |\n\nEnd.\n")
-    results["tables"][0]["rows"] = {"theirs": [3, 4]}
+    results["tables"][0] |= {"columns": ["b", "c"], "rows": {"theirs": [4, 5]}}
     (tmp_path / "results.json").write_text(json.dumps(results))
     cli("publish", tmp_path, "--docs", tmp_path, "--keep-rows")
     assert "| ours | 2.0 |\n| theirs | 4.0 |" in page.read_text()

@@ -25,17 +25,18 @@ def publish_reports(reports: Sequence[Path], docs: Path, keep_rows: bool) -> Ite
     for report in reports:
         results = json.loads((report / "results.json").read_bytes())
         for table in results["tables"]:
-            if (
-                keep_rows
-                and (old := figures.get(table["title"], {})).get("columns") == table["columns"]
-            ):
-                table["rows"] = old["rows"] | table["rows"]
+            if keep_rows and (old := figures.get(table["title"])):
+                cells = {
+                    r: dict(zip(old["columns"], c, strict=True)) for r, c in old["rows"].items()
+                }
+                kept = {row: list(map(own.get, table["columns"])) for row, own in cells.items()}
+                table["rows"] = kept | table["rows"]
             figures[table["title"]] = {**table, "about": results["about"]}
     texts = {page: page.read_text("utf8") for page in sorted(docs.glob("*.md"))}
     asked = {place.split("; ")[0] for text in texts.values() for place in _PLACE.findall(text)}
     wanted = {page: filled_in(text, figures) for page, text in texts.items()}
-    kept = (f"{json.dumps(title)}: {json.dumps(figures[title])}" for title in sorted(asked))
-    wanted[docs / FIGURES] = "{\n" + ",\n".join(kept) + "\n}\n"
+    lines = (f"{json.dumps(title)}: {json.dumps(figures[title])}" for title in sorted(asked))
+    wanted[docs / FIGURES] = "{\n" + ",\n".join(lines) + "\n}\n"
     for path, text in wanted.items():
         if text != path.read_text("utf8"):
             with atomic_file(path) as file:
