@@ -23,6 +23,7 @@ def cache(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cache")
     os.environ["SPACY_CAPE_CACHE"] = str(folder)
     os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ["NUMBA_DISABLE_JIT"] = "1"  # BERTopic's UMAP would compile for longer than it runs.
     return folder
 
 

@@ -34,6 +34,7 @@ SIZES = {
     "suites.labelling._RANDOM_ROWS": 24,
     "suites.labelling._MANY": 10,
     "suites.trends._SIZES": (20,),
+    "suites.trends.INTENT_SETS": ("banking77",),
     "suites.trends._DAYS": 10,
     "suites.trends._RUNS": 1,
     "suites.trends._SHUFFLES": 1,
