@@ -104,6 +104,44 @@ def test_accents_that_are_drawn_apart_and_type_that_is_tiny(pdf):
     assert {"Zürich", "speck"} <= set(pdf(draw).split())
 
 
+def test_raised_numbers_stay_apart_and_break_no_paragraph(pdf):
+    def draw(canvas):
+        line = canvas.beginText(72, 700)
+        for part in (
+            "We used 10",
+            "6",
+            " cells, at 10",
+            "-3",
+            "mm, on the 4",
+            "th",
+            " day of 2024",
+        ):
+            raised = len(part) < 3
+            line.setFont("Helvetica", 7 if raised else 11)
+            line.setRise(4 * raised)
+            line.textOut(part)
+        canvas.drawText(line)
+
+    assert pdf(draw) == "We used 10^6 cells, at 10^-3 mm, on the 4th day of 2024"
+
+
+def test_text_beyond_the_edge_of_a_page_is_not_read(pdf):
+    def spread(shift):
+        return lambda c: [put(c, LINES[4 * n :][:4], 72 + 600 * (n - shift)) for n in (0, 1)]
+
+    assert flat(pdf(spread(0), spread(1))) == " ".join(LINES[:8])
+
+
+def test_a_forms_labels_are_read_from_the_top(pdf):
+    def draw(canvas):
+        put(canvas, ["Town:"], y=650)
+        put(canvas, ["Name:"])
+        for name, y in (("Leeds", 645), ("Acme", 695)):
+            canvas.acroForm.textfield(name=name, value=name, x=170, y=y, height=18)
+
+    assert flat(pdf(draw)) == "Name: Acme Town: Leeds"
+
+
 @pytest.mark.parametrize("angle", [0, 90, 180, 270])
 def test_a_rotated_page_is_read_as_upright(pdf, angle):
     def draw(canvas):
@@ -166,8 +204,9 @@ def test_a_word_document_as_it_is_seen(tmp_path):
         ),
         ('<p>Out<main><div class="dropdown"><a href="/">Deutsch</a></div><p>Kept.</main>', "Kept."),
         ("<div>" * 3000 + "Deep.", "Deep."),
+        ('<h2><a class="toc-backref">Why?</a><a class="headerlink">¶</a></h2>', "## Why?"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_page_as_it_is_seen(html, text, tmp_path):
     (tmp_path / "a.html").write_text(html)

@@ -1,10 +1,12 @@
 """Survey exports, and the tables that other programs write. The texts are model-written."""
 
 import datetime
+import io
 import json
 import os
 import uuid
 import zipfile
+from unittest.mock import Mock
 
 import openpyxl
 import pyarrow as pa
@@ -15,6 +17,11 @@ from test_tables import records, texts
 from test_writing import add_lengths, read_csv, write_csv
 
 from spacy_cape import CapeError
+from spacy_cape._util.workers import Workers
+from spacy_cape.cli.records import each_shard
+from spacy_cape.readers.fields import Column
+from spacy_cape.writers.parquet import write_parquet
+from spacy_cape.writers.table import OutputTable
 
 TEXTS = [text for text, _ in sample_rows()][:12]
 QUALTRICS = [
@@ -184,3 +191,23 @@ def test_nanoseconds_keep_their_zone_without_pandas(tmp_path):
     arguments = "classify", source, tmp_path / "out.csv", "--names", "pets,cars"
     python("-m", "spacy_cape", *arguments, cwd=ROOT, env=os.environ | {"PYTHONPATH": str(tmp_path)})
     assert read_csv(tmp_path / "out.csv")[1][1] == "1970-01-01T00:00:00.000000001+00:00"
+
+
+def test_a_wide_table_is_gone_through_no_more_often_to_write_it_as_parquet():
+    def passes(width):
+        columns = {f"q{number}": Column(f"q{number}") for number in range(width)}
+        batches = Mock(side_effect=lambda: iter([[("row 1", dict.fromkeys(columns, "yes"))]]))
+        write_parquet(io.BytesIO(), OutputTable(columns, batches, True))
+        return batches.call_count
+
+    assert passes(200) == passes(2)
+
+
+def test_fewer_rows_are_held_at_once_where_they_are_wide(tmp_path):
+    def held(columns):
+        header = ["text", *(f"q{number}" for number in range(columns))]
+        source = write_csv(tmp_path / "wide.csv", [header, *[[TEXTS[0], *["yes"] * columns]] * 300])
+        every = each_shard("Reading", len, source, {}, Workers(1), every_field=True)
+        return max(count for _, count in every)
+
+    assert held(1000) < held(2) / 4

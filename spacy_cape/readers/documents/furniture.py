@@ -41,7 +41,13 @@ def is_furniture(node: Any) -> bool:
     names = f"{marks.get('class') or ''} {marks.get('id') or ''}".lower()
     if _NOTICE.search(names):
         return bool(node.css_first("button, a, input")) and len(node.text()) < _LONGEST_NOTICE
-    return bool(_LINKS.search(names)) and _is_mostly_links(node)
+    return bool(_LINKS.search(names)) and _is_mostly_links(node) and not _is_a_heading(node)
+
+
+def _is_a_heading(node: Any) -> bool:
+    """A heading may be one link, back to the table of contents."""
+    parent = node.parent
+    return bool(re.fullmatch(r"h\d", parent.tag)) and parent.text().strip().startswith(node.text())
 
 
 def _is_within_content(node: Any) -> bool:

@@ -37,7 +37,7 @@ def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
     ):
         paragraphs += [paragraph, *filter(None, notes[done : following[0].page])]
         done = following[0].page
-    words = set(re.findall(r"\w+(?:-\w+)*", " ".join(line.text for line in lines).lower()))
+    words = Counter(re.findall(r"\w+(?:-\w+)*", " ".join(line.text for line in lines).lower()))
     texts = [_joined(paragraph, words) for paragraph in paragraphs]
     stand_out = [
         (first.size >= LARGER * size or (first.bold > bold and first.size >= size))
@@ -97,15 +97,15 @@ def _starts_paragraph(above: Line, line: Line, leading: float, width: float) -> 
     return bool(spaced or (ended and (short or indented)))
 
 
-def _joined(lines: list[Line], words: set[str]) -> str:
-    """A word that was broken keeps its hyphen if the document has it so elsewhere."""
+def _joined(lines: list[Line], words: Counter[str]) -> str:
+    """A broken word keeps its hyphen if the document has it so elsewhere, or only in parts."""
     parts = [lines[0].text]
     for above, line in pairwise(lines):
         if above.broken:
-            whole = f"{above.text.rpartition(' ')[2]}-{line.text.partition(' ')[0]}"
-            parts.append(
-                "-" * (whole.lower().strip(".,;:()") in words or not line.text[0].islower())
-            )
+            head = above.text.rpartition(" ")[2].lower().lstrip("(")
+            tail = line.text.partition(" ")[0].lower().rstrip(".,;:)")
+            apart = head + tail not in words and min(words[head], words[tail]) > 1
+            parts.append("-" * (f"{head}-{tail}" in words or apart or not line.text[0].islower()))
         elif not (
             above.text[-1] >= "\u2e80" and line.text[0] >= "\u2e80"
         ):  # Chinese has no spaces.

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise, takewhile
 from statistics import median
 from typing import NamedTuple
@@ -27,15 +27,24 @@ class Line(NamedTuple):
     page: int = 0
 
 
-def in_reading_order(parts: Sequence[Line], answers: Iterable[Line]) -> list[Line]:
+def in_reading_order(parts: Sequence[Line], answers: Sequence[Line]) -> list[Line]:
     """As they were drawn, unless that ran across columns. A form's answers join their labels."""
     rows: list[list[Line]] = []
     for part in (part for part in parts if not part.aside):
-        if rows and _are_level(rows[-1][-1], part) and part.left > rows[-1][-1].right:
+        if (
+            rows
+            and _are_level(rows[-1][0], part)
+            and part.left > rows[-1][-1].right - 2 * part.size
+        ):
             rows[-1].append(part)
         else:
             rows.append([part])
-    rows = _by_columns(rows)
+    # A form's labels are drawn in the order in which its author happened to add them.
+    rows = (
+        sorted(rows, key=lambda row: -row[0].bottom)
+        if _is_form(rows, answers)
+        else _by_columns(rows)
+    )
     for answer in answers:
         level = [row for row in rows if abs(row[0].bottom - answer.bottom) < 0.8 * answer.size]
         if level:
@@ -57,7 +66,12 @@ def in_reading_order(parts: Sequence[Line], answers: Iterable[Line]) -> list[Lin
 
 
 def _are_level(first: Line, second: Line) -> bool:
-    return abs(first.bottom - second.bottom) < first.size / 2
+    """A raised or lowered part is smaller, and may lie further off the line."""
+    return abs(first.bottom - second.bottom) < first.size * (0.5 + (second.size < first.size) / 4)
+
+
+def _is_form(rows: list[list[Line]], answers: Sequence[Line]) -> bool:
+    return bool(answers and rows) and median(len(row[0].text) for row in rows) < _SHORTEST_PROSE
 
 
 def _by_columns(rows: list[list[Line]]) -> list[list[Line]]:

@@ -29,7 +29,7 @@ _ACCENTS = dict(
         strict=True,
     )
 )
-_WORD = re.compile(r"\S+")
+_WORD, _NUMBER = re.compile(r"\S+"), re.compile(r"[-−+]?\d+")
 _SLANT = 15  # degrees. A scan may lean this much.
 _GAP = 1.5  # times the type's size, between two columns or cells
 _ANSWER_SIZE = 10
@@ -45,8 +45,8 @@ def pdf_text(file: IO[bytes], source: InputFile) -> str:
         with _ONE_AT_A_TIME, pdfium.PdfDocument(file) as document:
             document.init_forms()
             for number, page in enumerate(document, 1):
-                lines, angle = _lines(pdfium.raw, page.get_textpage())
-                pages.append(in_reading_order(lines, _answers(pdfium.raw, page, angle)))
+                lines, angle = _lines(pdfium.raw, page.get_textpage(), page.get_bbox())
+                pages.append(in_reading_order(lines, list(_answers(pdfium.raw, page, angle))))
                 letters = sum(len(line.text) for line in pages[-1])
                 images = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
                 if letters < _FEWEST_LETTERS and next(images, None) is not None:
@@ -73,7 +73,7 @@ def pdf_text(file: IO[bytes], source: InputFile) -> str:
     return laid_out(pages)
 
 
-def _lines(raw: Any, page: Any) -> tuple[list[Line], int]:
+def _lines(raw: Any, page: Any, sheet: Box) -> tuple[list[Line], int]:
     """They are turned by the angle at which most of the text stands, which is given too."""
     # One character at a time, so that a place in the text is also PDFium's index.
     codes = (raw.FPDFText_GetUnicode(page, at) for at in range(page.count_chars()))
@@ -86,6 +86,8 @@ def _lines(raw: Any, page: Any) -> tuple[list[Line], int]:
     def box(at: int) -> Box:
         return _turned(page.get_charbox(at, loose=True), upright)
 
+    # Each half of a spread may hold the other's text too, beyond its edges.
+    sheet = _turned(sheet, upright)
     for angle, words, broken in runs:
         middle = words[len(words) // 2][0]
         (_, bottom, _, top), size = box(middle), raw.FPDFText_GetFontSize(page, middle)
@@ -98,8 +100,9 @@ def _lines(raw: Any, page: Any) -> tuple[list[Line], int]:
         aside = _SLANT < (angle - upright) % 360 < 360 - _SLANT
         for first, end in pairwise([0, *([] if aside else cuts), len(words)]):
             part = _spelt(text, range(words[first][0], words[end - 1][1]), box)
-            place = edges[first][0], edges[end - 1][1], bottom
-            lines.append(Line(part, *place, size, bold, broken and end == len(words), aside))
+            left, right, ends = edges[first][0], edges[end - 1][1], broken and end == len(words)
+            if aside or (right > sheet[0] and left < sheet[2] and sheet[1] < top < sheet[3] + size):
+                lines.append(Line(part, left, right, bottom, size, bold, ends, aside))
     return lines, upright
 
 
@@ -117,16 +120,29 @@ def _runs(raw: Any, page: Any, text: str) -> Iterator[tuple[int, list[tuple[int,
 
 
 def _spelt(text: str, span: range, box: Callable[[int], Box]) -> str:
-    """TeX draws an accent apart, over its letter."""
+    """TeX draws an accent apart, over its letter. A raised number is read as in 10^6."""
     letters = {at: text[at] for at in span}
+    for number in _NUMBER.finditer(text, span.start, span.stop):
+        for at in range(max(number.start(), span.start + 1), min(number.end() + 1, span.stop)):
+            if text[at - 1 : at + 1].split() == [text[at - 1 : at + 1]]:
+                if _is_raised(box(at), box(at - 1)) and at < number.end():
+                    letters[at] = f"^{text[at]}"
+                elif _is_raised(box(at - 1), box(at)) and text[at].isalnum():
+                    letters[at] = f" {text[at]}"
     for at in (at for at in span if text[at] in _ACCENTS):
-        centre, near = sum(box(at)[::2]) / 2, (at + 1, at - 1, at + 2, at - 2)
+        centre = sum(box(at)[::2]) / 2
+        near = (at + step * side for step in range(1, 20) for side in (1, -1))
         bases = (n for n in near if n in span and text[n].isalpha() and text[n] not in _ACCENTS)
         if (base := next((n for n in bases if box(n)[0] < centre < box(n)[2]), None)) is not None:
             marked = letters[base].replace("ı", "i") + _ACCENTS[text[at]]
             letters[base], letters[at] = unicodedata.normalize("NFC", marked), ""
     spelt = "".join(letters.values()).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return " ".join(spelt.split())
+
+
+def _is_raised(box: Box, beside: Box) -> bool:
+    height = beside[3] - beside[1]
+    return box[3] - box[1] < 0.9 * height and box[1] - beside[1] > height / 5
 
 
 def _turned(box: Box, angle: int) -> Box:
