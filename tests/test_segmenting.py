@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from itertools import chain, count, islice, pairwise
 
@@ -43,6 +44,17 @@ def test_planted_topics_are_found_with_confidence(cape):
 def test_one_topic_is_one_segment(cape):
     assert len(cape.segment(" ".join(about("football")))) == 1
     assert cape.segment("") == []
+
+
+@pytest.mark.parametrize(("drift", "counts"), [(0, [1]), (0.7, range(4, 9))])
+def test_a_long_talk_is_cut_if_its_subject_drifts_though_no_place_is_sure(cape, drift, counts):
+    draw, turns = random.Random(0), 1200
+    old, new = (re.findall(r"[a-z]{4,}", " ".join(about(t))) for t in ("cooking", "astronomy"))
+    words = (
+        [draw.choice(new if draw.random() < drift * turn / turns else old) for _ in range(10)]
+        for turn in range(turns)
+    )
+    assert len(cape.segment(" ".join(" ".join(w).capitalize() + "." for w in words))) in counts
 
 
 def test_a_transcript_with_no_case_or_punctuation(cape):

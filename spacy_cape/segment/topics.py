@@ -16,6 +16,7 @@ _NEVER = 1e-6  # A probability below this is rounding and pruning, and no longer
 _RULED_OUT = -6.0  # Layout below these log odds is cut only to meet a limit or a count.
 _DECLARED = 4.0  # Layout above these, such as a heading, says that there are several topics.
 _CUT = 2.0  # In log odds, what a limit's cut costs and what a topic's earns.
+_DRIFTING = 0.05, 0.5  # the separation: above one unchanging subject, and below distinct ones
 _BISECTIONS = 32
 
 
@@ -49,7 +50,7 @@ class Topics(NamedTuple):
 
     def inferred(self) -> Belief:
         """Let topics grow from short, between the length just found and the prior's."""
-        prior, trust = (FINEST * self.words) ** 0.5, self.tuning.trust
+        prior, trust = (self.tuning.usual * self.words) ** 0.5, self.tuning.trust
         divided = self.layout[1:].max(initial=0) > _DECLARED
         belief = self.at(min(FINEST, prior), divided=divided)
         for _ in range(_ROUNDS - 1):
@@ -80,7 +81,13 @@ class Topics(NamedTuple):
 
     def cuts(self, belief: Belief, granularity: float = 1.0) -> np.ndarray:
         """The atoms that open a topic, but for the first."""
-        cuts = np.flatnonzero(self.peaks(belief) > self.tuning.sure)
+        strengths = self.peaks(belief) + self.tuning.exactness * belief.probabilities
+        strengths[0] = 0
+        cuts = np.flatnonzero(strengths > self.tuning.sure)
+        # Where a subject drifts, no one place is sure, though the end is far from the start.
+        fewest = round(self.words / self.tuning.longest) - 1
+        if len(cuts) < fewest and _DRIFTING[0] < self.evidence.separation < _DRIFTING[1]:
+            cuts = _highest(strengths, fewest)
         count = max(round((len(cuts) + 1) * granularity), 1)
         if count != len(cuts) + 1:
             cuts = _highest(self.gains(count), count - 1)

@@ -15,9 +15,12 @@ class SegmenterTuning(NamedTuple):
     contrast: float  # how far the separation of topics raises the log of that
     shortness: float  # the cost of a segment of the usual length; shorter ones cost more
     opener: float  # the weight of a first word's log odds
-    trust: float  # the weight of the prior on a topic's length
+    usual: float  # words; the prior on a topic's length is the root of this times the text's
+    trust: float  # the weight of that prior
     unity: float  # over the number of words, the log odds in favour of one topic
     sure: float  # the probability that a cut needs
+    exactness: float  # how much the probability of its exact place adds
+    longest: float  # words that a drifting text's topics last at most, on average
     stream_sharpness: float
     stream_price: float  # divides the prior odds of a change
 
@@ -29,11 +32,14 @@ TUNING = SegmenterTuning(
     ridge=33.0,
     sharpness=50.0,
     contrast=2.0,
-    shortness=0.5,
+    shortness=0.33,
     opener=0.55,
-    trust=0.22,
+    usual=270.0,
+    trust=0.3,
     unity=6000.0,
     sure=0.7,
+    exactness=0.15,
+    longest=2200.0,
     stream_sharpness=90.0,
-    stream_price=3.0,
+    stream_price=4.5,
 )
