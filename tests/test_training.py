@@ -16,6 +16,7 @@ from support import (
     topic_word,
     write_jsonl,
 )
+from threadpoolctl import threadpool_limits
 
 from spacy_cape import Cape, CapeError
 from spacy_cape._util.workers import Workers
@@ -45,6 +46,17 @@ def test_two_threads_learn_as_well():
 def test_a_seed_and_one_thread_give_one_model(small, corpus_file):
     assert Cape.train(corpus_file, dim=32, threads=1).fingerprint == small.fingerprint
     assert Cape.train(corpus_file, dim=32, threads=1, seed=1).fingerprint != small.fingerprint
+
+
+def test_one_thread_holds_for_linear_algebra_too(small):
+    """MKL's sums go by its number of threads."""
+    found = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            trained = Cape.train(made_up_corpus(), dim=32, passages=2000, threads=1)
+            adapted = small.adapt(made_up_corpus(), passages=2000, threads=1)
+        found.add((trained.fingerprint, adapted.fingerprint))
+    assert len(found) == 1
 
 
 def from_config(corpus, folder, dim=None, **variables):

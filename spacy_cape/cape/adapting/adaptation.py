@@ -46,8 +46,9 @@ def adapt(
 ) -> Table:
     """`max_words` bounds the new words. For topics, words that the corpus lacks do not change."""
     objective = adapting(objective_of(settings, machine.resumed()), table, purpose)
-    begun = start(table, corpus, objective, purpose)
-    return begun if isinstance(begun, Table) else begun.trained(machine)
+    with machine.limited():
+        begun = start(table, corpus, objective, purpose)
+        return begun if isinstance(begun, Table) else begun.trained(machine)
 
 
 def adapting(objective: Objective, table: Table, purpose: Purpose) -> Objective:

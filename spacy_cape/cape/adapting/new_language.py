@@ -31,7 +31,9 @@ def teach_and_adapt(
     dim, spans = rest.pop("dim", None), rest.pop("spans", None)
     objective = objective_of(rest)
     vocabulary = corpus.vocabulary.select(np.arange(min(len(corpus.vocabulary), _MOST_WORDS)))
-    taught = taught_by(teacher, corpus, vocabulary, dim, spans, objective.recipe.seed, _WHITENING)
+    with machine.limited():
+        seed = objective.recipe.seed
+        taught = taught_by(teacher, corpus, vocabulary, dim, spans, seed, _WHITENING)
     table = Table.of(
         vocabulary,
         taught.means,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from threadpoolctl import threadpool_limits
+
 from ...errors import check_count
 
 if TYPE_CHECKING:
@@ -20,6 +22,10 @@ class Machine:
     def __post_init__(self) -> None:
         if self.threads is not None:
             check_count("threads", self.threads)
+
+    def limited(self) -> threadpool_limits:
+        """Holds linear algebra to `threads` too, since the order of its sums goes by them."""
+        return threadpool_limits(self.threads, "blas")
 
     def resumed(self) -> dict[str, Any]:
         """What the checkpoint says of the run that goes on. Empty for a new run."""

@@ -53,9 +53,10 @@ def train(
     teacher: Teacher | None = None,
 ) -> Table:
     """A new model. `settings` holds only what the user gave."""
-    begun = start(corpus, objective_of(settings, machine.resumed()), teacher)
-    log.info("Training a model of %s.", counted(len(begun.vocabulary), "words"))
-    return begun.trained(machine)
+    with machine.limited():
+        begun = start(corpus, objective_of(settings, machine.resumed()), teacher)
+        log.info("Training a model of %s.", counted(len(begun.vocabulary), "words"))
+        return begun.trained(machine)
 
 
 def start(corpus: PackedCorpus, objective: Objective, teacher: Teacher | None) -> Start:
