@@ -41,7 +41,7 @@ assets:
 
 workflows:
   train: [fetch-wikipedia, train-cape, fit-scdv]
-  senses: [fetch-wikipedia, fit-senses]
+  senses: [fetch-for-senses, fit-senses]
   paper: [fetch-wikipedia, train-paper, measure-paper]
   evaluate: [run-suites]
   evaluate-full: [run-all-suites]
@@ -82,15 +82,23 @@ commands:
   - name: distil-only
     help: Distil the teacher, with no change-point training after it.
     script:
-      - python -m spacy_cape train ${vars.corpus} ${vars.trained}_distilled ${vars.shape} ${vars.teaching} --rate 0 --variance-rate 0 --passages 1
+      - python -m spacy_cape train ${vars.corpus} ${vars.trained}_distilled ${vars.shape} ${vars.teaching} --rate 0 --variance-rate 0
     deps: ["${vars.corpus}", spacy_cape]
     outputs: ["${vars.trained}_distilled"]
+
+  - name: fetch-for-senses
+    help: Get Wikipedia, six novels and Open English Wordnet. It needs the senses extra.
+    script:
+      - python -m spacy_cape fetch wiki-train,book ${vars.senses}_texts
+      - python -m spacy_cape wordnet ${vars.senses}_seeds.jsonl
+    deps: [spacy_cape/evaluate/data/sources.json, spacy_cape/evaluate/data/wordnet.py]
+    outputs: ["${vars.senses}_texts", "${vars.senses}_seeds.jsonl"]
 
   - name: fit-senses
     help: Find the bundled senses with BERT. It needs the int8 extra.
     script:
-      - python -m spacy_cape fit-senses ${vars.corpus} ${vars.senses} --words 8000 --int8 --tau 0.82 --clarity 0.95 --tagger light
-    deps: ["${vars.corpus}", spacy_cape]
+      - python -m spacy_cape fit-senses ${vars.senses}_texts ${vars.senses} --seeds ${vars.senses}_seeds.jsonl --words 2000 --min-count 100 --int8 --tau 0.82
+    deps: ["${vars.senses}_texts", "${vars.senses}_seeds.jsonl", spacy_cape]
     outputs: ["${vars.senses}"]
 
   - name: train-paper

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .search.results import Passage as Passage
     from .segment.results import Change as Change
     from .segment.results import Segment as Segment
+    from .senses.inventory import SenseEntry as SenseEntry
     from .text.vectors import Encoder as Encoder
     from .themes.results import Theme as Theme
     from .trends.results import Trend as Trend
@@ -36,6 +37,7 @@ _MODULES = {
     "Hit": "search.results",
     "Passage": "search.results",
     "Segment": "segment.results",
+    "SenseEntry": "senses.inventory",
     "Share": "classify.results",
     "Theme": "themes.results",
     "Trend": "trends.results",

@@ -182,7 +182,8 @@ def ambiguous_words(author, name):
     for word in ("apple", "arm", "bank", "bass", "bow", "chair", "club", "crane", "deck", "digit"):
         for part in ("train", "test"):
             senses = [0, 1] * 5
-            rows = (f"1\tthe {word} , {author.sentence(NAMES[s]).lower()}" for s in senses)
+            topics = ("sport", "music") if word == "club" else NAMES
+            rows = (f"1\tthe {word} , {author.sentence(topics[s]).lower()}" for s in senses)
             yield f"data/CoarseWSD-20/{word}/{part}.data.txt", lines(rows)
             yield f"data/CoarseWSD-20/{word}/{part}.gold.txt", lines(senses)
 
@@ -214,8 +215,10 @@ def wiki50(author, name):
 
 
 @stands_in_for("qmsum")
+@stands_in_for("icsi")
 def meetings(author, name):
-    for kind, part in product(("Committee", "Product"), ("train", "val", "test")):
+    kinds = ("Academic",) if name == "icsi" else ("Committee", "Product")
+    for kind, part in product(kinds, ("train", "val") + ("test",) * (name == "qmsum")):
         sections = author.sections()
         turns = [{"speaker": "A", "content": turn} for _, said in sections for turn in said]
         topics = [
@@ -223,7 +226,30 @@ def meetings(author, name):
             for n, (topic, _) in enumerate(sections)
         ]
         meeting = {"topic_list": topics, "meeting_transcripts": turns}
-        yield f"data/{kind}/{part}/meeting.json", json.dumps(meeting)
+        yield f"data/{kind}/{part}/Bro001.json", json.dumps(meeting)
+
+
+@stands_in_for("wordnet")
+def wordnet(author, name):
+    """JSON is YAML too."""
+
+    def senses(*keys):
+        return {"sense": [{"synset": key} for key in keys]}
+
+    def synset(part, members, gloss, **links):
+        return {"partOfSpeech": part, "members": members, "definition": [gloss], **links}
+
+    mouse = {"n": {"form": ["mice"], **senses("1", "2")}, "v": senses("3")}
+    entries = {"mouse": mouse, "mice": {"n": senses("1")}, "hunt": {"v": senses("3")}}
+    example = [{"text": "a mouse ate it", "source": "a fable"}]
+    nouns = {
+        "0": synset("n", ["rodent"], "an animal that gnaws"),
+        "1": synset("n", ["mouse"], "a small animal", hypernym=["0"], example=example),
+        "2": synset("n", ["mouse"], "a pointing device"),
+    }
+    yield "src/yaml/entries-m.yaml", json.dumps(entries)
+    yield "src/yaml/noun.animal.yaml", json.dumps(nouns)
+    yield "src/yaml/verb.motion.yaml", json.dumps({"3": synset("v", ["mouse", "hunt"], "to chase")})
 
 
 def spoken(author):

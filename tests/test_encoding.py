@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, about, cli, cosine, sample_rows
@@ -130,9 +129,10 @@ def test_bad_calls_say_what_to_do(cape, call, message):
 def test_exports_hold_the_same_vectors(small, small_folder, tmp_path):
     import spacy
 
+    keyed = pytest.importorskip("gensim.models").KeyedVectors
     cli("export", tmp_path / "vectors.txt", "--model", small_folder)
     cli("export", tmp_path / "spacy", "--model", small_folder, "--format", "spacy")
-    loaded = KeyedVectors.load_word2vec_format(tmp_path / "vectors.txt")
+    loaded = keyed.load_word2vec_format(tmp_path / "vectors.txt")
     np.testing.assert_allclose(loaded[small.words], small.encode(small.words), rtol=1e-5)
     np.testing.assert_allclose(
         spacy.load(tmp_path / "spacy")("The").vector, small.encode(["the"])[0]

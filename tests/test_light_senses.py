@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.utils.class_weight import compute_sample_weight
-from support import ROOT, SAMPLE, about, cli, python, sample_rows, write_jsonl
+from support import SAMPLE, about, cli, python, sample_rows, write_jsonl
 
 from spacy_cape import Cape, CapeError, CapeWarning, Scdv, Senses
 from spacy_cape._util import archive
@@ -77,15 +77,11 @@ print(spacy.load({str(tmp_path / "saved")!r})({PAIRS["bank"][0]!r})._.cape_sense
 def test_the_commands_default_to_them():
     listed = cli("senses", "bank")
     assert "bank$1" in listed.stdout and "CC BY-SA" in listed.stderr
-    assert "one sense" in cli("senses", "nineteenth").stdout
-    assert "too rare" in cli("senses", "zyzzyva").stdout
+    first = "--model", "en_senses_wiki_1"
+    assert "one sense" in cli("senses", "nineteenth", *first).stdout
+    assert "too rare" in cli("senses", "zyzzyva", *first).stdout
     lines = "".join(f"{text}\n" for text in PAIRS["bank"])
     assert cli("tag", "-", stdin=lines).stdout.splitlines() == Senses.load().tag(PAIRS["bank"])
-
-
-def test_the_bundle_is_small():
-    folder = ROOT / "spacy_cape/models/en_senses_wiki_1"
-    assert sum(file.stat().st_size for file in folder.iterdir()) <= 8_000_000
 
 
 @given(st.lists(st.lists(st.sampled_from([*"  .,\n-é́1😀\ud800", "bank", "Rock"])).map("".join)))

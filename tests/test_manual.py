@@ -28,6 +28,7 @@ PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/mod
                 "themes",
                 "trends",
                 "encoders",
+                "senses",
             )
         ),
     ],

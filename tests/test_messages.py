@@ -85,7 +85,7 @@ def test_progress_forecasts_nothing_from_a_slow_first_item(caplog, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("word", "reason"), [("the", "stop word"), ("zyzzyva", "too rare"), ("ox", "three letters")]
+    ("word", "reason"), [("the", "stop word"), ("zyzzyva", "glossary"), ("ox", "three letters")]
 )
 def test_a_word_without_senses_gets_its_own_reason(word, reason):
     assert reason in cli("senses", word).stdout

@@ -18,6 +18,7 @@ from support import ROOT, SAMPLE, cli
 
 from spacy_cape import Senses
 from spacy_cape.evaluate import runner
+from spacy_cape.evaluate.benchmarks import reading
 from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
 from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
 from spacy_cape.evaluate.data.sources import sources
@@ -25,6 +26,7 @@ from spacy_cape.evaluate.intervals import interval
 from spacy_cape.evaluate.paper_models import LONG
 from spacy_cape.evaluate.tuning import jobs
 from spacy_cape.segment.tuning import TUNING
+from spacy_cape.senses.seeded.glossary import read_glossary
 
 ENCODER = str(ROOT / "tests/fixtures/encoder")
 SIZES = {
@@ -265,7 +267,8 @@ def test_similarity(run):
 
 
 def test_concepts(run):
-    books, table = run("evaluate")
+    books, table = run("evaluate", "--full")
+    assert books["SCDV over the bundled senses"]["mean"] > 90
     assert books["Classifier"]["mean"] > 90 and books["TF-IDF"]["sdg"] == 50
     assert table["CAPE"]["accuracy"] > 80 and table["always yes"]["accuracy"] == 50
 
@@ -299,11 +302,12 @@ def test_classification(run, monkeypatch):
     lead = accuracy["SCDV over CAPE"]["mean"] - accuracy["TF-IDF"]["mean"]
     assert figure(gains["SCDV over CAPE, against TF-IDF"]["mean"]) == pytest.approx(lead, abs=0.06)
 
+    pytest.importorskip("gensim")
     monkeypatch.setattr("spacy_cape.evaluate.suites.classification.SIX_SETS", ("amazon",))
     monkeypatch.setattr("spacy_cape.evaluate.suites.classification.QUOTED", {})
     full, *_ = run("evaluate", "--full", plots=2)
-    assert full["SCDV over word2vec"]["amazon"] > 50
     assert full["SCDV over the bundled senses"]["amazon"] > 90
+    assert full["SCDV over word2vec"]["amazon"] > 50
 
 
 def test_slides(run):
@@ -328,13 +332,16 @@ def test_sense_similarity(run):
 
 
 def test_segmentation(run):
-    free, given, sample, sample_given, calibration = run("evaluate", "--full", plots=1)
+    free, given, long, sample, sample_given, calibration = run("evaluate", "--full", plots=1)
     # Of the 28 windows of four sentences in a document, 12 span one of its three boundaries.
     assert list(free["no boundaries"].values()) == pytest.approx([0, 100 * 12 / 28] * 8)
     assert list(given["equal parts"].values()) == [100, 0] * 8
     for table in (free, given, sample, sample_given):
         assert table["CAPE"]["mean F1"] > 85 and table["CAPE"]["mean Pk"] < 15
-    assert "TextTiling" in sample and "TextTiling" not in free
+    assert long["CAPE"]["cuts for each true one"] == 1 > long["no boundaries"]["F1"]
+    assert {"TextTiling", "TextTiling, set for F1"} <= set(sample)
+    assert "equal parts, set for F1" not in given
+    assert "TextTiling" not in free
     for row in calibration.values():
         assert row["Brier score"] < row["Brier score of the base rate"]
 
@@ -350,17 +357,38 @@ def test_tuning_the_segmenter_mends_bad_constants_without_the_test_sets(monkeypa
 
 
 def test_speech_is_tuned_and_reported_on_different_documents():
-    for read in (dialogues, lectures, partial(meetings, "Product")):
+    for read in (dialogues, lectures, partial(meetings, "Product"), partial(meetings, "Academic")):
         assert read(tuning=True) and read()
         assert not any(document in read() for document in read(tuning=True))
 
 
 def test_senses(run):
-    table, bundled = run("evaluate")
+    (table,) = run("evaluate")
     assert table.pop("one sense a word") == {"τ": None, "adjusted Rand index": 0, "senses found": 1}
     assert len(table) == 8 and "BERT in 8 bits, merge, light tagger" in table
     assert all(-1 < row["τ"] <= 1 <= row["senses found"] <= 10 for row in table.values())
-    assert list(bundled) == ["one sense a word", "the bundled senses"]
+
+
+def test_bundled_senses(run):
+    tuning, test, probabilities = run("evaluate")
+    assert (
+        list(tuning) == list(test) == ["one sense a word", "en_senses_wiki_1", "en_senses_wiki_2"]
+    )
+    assert tuning["en_senses_wiki_2"]["club"] > 0.5
+    assert probabilities["min_probability = 0"]["% tagged"] == 100
+
+
+def test_wordnet_becomes_a_glossary_of_nouns(tmp_path):
+    cli("wordnet", tmp_path / "seeds.jsonl")
+    (mouse,) = read_glossary(tmp_path / "seeds.jsonl", english=True)
+    animal, device, hunt = mouse.seeds
+    assert mouse.forms == ("mouse", "mouses", "mice")
+    assert (animal.kinds, animal.examples) == (("rodent",), ("a mouse ate it",))
+    assert "rodent: an animal that gnaws" in animal.related
+    assert (hunt.kinds, [animal.rare, device.rare, hunt.rare]) == (
+        ("to hunt",),
+        [False, False, True],
+    )
 
 
 def test_fine_tuning(run):
@@ -388,6 +416,7 @@ def test_starting(run):
 
 
 def test_equal_time(run):
+    pytest.importorskip("gensim")
     (table,) = run("benchmark")
     assert len(table) == 3 and measured(table)
     assert table["CAPE, at its default length"]["paragraph MRR"] > 0.45
@@ -421,16 +450,34 @@ def test_segmenting(run):
 
 
 def test_tagging(run, senses_folder, monkeypatch):
-    fitted = SimpleNamespace(load=partial(Senses.load, senses_folder, tagger="light"))
+    fitted = SimpleNamespace(load=lambda *_: Senses.load(senses_folder, tagger="light"))
     monkeypatch.setattr("spacy_cape.evaluate.benchmarks.applying.Senses", fitted)
     (table,) = run("benchmark")
     assert table["the bare transformer"]["times the bare transformer"] == pytest.approx(1)
-    assert len(table) == 4 and measured(table)
+    assert len(table) == 5 and measured(table)
 
 
 def test_embedding(run):
     (table,) = run("benchmark")
     assert list(table) == ["1 MB"] and measured(table)
+
+
+def test_reading(run, monkeypatch):
+    monkeypatch.setattr(reading, "_USUAL_CHARS", 1000)
+    monkeypatch.setattr(
+        reading, "_WRITERS", {n: reading._WRITERS[n] for n in ("csv", "jsonl", "parquet")}
+    )
+    (table,) = run("benchmark")
+    assert list(table) == ["csv", "jsonl", "parquet"] and all(
+        r["10 MB: peak MB"] > 0 for r in table.values()
+    )
+
+
+def test_limits(run, monkeypatch):
+    for limit in ("MAX_RECORD_CHARS", "MAX_DOCX_BYTES", "MAX_UNPACKED_BYTES"):
+        monkeypatch.setattr(reading, limit, 10_000)
+    (table,) = run("benchmark")
+    assert len(table) == 7 and measured(table)
 
 
 def test_updating(run):

@@ -53,18 +53,26 @@ def sum_neighbours(
     places: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
+    beyond: float,
     out: np.ndarray,
 ) -> None:
     """For each place in `ids`, add the other words from its start up to its end to its row's first
     columns, each over the root of its distance.
+
+    Those that are nearer to another use of the same word are multiplied by `beyond`.
     """
 
 def best_rules(
     contexts: np.ndarray,
+    signs: np.ndarray,
     firsts: np.ndarray,
     ends: np.ndarray,
     codes: np.ndarray,
     scales: np.ndarray,
     biases: np.ndarray,
-) -> np.ndarray:
-    """For each context, which of the rules firsts[i]:ends[i] scores highest."""
+    capitals: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each context, which of the rules firsts[i]:ends[i] scores highest, and its softmax.
+
+    A rule's entry in `capitals` is added to its score, times the context's sign.
+    """

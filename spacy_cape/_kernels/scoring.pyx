@@ -1,7 +1,7 @@
 """The loops of search, SCDV and the light tagger. scoring.pyi describes the interface."""
 
 cimport cython
-from libc.math cimport INFINITY, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, log, log1p, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 
 from .simd cimport choose_loops, simd
@@ -114,37 +114,53 @@ def sum_neighbours(
     const int64_t[::1] places,
     const int64_t[::1] starts,
     const int64_t[::1] ends,
+    double beyond,
     float[:, ::1] out,
 ):
-    cdef Py_ssize_t dim = means.shape[1], row, place, at
+    cdef Py_ssize_t dim = means.shape[1], row, place, at, low, high
+    cdef double weight
     with nogil:
         for row in range(places.shape[0]):
-            place = places[row]
+            # From low to high, words are no nearer to another use of this word than to this one.
+            place, low, high = places[row], starts[row], ends[row]
+            for at in range(starts[row], ends[row]):
+                if ids[at] == ids[place] and at < place:
+                    low = (at + place + 1) // 2
+                elif ids[at] == ids[place] and at > place:
+                    high = min(high, (at + place) // 2)
             for at in range(starts[row], ends[row]):
                 if ids[at] != ids[place]:
-                    simd.add_scaled(
-                        &out[row, 0], 1 / sqrt(max(at - place, place - at)), &means[ids[at], 0], dim
-                    )
+                    weight = 1 if low <= at <= high else beyond
+                    weight /= sqrt(max(at - place, place - at))
+                    simd.add_scaled(&out[row, 0], weight, &means[ids[at], 0], dim)
 
 
 def best_rules(
     const float[:, ::1] contexts,
+    const float[::1] signs,
     const int64_t[::1] firsts,
     const int64_t[::1] ends,
     const int8_t[:, ::1] codes,
     const float[::1] scales,
     const float[::1] biases,
+    const float[::1] capitals,
 ):
-    result = np.zeros(len(contexts), np.int64)
-    cdef int64_t[::1] senses = result
+    result = np.zeros(len(contexts), np.int64), np.zeros(len(contexts))
+    cdef int64_t[::1] senses = result[0]
+    cdef double[::1] probabilities = result[1]
     cdef Py_ssize_t use, row
     cdef float best, score
+    cdef double total
     with nogil:
         for use in range(contexts.shape[0]):
-            best = -INFINITY
+            best, total = -INFINITY, 0
             for row in range(firsts[use], ends[use]):
                 score = simd.dot_int8(&contexts[use, 0], &codes[row, 0], contexts.shape[1])
-                score = score * scales[row] + biases[row]
+                score = score * scales[row] + biases[row] + signs[use] * capitals[row]
                 if score > best:
+                    total = total * exp(best - score) + 1
                     best, senses[use] = score, row - firsts[use]
+                else:
+                    total += exp(score - best)
+            probabilities[use] = 1 / total
     return result

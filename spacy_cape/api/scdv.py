@@ -222,8 +222,7 @@ def _sense_vectors(senses: Senses) -> Table | PlainVectors:
     light, entries = inventory.light, inventory.vocabulary
     if inventory.has_every_centre or not light or not isinstance(light.vectors, Table):
         return PlainVectors.of(entries, inventory.centres)
-    rows = np.array([row for rows in inventory.ambiguous.values() for row in rows], dtype=int)
-    return with_senses(light.vectors, entries.select(rows), light.topics())
+    return with_senses(light.vectors, *inventory.sense_topics())
 
 
 def _vectors_in(model: object) -> str | None:

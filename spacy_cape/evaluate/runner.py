@@ -7,7 +7,7 @@ from pathlib import Path
 from .._util.files import atomic_folder, check_replaceable
 from .._util.progress import log
 from ..errors import CapeError, check_choice
-from .benchmarks import applying, commands, encoding, indexes, jobs, starting, training
+from .benchmarks import applying, commands, encoding, indexes, jobs, reading, starting, training
 from .context import Context
 from .peers import MissingPeer
 from .report import write_report
@@ -25,7 +25,7 @@ from .suites.noise import noise
 from .suites.objectives import objectives
 from .suites.search import search
 from .suites.segmentation import segmentation
-from .suites.senses import senses
+from .suites.senses import bundled_senses, senses
 from .suites.similarity import concepts, retrieval, sense_similarity, similarity
 from .suites.slides import slides
 from .suites.smoke import smoke
@@ -35,11 +35,11 @@ from .suites.trends import trends
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, classifying, labelling, themes, untidy, trends, search, living, segmentation),
-    *(retrieval, similarity, five_shots),
+    *(retrieval, similarity, five_shots, bundled_senses, concepts),
 )
 _SLOW: tuple[Suite, ...] = (
     *(encoders, languages, objectives, geometry, noise),
-    *(classification, slides, senses, sense_similarity, concepts, fine_tuning),
+    *(classification, slides, senses, sense_similarity, fine_tuning),
 )
 _BENCHMARKS: tuple[Suite, ...] = (
     *(
@@ -51,7 +51,7 @@ _BENCHMARKS: tuple[Suite, ...] = (
         commands.end_to_end,
     ),
     *(applying.segmenting, applying.tagging, applying.embedding, jobs.jobs),
-    *(indexes.updating, indexes.million),
+    *(indexes.updating, indexes.million, reading.reading, reading.limits),
 )
 _KIND = "report"
 

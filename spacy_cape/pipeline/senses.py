@@ -1,6 +1,7 @@
 """The `cape_senses` component."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -24,6 +25,7 @@ from .memo import forget
 
 # On tagged tokens, `bank$1`. With the text in it, a merged token can tell that it is not its own.
 _TAGGED = "cape_tagged"
+_DETAILS = "cape_sense_details"  # on the same tokens: the sense's name and its probability
 # On each Doc's first token, the inventory's fingerprint. Token data outlives `Doc.from_docs`.
 _TAGGED_BY = "cape_tagged_by"
 
@@ -41,9 +43,9 @@ def tagged_by(doc: Doc) -> str | None:
     return doc[0]._.get(_TAGGED_BY) if len(doc) else None
 
 
-def _key(token: Token) -> Any:
+def _key(token: Token, name: str = _TAGGED) -> Any:
     """Where spaCy keeps a token's extension. Going through `token._` is much slower."""
-    return "._.", _TAGGED, token.idx, None
+    return "._.", name, token.idx, None
 
 
 def _sense(token: Token) -> Sense | None:
@@ -56,9 +58,17 @@ def _sense_number(token: Token) -> int | None:
     return sense.number if (sense := _sense(token)) else None
 
 
+def _detail(at: int, token: Token) -> Any:
+    details = token.doc.user_data.get(_key(token, _DETAILS))
+    return details[at] if details and _sense(token) else None
+
+
+set_extension(_DETAILS, Token, default=None)
 set_extension(_TAGGED, Token, default=None)
 set_extension(_TAGGED_BY, Token, default=None)
 set_extension("cape_sense", Token, getter=_sense_number)
+set_extension("cape_sense_name", Token, getter=partial(_detail, 0))
+set_extension("cape_sense_probability", Token, getter=partial(_detail, 1))
 set_extension("cape_sense_text", Doc, Span, Token, getter=sense_text)
 
 
@@ -66,11 +76,19 @@ class CapeSenses(Component):
     """Tags a Doc's words with the senses of a `Senses`, which is its `fitted`."""
 
     def __init__(
-        self, nlp: Language, name: str, model: str | None, tagger: str, set_norm: bool, gpu_id: int
+        self,
+        nlp: Language,
+        name: str,
+        model: str | None,
+        tagger: str,
+        set_norm: bool,
+        gpu_id: int,
+        min_probability: float | None,
     ) -> None:
         super().__init__(nlp, name, model)
         check_choice("tagger", tagger, TAGGERS)
         self.set_norm, self._tagger, self._gpu_id = set_norm, tagger, gpu_id
+        self._min_probability = min_probability
         self._inventory: Inventory | None = None
         self._encoder: TokenEncoder | None = None
 
@@ -114,23 +132,28 @@ class CapeSenses(Component):
         smallest = SHARD_CHARS // batch_size
         for docs in shards(stream, lambda doc: max(5 * len(doc), smallest), SHARD_CHARS):
             for doc, tags in zip(docs, self._tags([doc.text for doc in docs]), strict=True):
-                self._annotate(doc, {(start, end): sense for start, end, sense in tags})
+                self._annotate(doc, {tag[0]: tag for tag in tags})
                 yield doc
 
     def _tags(self, texts: list[str]) -> list[list[Tag]]:
         inventory = self.inventory
         if inventory.light and inventory.tagger == "light":
-            return inventory.light.tags(texts)
+            return inventory.light.tags(texts, inventory.min_probability)
         return inventory.nearest(texts, self.encoder.encode(texts, frozenset(inventory.ignored)))
 
-    def _annotate(self, doc: Doc, senses: dict[tuple[int, int], int]) -> None:
+    def _annotate(self, doc: Doc, tags: dict[int, Tag]) -> None:
+        """`tags` are by their starts."""
         forget(doc)
+        retagged, name_of = bool(doc.user_data), self.inventory.name_of
         for token in doc:
-            sense = senses.get((token.idx, token.idx + len(token)))
-            if sense is None:
-                doc.user_data.pop(_key(token), None)
+            tag = tags.get(token.idx)
+            if tag is None or tag[1] - tag[0] != len(token):
+                for name in (_TAGGED, _DETAILS) if retagged else ():
+                    doc.user_data.pop(_key(token, name), None)
                 continue
+            sense, probability = tag[2:]
             doc.user_data[_key(token)] = str(Sense(token.text, sense))
+            doc.user_data[_key(token, _DETAILS)] = name_of(token.text, sense), probability
             if self.set_norm:
                 token.norm_ = str(Sense(fold(token.text), sense))
         if len(doc):
@@ -144,7 +167,8 @@ class CapeSenses(Component):
             self._use(read_inventory(files))
 
     def _use(self, inventory: Inventory) -> None:
-        self._inventory, self._encoder = inventory.tagged_by(self._tagger), None
+        inventory = inventory.tagged_by(self._tagger).at_least(self._min_probability)
+        self._inventory, self._encoder = inventory, None
         if self._inventory.tagger == "light" and inventory.light:
             warn_ignored(["gpu_id"] * (self._gpu_id != -1), "the light tagger runs on the CPU")
             if isinstance(table := inventory.light.vectors, Table):

@@ -19,8 +19,10 @@ _WORDS_A_SENTENCE = range(7, 41)
 _CANDIDATES_A_CHOICE = 16
 
 
-def counted_sentences(texts: Iterable[str], seed: int) -> tuple[Counter[str], list[str]]:
-    """Every word's count, and a uniform sample of the sentences that are neither short nor long."""
+def counted_sentences(
+    texts: Iterable[str], seed: int, most: int = _POOL, lengths: range = _WORDS_A_SENTENCE
+) -> tuple[Counter[str], list[str]]:
+    """Every word's count, and a uniform sample of the sentences that have so many words."""
     counts: Counter[str] = Counter()
     pool: list[str] = []
     draw, seen = random.Random(seed), 0
@@ -28,20 +30,20 @@ def counted_sentences(texts: Iterable[str], seed: int) -> tuple[Counter[str], li
         for shard in shards(texts, len, _SHARD_CHARS):
             words = count_words(shard, tokenizer=PLAIN)[0]
             counts.update(dict(zip(words.words, words.counts.tolist(), strict=True)))
-            for sentence in _sentences(shard):
+            for sentence in _sentences(shard, lengths):
                 seen += 1
-                if len(pool) < _POOL:
+                if len(pool) < most:
                     pool.append(sentence)
-                elif (slot := draw.randrange(seen)) < _POOL:
+                elif (slot := draw.randrange(seen)) < most:
                     pool[slot] = sentence
             advance(len(shard))
     return counts, pool
 
 
-def _sentences(texts: Iterable[str]) -> Iterator[str]:
+def _sentences(texts: Iterable[str], lengths: range) -> Iterator[str]:
     for paragraph in (paragraph for text in texts for paragraph in split_paragraphs(text)):
         for sentence in map(str.strip, split_sentences(paragraph)):
-            if sentence.count(" ") + 1 in _WORDS_A_SENTENCE:
+            if sentence.count(" ") + 1 in lengths:
                 yield sentence
 
 

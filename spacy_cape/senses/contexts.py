@@ -1,6 +1,7 @@
 """What surrounds a word, as static word vectors have it."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -45,12 +46,24 @@ class Words(NamedTuple):
 class Contexts:
     """A context is the other words' vectors over the root of their distance, at unit length, and
     then the directions of the word before and the word after, in their first dimensions.
+
+    `forms` gives the headword of each plural. Where a word is repeated, the words that are nearer
+    to its other use count for `beyond_a_repeat`, so that the two can have different senses.
     """
 
-    def __init__(self, vectors: WordVectors) -> None:
-        self._vectors, self._narrow = vectors, min(NEIGHBOUR_DIM, vectors.dim)
+    def __init__(
+        self,
+        vectors: WordVectors,
+        forms: Mapping[str, str] | None = None,
+        beyond_a_repeat: float = 1.0,
+    ) -> None:
+        self.vectors, self._narrow = vectors, min(NEIGHBOUR_DIM, vectors.dim)
+        self.forms, self.beyond_a_repeat = dict(forms or {}), float(beyond_a_repeat)
         self.topic_width, self.width = vectors.dim, vectors.dim + 2 * self._narrow
-        self._row_of = lru_cache(200_000)(lambda word: vectors.vocabulary.rows.get(fold(word), -1))
+        self._row_of = lru_cache(200_000)(self._row)
+
+    def headword(self, folded: str) -> str:
+        return self.forms.get(folded, folded)
 
     def at(self, words: Words, places: np.ndarray) -> np.ndarray:
         """A row for each of these places among the words."""
@@ -59,11 +72,17 @@ class Contexts:
             first, last = max(int(places.min()) - REACH, 0), int(places.max()) + REACH + 1
             rows = np.fromiter(map(self._row_of, words.written[first:last]), np.int32)
             used, ids = np.unique(rows, return_inverse=True)
-            means = self._vectors.means(used) * (used >= 0)[:, None]
+            means = self.vectors.means(used.clip(0)) * (used >= 0)[:, None]
             owners = words.owners(places)
             starts, ends = words.offsets[owners] - first, words.offsets[owners + 1] - first
             self._fill(out, means.astype(np.float32, copy=False), ids, places - first, starts, ends)
         return out
+
+    def _row(self, written: str) -> int:
+        """An unknown word has a negative number of its own."""
+        word = self.headword(fold(written))
+        row = self.vectors.vocabulary.rows.get(word)
+        return -1 - zlib.crc32(word.encode(errors="replace")) // 2 if row is None else row
 
     def _fill(
         self,
@@ -76,7 +95,7 @@ class Contexts:
     ) -> None:
         """`ids` are rows of `means`. Each place's text lies from its start up to its end."""
         reached = np.maximum(starts, places - REACH), np.minimum(ends, places + REACH + 1)
-        sum_neighbours(means, ids, places, *reached, out)
+        sum_neighbours(means, ids, places, *reached, self.beyond_a_repeat, out)
         topics, *sides = np.split(out, [self.topic_width, self.width - self._narrow], axis=1)
         topics[:] = unit_rows(topics)
         directions = NEIGHBOUR_WEIGHT * unit_rows(means[:, : self._narrow])

@@ -1,9 +1,7 @@
 """Inducing senses from a corpus."""
 
-import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,33 +12,21 @@ from .._util.progress import log, progress
 from .._util.vectors import unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
-from ..text.senses import Sense
 from ..text.vectors import WordVectors
-from ..text.vocabulary import Vocabulary
-from ..text.words import PLAIN, can_have_senses
+from ..text.words import can_have_senses
 from .clarity import FIRST_CLUSTERS, clear_senses
 from .clustering import METHODS, calibrated_tau, merged_senses
 from .contexts import Contexts
 from .encoder import TokenEncoder
+from .found import WordSenses, examples_among, inventory_from
 from .gathering import gather_all, gather_commonest
-from .inventory import Inventory, slimmed
-from .light import LightTagger, fit_rule
+from .inventory import Inventory
+from .light import fit_rule
+from .naming import keywords
 from .sample import Sample, Uses
 from .settings import SenseSettings
 
 _CALIBRATION_WORDS = 1000
-_EXAMPLES = 3
-_MARKUP = re.compile(r"[\[\]{}<>|_]")
-
-
-class WordSenses(NamedTuple):
-    """One word's senses, the commonest first. If it has only one, that has just its centre."""
-
-    centres: np.ndarray
-    shares: list[float]
-    examples: list[list[str]]
-    rule: np.ndarray | None = None
-    agreement: float = 1  # how often the rule gives a use that it has not seen its nearest centre
 
 
 def fit_senses(
@@ -76,24 +62,20 @@ def fit_senses(
         if tau is None:
             tau = calibrated_tau(sample.read(w).vectors for w in candidates[:_CALIBRATION_WORDS])
             log.info("τ is %.3f for this encoder.", tau)
-        found = dict(_each_word(sample, counts, set(candidates), {**settings, "tau": tau}))
-    rules = {word: senses.rule for word, senses in found.items() if senses.rule is not None}
-    if rules:
-        agreement = np.mean([found[word].agreement for word in rules])
-        log.info("On unseen uses, the light tagger agrees %.0f%% of the time.", 100 * agreement)
-    vocabulary, examples = _entries(found, counts)
-    if settings["words"] is None:
-        centres = np.vstack([senses.centres for senses in found.values()])
-    else:
-        slim = (slimmed(found[word].centres) for word in rules)
-        centres = np.vstack([np.zeros((0, encoder.width), np.int8), *slim])
-    origin = name, encoder.fingerprint, encoder.window, tau
-    light = LightTagger.of(vectors, rules)
-    return Inventory(vocabulary, centres, examples, sorted(stop_words), *origin, light)
+        clustered = _each_word(
+            sample, counts, set(candidates), stop_words, {**settings, "tau": tau}
+        )
+        found = dict(clustered)
+    slim = settings["words"] is not None
+    return inventory_from(
+        found, counts, sample.contexts, sorted(stop_words), name, encoder, tau, slim
+    )
 
 
-def senses_among(uses: Uses, settings: SenseSettings) -> WordSenses:
-    """`settings` must give τ."""
+def _senses_among(
+    uses: Uses, vectors: WordVectors, unwanted: Collection[str], settings: SenseSettings
+) -> WordSenses:
+    """`settings` must give τ. The `unwanted` words are kept out of names."""
     tau = settings["tau"]
     assert tau is not None
     if settings["clarity"] and settings["method"] == "merge":
@@ -108,42 +90,36 @@ def senses_among(uses: Uses, settings: SenseSettings) -> WordSenses:
     nearest = cosines.argmax(axis=1)
     rule, unseen = fit_rule(uses.contexts, nearest, len(centres))
     shares = np.bincount(nearest, minlength=len(centres)) / len(nearest)
-    examples = [_examples(uses.snippets, column) for column in cosines.T]
-    agreement = float(np.mean(unseen.argmax(axis=1) == nearest))
-    return WordSenses(centres.astype(np.float16), shares.tolist(), examples, rule, agreement)
+    examples = [examples_among(uses.snippets, column) for column in cosines.T]
+    names = []
+    for sense, weights in enumerate(rule):
+        texts = [text.decode(errors="ignore") for text in uses.snippets[nearest == sense]]
+        names.append(", ".join(keywords(texts, weights[: vectors.dim], vectors, unwanted, 2)))
+    own = centres.astype(np.float16), shares.tolist(), examples, names, rule
+    return WordSenses(*own, unseen=unseen, senses=nearest)
 
 
 def _one_sense(uses: Uses) -> WordSenses:
-    return WordSenses(unit_rows(uses.vectors.mean(axis=0, keepdims=True)).astype("f2"), [1], [])
-
-
-def _examples(snippets: np.ndarray, cosines: np.ndarray) -> list[str]:
-    nearest = snippets[np.argsort(-cosines)[: 3 * _EXAMPLES]]
-    texts = dict.fromkeys(text.decode(errors="ignore") for text in nearest)
-    return sorted(texts, key=lambda text: bool(_MARKUP.search(text)))[:_EXAMPLES]
+    return WordSenses(unit_rows(uses.vectors.mean(axis=0, keepdims=True)).astype("f2"))
 
 
 def _each_word(
-    sample: Sample, words: Collection[str], candidates: set[str], settings: SenseSettings
+    sample: Sample,
+    words: Collection[str],
+    candidates: set[str],
+    stop_words: frozenset[str],
+    settings: SenseSettings,
 ) -> Iterator[tuple[str, WordSenses]]:
     # Each word's problem is too small for threads to pay.
     with threadpool_limits(1), progress("Clustering", "words", len(words)) as advance:
         for word in words:
             uses = sample.read(word)
             # No two centres have a cosine below -1.
-            divisible = word in candidates and settings["tau"] != -1
-            yield word, senses_among(uses, settings) if divisible else _one_sense(uses)
+            if word in candidates and settings["tau"] != -1:
+                yield (
+                    word,
+                    _senses_among(uses, sample.contexts.vectors, stop_words | {word}, settings),
+                )
+            else:
+                yield word, _one_sense(uses)
             advance(1)
-
-
-def _entries(
-    found: dict[str, WordSenses], counts: dict[str, int]
-) -> tuple[Vocabulary, dict[str, list[str]]]:
-    entries, examples = {}, {}
-    for word, senses in found.items():
-        if senses.rule is None:
-            entries[word] = counts[word]
-        for number, shown in enumerate(senses.examples):
-            entry = str(Sense(word, number))
-            entries[entry], examples[entry] = round(counts[word] * senses.shares[number]), shown
-    return Vocabulary.of(list(entries), list(entries.values()), True, tokenizer=PLAIN), examples

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +25,29 @@ from .spans import takes_a_tag
 
 KIND = "sense inventory"
 _FIELDS = ("ignored", "encoder", "encoder_fingerprint", "window", "tau")
-_LATER_FIELDS = {"tagger": "transformer", "credit": ""}  # with what format 1 meant
+# With what the formats that lack them meant.
+_LATER_FIELDS = {"tagger": "transformer", "credit": "", "names": {}, "min_probability": 0}
 _CENTRE_LEVELS = 15  # on each side of zero: enough to find the nearest, and they compress by half
+
+
+class SenseEntry(NamedTuple):
+    """One of a word's senses, as `Senses.senses` lists them.
+
+    Attributes:
+        tag: How it is written in text, such as `bank$1`.
+        name: A few words that say what it is. None for senses that were saved without names.
+        share: Of the word's uses in the text that the senses were found in, from 0 to 1.
+        examples: Some of those uses. There are none if only the glossary knows the sense.
+
+    Example:
+        >>> Senses.load().senses("bank")[0].tag
+        'bank$0'
+    """
+
+    tag: str
+    name: str | None
+    share: float
+    examples: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +62,9 @@ class Inventory:
     tau: float
     light: LightTagger | None = None
     tagger: str = "transformer"  # the one in use
-    credit: str = ""  # for the examples
+    credit: str = ""  # for the examples and the names
+    names: dict[str, str] = field(default_factory=dict)  # of the senses
+    min_probability: float = 0
 
     def __post_init__(self) -> None:
         senses = sum(map(len, self.ambiguous.values()))
@@ -53,6 +77,8 @@ class Inventory:
             e not in self.vocabulary.rows for e in self.examples
         ):
             raise ValueError("its examples do not fit its senses")
+        if self.names and self.names.keys() != self.examples.keys():
+            raise ValueError("its names do not fit its senses")
         if self.tagger not in ("transformer", "light" if self.light else None):
             raise ValueError(f"it lacks its tagger, {self.tagger!r}")
 
@@ -78,13 +104,49 @@ class Inventory:
     def has_every_centre(self) -> bool:
         return self.centres.dtype != np.int8
 
-    def senses_of(self, word: str) -> dict[str, list[str]]:
-        """Example sentences for each of a word's senses. Empty if it has only one."""
-        entries = (self.vocabulary.words[row] for row in self.ambiguous.get(fold(word), []))
-        return {entry: self.examples[entry] for entry in entries}
+    @cached_property
+    def forms(self) -> dict[str, str]:
+        """The headword of each plural that has senses."""
+        forms = self.light.contexts.forms if self.light else {}
+        return {form: word for form, word in forms.items() if word in self.ambiguous}
+
+    def headword(self, word: str) -> str:
+        return self.light.contexts.headword(fold(word)) if self.light else fold(word)
+
+    def senses_of(self, word: str) -> list[SenseEntry]:
+        """Empty if it has only one."""
+        rows = self.ambiguous.get(self.headword(word), [])
+        counts, entries = self.vocabulary.counts[rows], [self.vocabulary.words[row] for row in rows]
+        shares = (counts / max(counts.sum(), 1)).tolist()
+        return [
+            SenseEntry(
+                str(Sense(fold(word), k)), self.names.get(e), shares[k], list(self.examples[e])
+            )
+            for k, e in enumerate(entries)
+        ]
+
+    def name_of(self, word: str, number: int) -> str | None:
+        return self.names.get(f"{self.headword(word)}${number}")
+
+    def sense_topics(self) -> tuple[Vocabulary, np.ndarray]:
+        """Every tag of the light tagger, and the direction of the contexts that mark it."""
+        assert self.light
+        rules = {
+            row: n for n, row in enumerate(r for rows in self.ambiguous.values() for r in rows)
+        }
+        tags = {
+            str(Sense(word, number)): row
+            for word in (*self.ambiguous, *self.forms)
+            for number, row in enumerate(self.ambiguous[self.headword(word)])
+        }
+        rows = list(tags.values())
+        entries = Vocabulary.of(
+            list(tags), self.vocabulary.counts[rows], True, self.vocabulary.tokenizer
+        )
+        return entries, self.light.topics()[[rules[row] for row in rows]]
 
     def covers(self, word: str) -> bool:
-        return fold(word) in self.ambiguous or fold(word) in self.vocabulary.rows
+        return self.headword(word) in self.ambiguous or self.headword(word) in self.vocabulary.rows
 
     def why_whole(self, word: str) -> str:
         """The reason that a word which has no senses is never tagged."""
@@ -94,6 +156,8 @@ class Inventory:
             return "cannot have senses, which are for words of three letters or more"
         if self.covers(word):
             return "has one sense in this model"
+        if self.light and self.light.capitals is not None:
+            return "is not among the glossary's words that senses were sought for"
         return "is too rare in the text that these senses were found in"
 
     def tagged_by(self, tagger: str) -> "Inventory":
@@ -104,6 +168,24 @@ class Inventory:
                 "them again: python -m spacy cape fit-senses CORPUS OUT"
             )
         return self if tagger in ("auto", self.tagger) else replace(self, tagger=tagger)
+
+    def at_least(self, probability: float | None) -> "Inventory":
+        """Senses that leave a less probable tag out. None keeps the saved choice."""
+        least = self.min_probability if probability is None else probability
+        if isinstance(least, bool) or not isinstance(least, Real) or not 0 <= least <= 1:
+            raise CapeError(f"min_probability is {least!r}; use a number from 0 to 1.")
+        if least and not (self.light and self.light.calibrated):
+            raise CapeError(
+                "These senses were saved without probabilities. Leave out min_probability, or fit "
+                "them again: python -m spacy cape fit-senses CORPUS OUT"
+            )
+        if least and self.tagger != "light":
+            raise CapeError(
+                "Only the light tagger gives probabilities. Choose it, or set min_probability to 0."
+            )
+        return (
+            self if least == self.min_probability else replace(self, min_probability=float(least))
+        )
 
     def load_encoder(self, gpu_id: int = -1) -> TokenEncoder:
         encoder = TokenEncoder.load(self.encoder, self.window, gpu_id, self.encoder_fingerprint)
@@ -122,11 +204,11 @@ class Inventory:
         tags: list[list[Tag]] = [[] for _ in texts]
         owners = occurrences.owners
         for at, word in enumerate(occurrences.words(texts)):
-            if (centres := self._centres_by_word.get(word)) is not None:
+            if (centres := self._centres_by_word.get(self.forms.get(word, word))) is not None:
                 start, end = occurrences.spans[at].tolist()
                 if takes_a_tag(texts[owners[at]], end):
                     sense = int((centres @ occurrences.vectors[at]).argmax())
-                    tags[owners[at]].append((start, end, sense))
+                    tags[owners[at]].append((start, end, sense, None))
         return tags
 
     def to_archive(self) -> archive.Archive:
@@ -145,8 +227,7 @@ class Inventory:
             vocabulary, light = Vocabulary.from_arrays(arrays, True), None
             if "vectors" in meta:
                 sizes = {word: len(rows) for word, rows in _ambiguous(vocabulary).items()}
-                rules = arrays["codes"], arrays["scales"], arrays["biases"]
-                light = LightTagger(vectors_of(meta["vectors"]), sizes, *rules)
+                light = LightTagger.from_saved(vectors_of(meta["vectors"]), sizes, meta, arrays)
             if "examples" in arrays:
                 meta["examples"] = json.loads(arrays["examples"].tobytes())
             fields = {name: meta[name] for name in (*_FIELDS, *_LATER_FIELDS, "examples")}
@@ -157,7 +238,7 @@ class Inventory:
     def _meta(self) -> dict[str, Any]:
         meta = {name: getattr(self, name) for name in _FIELDS}
         meta |= {n: v for n, usual in _LATER_FIELDS.items() if (v := getattr(self, n)) != usual}
-        return meta | ({"vectors": self.light.vectors.fingerprint} if self.light else {})
+        return meta | (self.light.meta if self.light else {})
 
     def _arrays(self) -> dict[str, np.ndarray]:
         light = self.light.arrays if self.light else {}

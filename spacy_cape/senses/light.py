@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +14,14 @@ from ..text.folding import fold
 from ..text.vectors import WordVectors
 from ..text.vocabulary import running_total
 from .contexts import Contexts, Words
-from .spans import takes_a_tag
+from .spans import case_signs, takes_a_tag
 
-Tag = tuple[int, int, int]  # a word's start and end, and its sense
+Tag = tuple[int, int, int, float | None]  # a word's start and end, its sense, and how sure that is
 _RIDGE = 1.5
 _LEVELS = 15  # of a weight, on each side of zero; few, so that they compress
 _BLOCK = 2048  # contexts that are held at once
+USUAL_SHARPNESS = 4.0  # log odds for each unit of score
+_SHARPNESSES = np.geomspace(1, 10, 48)
 
 
 def fit_rule(contexts: np.ndarray, senses: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -40,53 +43,101 @@ def fit_rule(contexts: np.ndarray, senses: np.ndarray, count: int) -> tuple[np.n
     return np.vstack([slopes, prior - centre @ slopes]).T.astype(np.float32), unseen
 
 
+def fit_sharpness(tests: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:
+    """The factor that best turns scores into log odds, from unseen uses' scores and senses."""
+    losses = 3 * np.log(_SHARPNESSES / USUAL_SHARPNESS) ** 2  # A few uses move it little.
+    for scores, senses in tests:
+        leads = scores - scores[np.arange(len(senses)), senses, None]
+        losses += np.logaddexp.reduce(np.multiply.outer(_SHARPNESSES, leads), axis=2).sum(axis=1)
+    return float(_SHARPNESSES[losses.argmin()])
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class LightTagger:
-    vectors: WordVectors
+    contexts: Contexts
     sizes: Mapping[str, int]  # each word's number of senses, in the order of the rows
     codes: np.ndarray  # int8; times the row's scale, they are a sense's weights
     scales: np.ndarray
     biases: np.ndarray
+    capitals: np.ndarray | None = None  # what each sense gains by a capital, and loses without
+    calibrated: bool = False  # Its scores are log odds.
 
     @classmethod
-    def of(cls, vectors: WordVectors, rules: Mapping[str, np.ndarray]) -> "LightTagger":
-        rows = np.vstack([np.zeros((0, Contexts(vectors).width + 1), "f4"), *rules.values()])
+    def of(
+        cls,
+        contexts: Contexts,
+        rules: Mapping[str, np.ndarray],
+        capitals: np.ndarray | None = None,
+        calibrated: bool = False,
+    ) -> "LightTagger":
+        rows = np.vstack([np.zeros((0, contexts.width + 1), "f4"), *rules.values()])
         sizes = {word: len(rule) for word, rule in rules.items()}
-        return cls(vectors, sizes, *quantised(rows[:, :-1], _LEVELS), rows[:, -1].copy())
+        codes, scales = quantised(rows[:, :-1], _LEVELS)
+        return cls(contexts, sizes, codes, scales, rows[:, -1].copy(), capitals, calibrated)
+
+    @classmethod
+    def from_saved(
+        cls, vectors: WordVectors, sizes: Mapping[str, int], meta: Any, arrays: Any
+    ) -> "LightTagger":
+        contexts = Contexts(vectors, meta.get("forms"), meta.get("beyond_a_repeat", 1.0))
+        rules = arrays["codes"], arrays["scales"], arrays["biases"]
+        return cls(contexts, sizes, *rules, arrays.get("capitals"), meta.get("calibrated", False))
 
     def __post_init__(self) -> None:
         # The kernel reads these unchecked.
         senses = sum(self.sizes.values())
-        check_array("codes", self.codes.view(), np.int8, senses, self._contexts.width)
+        check_array("codes", self.codes.view(), np.int8, senses, self.contexts.width)
         check_array("scales", self.scales.view(), np.float32, senses)
         check_array("biases", self.biases.view(), np.float32, senses)
+        check_array("capitals", self._capitals.view(), np.float32, senses)
+
+    @property
+    def vectors(self) -> WordVectors:
+        return self.contexts.vectors
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        """Without what format 2 took for granted, so that its fingerprints hold."""
+        meta: dict[str, Any] = {"vectors": self.vectors.fingerprint}
+        if self.calibrated:
+            meta |= {"forms": self.contexts.forms, "calibrated": True}
+            meta["beyond_a_repeat"] = self.contexts.beyond_a_repeat
+        return meta
 
     @property
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"codes": self.codes, "scales": self.scales, "biases": self.biases}
+        cased = {} if self.capitals is None else {"capitals": self.capitals}
+        return {"codes": self.codes, "scales": self.scales, "biases": self.biases, **cased}
 
     def topics(self) -> np.ndarray:
         """For each sense, the direction of the contexts that set it apart from the others."""
         return self.codes[:, : self.vectors.dim] * self.scales[:, None]
 
-    def tags(self, texts: Sequence[str]) -> list[list[Tag]]:
+    def tags(self, texts: Sequence[str], min_probability: float = 0) -> list[list[Tag]]:
         words = Words.of(texts)
         numbers = np.fromiter(map(self._number_of, words.written), np.int32, len(words.written))
         ambiguous = np.flatnonzero(numbers >= 0)
         tags: list[list[Tag]] = [[] for _ in texts]
+        cased = [self.capitals is not None and not text.islower() for text in texts]
         for at in range(0, len(ambiguous), _BLOCK):
             places = ambiguous[at : at + _BLOCK]
-            firsts, ends = self._offsets[numbers[places]], self._offsets[numbers[places] + 1]
-            senses = best_rules(self._contexts.at(words, places), firsts, ends, **self.arrays)
-            found = (a.tolist() for a in (words.owners(places), words.spans[places], senses))
-            for owner, (start, end), sense in zip(*found, strict=True):
-                if takes_a_tag(texts[owner], end):
-                    tags[owner].append((start, end, sense))
+            owners, spans = words.owners(places).tolist(), words.spans[places].tolist()
+            senses, chances = best_rules(
+                self.contexts.at(words, places),
+                case_signs(texts, cased, owners, spans),
+                self._offsets[numbers[places]],
+                self._offsets[numbers[places] + 1],
+                *(self.codes, self.scales, self.biases, self._capitals),
+            )
+            found = zip(owners, spans, senses.tolist(), chances.tolist(), strict=True)
+            for owner, (start, end), sense, chance in found:
+                if chance >= min_probability and takes_a_tag(texts[owner], end):
+                    tags[owner].append((start, end, sense, chance if self.calibrated else None))
         return tags
 
     @cached_property
-    def _contexts(self) -> Contexts:
-        return Contexts(self.vectors)
+    def _capitals(self) -> np.ndarray:
+        return np.zeros_like(self.biases) if self.capitals is None else self.capitals
 
     @cached_property
     def _offsets(self) -> np.ndarray:
@@ -95,4 +146,4 @@ class LightTagger:
     @cached_property
     def _number_of(self) -> Callable[[str], int]:
         numbers = {word: number for number, word in enumerate(self.sizes)}
-        return lru_cache(200_000)(lambda word: numbers.get(fold(word), -1))
+        return lru_cache(200_000)(lambda word: numbers.get(self.contexts.headword(fold(word)), -1))

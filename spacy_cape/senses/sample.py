@@ -29,7 +29,7 @@ class Sample:
         self, file: IO[bytes], width: int, contexts: Contexts, size: int, seed: int
     ) -> None:
         self.counts: Counter[str] = Counter()
-        self._file, self._contexts = file, contexts
+        self._file, self.contexts = file, contexts
         self._size, self._random = size, random.Random(seed)
         fields = [("vector", "f2", (width,)), ("context", "f2", (contexts.width,))]
         self._record = np.dtype([*fields, ("snippet", f"S{4 * _AROUND}")])
@@ -45,10 +45,9 @@ class Sample:
         every = Words.of(texts)
         records = np.empty(len(kept), dtype=self._record)
         records["vector"] = occurrences.vectors[kept]
-        records["context"] = self._contexts.at(every, every.places(owners, spans[:, 0]))
+        records["context"] = self.contexts.at(every, every.places(owners, spans[:, 0]))
         records["snippet"] = [
-            _snippet(texts[owner], *span)
-            for owner, span in zip(owners, spans.tolist(), strict=True)
+            snippet(texts[owner], *span) for owner, span in zip(owners, spans.tolist(), strict=True)
         ]
         self._file.seek(0, os.SEEK_END)
         self._file.write(records.tobytes())
@@ -60,7 +59,7 @@ class Sample:
             parts.append(self._file.read(self._record.itemsize))
         records = np.frombuffer(b"".join(parts), dtype=self._record)
         vectors, contexts = (records[name].astype(np.float32) for name in ("vector", "context"))
-        topics = contexts[:, : self._contexts.topic_width]
+        topics = contexts[:, : self.contexts.topic_width]
         return Uses(vectors, contexts, topics, records["snippet"])
 
     def _keeps(self, word: str) -> bool:
@@ -77,7 +76,7 @@ class Sample:
         return True
 
 
-def _snippet(text: str, start: int, end: int) -> bytes:
+def snippet(text: str, start: int, end: int) -> bytes:
     around = text[max(start - _AROUND, 0) : end + _AROUND].split()
     whole = around[start > _AROUND : -1 if end + _AROUND < len(text) else None]
     return " ".join(whole or around).encode(errors="replace")

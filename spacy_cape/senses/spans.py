@@ -1,7 +1,7 @@
 """Where words lie in a text as it is written, so that a tag can go after each."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..text.folding import fold, mark_pattern
 from ..text.words import PLAIN
 
 _WOULD_READ_AS_A_PRICE = re.compile(r"\$|[.,]\d")
+_CAPITAL_WITHIN = re.compile(r"[\w,;] \w[^\WA-Z]")
 
 
 def written_words(text: str) -> tuple[list[str], np.ndarray]:
@@ -29,6 +30,24 @@ def word_spans(text: str, ignored: Collection[str]) -> np.ndarray:
 def takes_a_tag(text: str, end: int) -> bool:
     """Whether `$1` after the word that ends here would read back as its sense."""
     return not _WOULD_READ_AS_A_PRICE.match(text, end)
+
+
+def case_signs(
+    texts: Sequence[str], cased: Sequence[bool], owners: list[int], spans: list[list[int]]
+) -> np.ndarray:
+    """1 for a word with a capital inside a sentence, -1 for one without, and 0 where none can tell.
+
+    Only the texts that are `cased` use capitals at all.
+    """
+    signs = [0] * len(owners)
+    for at, (owner, (start, _)) in enumerate(zip(owners, spans, strict=True)):
+        if cased[owner]:
+            text = texts[owner]
+            if text[start].islower():
+                signs[at] = -1
+            elif start > 1 and _CAPITAL_WITHIN.match(text, start - 2):
+                signs[at] = 1
+    return np.array(signs, dtype=np.float32)
 
 
 @cache

@@ -29,7 +29,7 @@ class Tagger:
     def __call__(self, texts: list[str]) -> list[str]:
         inventory = self.inventory
         if inventory.light and inventory.tagger == "light":
-            return rewritten(texts, inventory.light.tags(texts))
+            return rewritten(texts, inventory.light.tags(texts, inventory.min_probability))
 
         def tag() -> dict[str, np.ndarray]:
             found = encode_cached(texts, self.encoder, frozenset(inventory.ignored), keep=False)
@@ -48,7 +48,7 @@ def rewritten(texts: Sequence[str], tags: Sequence[Sequence[Tag]]) -> list[str]:
     done = []
     for text, own in zip(texts, tags, strict=True):
         parts, at = [], 0
-        for _, end, number in own:
+        for _, end, number, _ in own:
             parts.append(f"{text[at:end]}${number}")
             at = end
         done.append("".join([*parts, text[at:]]))

@@ -12,8 +12,12 @@ from .folders import BUNDLED, bundled_names
 from .tables import TABLE_FILE, load_table
 
 SENSES_FILE = "senses.safetensors"
-DEFAULT_SENSES = "en_senses_wiki_1"
-_CREDIT = "Examples are by Wikipedia's contributors, under CC BY-SA 3.0."
+DEFAULT_SENSES = "en_senses_wiki_2"
+BUNDLED_SENSES = ("en_senses_wiki_1", DEFAULT_SENSES)
+_CREDIT = (
+    "Examples are by Wikipedia's contributors, under CC BY-SA 3.0, or from public-domain novels. "
+    "Names come from Princeton WordNet and the Open English Wordnet team, under CC BY 4.0."
+)
 
 
 def inventory_archives(inventory: Inventory) -> Archives:
@@ -29,8 +33,8 @@ def read_inventory(files: Files) -> Inventory:
 
 
 @cache
-def bundled_inventory() -> Inventory:
-    return read_inventory(Files(BUNDLED / DEFAULT_SENSES))
+def bundled_inventory(name: str) -> Inventory:
+    return read_inventory(Files(BUNDLED / name))
 
 
 def bundle_inventory(inventory: Inventory) -> Path:
@@ -38,6 +42,7 @@ def bundle_inventory(inventory: Inventory) -> Path:
     archives = inventory_archives(replace(inventory.tagged_by("light"), credit=_CREDIT))
     if TABLE_FILE in archives:
         raise CapeError("Bundled senses must read a bundled model. Fit them without --model.")
+    (BUNDLED / DEFAULT_SENSES).mkdir(exist_ok=True)
     archives[SENSES_FILE].write(BUNDLED / DEFAULT_SENSES / SENSES_FILE)
     return BUNDLED / DEFAULT_SENSES
 

@@ -9,8 +9,10 @@ from typer import Argument, Option
 from ..._util.files import atomic_folder
 from ..._util.progress import log
 from ...errors import check_choice, warn_ignored
+from ...writers.text import json_line
 from ..application import command
 from ..options import EncoderName, Model
+from ..output import result_file
 from ..safety import check_outputs
 
 Results = Annotated[
@@ -109,17 +111,27 @@ def tune_segmenter(model: Model = "default") -> None:
 @command("Measure")
 def fetch(
     prefix: Annotated[
-        str, Argument(help="Fetch the sets whose names begin so, such as wiki-train.")
+        str, Argument(help="Fetch the sets whose names begin so, such as wiki-train,book.")
     ],
     out: Annotated[Path, Argument(help="The folder to write.")],
 ) -> None:
     """Get public data sets, verify their digests, and gather them in a folder."""
     from ...evaluate.data import sources
 
-    names = [name for name in sources.sources() if name.startswith(prefix)]
+    names = [name for name in sources.sources() if name.startswith(tuple(prefix.split(",")))]
     if not names:
         check_choice("The data set", prefix, sources.sources())
     with atomic_folder(out, "data set") as draft:
         for name in names:
             shutil.copytree(sources.fetch(name), draft / name, ignore=shutil.ignore_patterns(".*"))
             log.info("%s: %s", name, sources.sources()[name].credit)
+
+
+@command("Measure")
+def wordnet(out: Annotated[Path, Argument(help="The JSON Lines file to write.")]) -> None:
+    """Get Open English Wordnet, and write it as a glossary for fit-senses --seeds."""
+    from ...evaluate.data.wordnet import glossary_rows
+
+    check_outputs(files=[out])
+    with result_file(out) as file:
+        file.writelines(map(json_line, glossary_rows()))

@@ -1,5 +1,6 @@
 """`fit-senses`, `tag` and `senses`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -16,7 +17,7 @@ from ..output import result_file, show
 from ..records import each_shard, identity
 from ..safety import check_outputs
 
-Model = Annotated[str, Option(help="A pipeline from fit-senses, or default.")]
+Model = Annotated[str, Option(help="A pipeline from fit-senses, or the name of bundled senses.")]
 Tagger = Annotated[str, Option(help="light, transformer, or auto for the saved choice.")]
 GpuId = Annotated[int, Option(help="Encode on this GPU.")]
 
@@ -28,6 +29,9 @@ def fit_senses(
     encoder: Annotated[
         str, Option(help="A Hugging Face model's name or folder.")
     ] = DEFAULT_ENCODER,
+    seeds: Annotated[
+        Path | None, Option(help="A glossary to start from, with the columns word and gloss.")
+    ] = None,
     model: Annotated[str, Option(help="The CAPE model that the light tagger reads.")] = "default",
     tagger: Annotated[
         str, Option(help="The one to save as the choice: light or transformer.")
@@ -40,14 +44,15 @@ def fit_senses(
     reading: Reading,
 ) -> None:
     """Find the senses of a corpus's words. Run it again to go on after an interruption."""
-    from ...api.senses import Senses
+    from ...api.senses import Senses, inventory_of
     from ...store.pipelines import check_output
 
-    check_outputs(folders=[out], inputs=[corpus], models=[model, encoder])
+    check_outputs(folders=[out], inputs=[corpus, *filter(None, [seeds])], models=[model, encoder])
     check_output(out)
     found = Senses.fit(
         corpus,
         encoder,
+        seeds=seeds,
         model=model,
         tagger=tagger,
         lang=lang,
@@ -57,7 +62,7 @@ def fit_senses(
         **reading,
     )
     found.save(out)
-    log.info("Saved the senses of %d words to %s.", len(found.words), out)
+    log.info("Saved the senses of %d words to %s.", len(inventory_of(found).ambiguous), out)
 
 
 @command("Apply")
@@ -65,6 +70,9 @@ def tag(
     source: Input,
     model: Model = "default",
     tagger: Tagger = "auto",
+    min_probability: Annotated[
+        float | None, Option(help="Leave a word untagged if its sense is less probable.")
+    ] = None,
     output: Output = None,
     gpu_id: GpuId = -1,
     scheduler: Annotated[str | None, Option(help="Run the shards on this Dask scheduler.")] = None,
@@ -76,7 +84,7 @@ def tag(
     from ...senses.cache import SHARD_CHARS
 
     check_outputs(files=[output], inputs=[source], models=[model])
-    job = Senses.load(model, tagger=tagger, gpu_id=gpu_id).tag
+    job = Senses.load(model, tagger=tagger, min_probability=min_probability, gpu_id=gpu_id).tag
     as_json = (
         source.is_dir()
         or source.suffix.lower() == ".zip"
@@ -94,13 +102,14 @@ def tag(
 
 @command("Explore")
 def senses(word: str, model: Model = "default") -> None:
-    """List a word's senses, with example sentences."""
+    """List a word's senses, with their names and example sentences."""
     from ...api.senses import Senses, inventory_of
 
     inventory = inventory_of(Senses.load(model))
     found = inventory.senses_of(word)
-    for sense, examples in found.items():
-        show(sense, *(f"  {example}" for example in examples))
+    for sense in found:
+        named = f"{sense.tag}  {sense.name}, {sense.share:.0%}" if sense.name else sense.tag
+        show(named, *(f"  {example}" for example in sense.examples))
     if found and inventory.credit:
         log.info("%s", inventory.credit)
     if not found:

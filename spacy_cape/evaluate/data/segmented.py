@@ -65,7 +65,7 @@ def wiki50() -> list[Segmented]:
 def meetings(kind: str, tuning: bool = False) -> list[Segmented]:
     """QMSum's turns, with a boundary wherever a span of any topic starts."""
     documents = []
-    for path in files("qmsum", f"data/{kind}/*/*.json"):
+    for path in files("icsi" if kind == "Academic" else "qmsum", f"data/{kind}/*/*.json"):
         if (path.parent.name == "train") == tuning:
             meeting = json.loads(read_text(path))
             spans = chain(*(topic["relevant_text_span"] for topic in meeting["topic_list"]))
@@ -142,6 +142,11 @@ TEST_SETS: dict[str, Reader] = {
 }
 
 
+def long_meetings() -> list[Segmented]:
+    """ICSI's research meetings, of about a thousand turns."""
+    return meetings("Academic")
+
+
 def development_sets(words: int) -> dict[str, list[Segmented]]:
     """What settings are chosen on: a counterpart of each test set, of about so many words."""
     wiki = wiki_sections("wiki-dev")
@@ -151,6 +156,7 @@ def development_sets(words: int) -> dict[str, list[Segmented]]:
         "long articles": [article for article in wiki if article.words >= _LONG_ARTICLE],
         "committees": meetings("Committee", tuning=True),
         "design meetings": meetings("Product", tuning=True),
+        "research meetings": meetings("Academic", tuning=True),
         "dialogues": dialogues(tuning=True),
         "lectures": lectures(tuning=True),
     }

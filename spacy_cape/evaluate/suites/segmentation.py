@@ -1,6 +1,6 @@
 """Topic segmentation of prose and speech, and the calibration of its probabilities."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -19,7 +19,7 @@ from ...text.vocabulary import running_total
 from .. import peers
 from ..context import CAPE, Context
 from ..data import segmented
-from ..data.segmented import TEST_SETS, Segmented, scores, subsample
+from ..data.segmented import JOINED, TEST_SETS, Segmented, scores, subsample
 from ..results import Cell, Plot, Sheet, with_mean
 from ..tuning.segmenter import merit
 
@@ -28,8 +28,10 @@ Splitter = Callable[[list[str], int | None], list[int]]
 Sets = dict[str, list[Segmented]]
 _PENALTIES = (0.8, 1.0, 1.2, 1.4, 1.7, 2.0, 2.5, 3.0, 4.0, 6.0)
 _DIVISORS = (3, 4, 5, 7, 10, 14, 20)  # of the root of the number of words, to give a count
+_TILES = ((20, 10), (20, 6), (50, 6), (100, 4))  # words a sequence, and sequences a block
 _SAMPLE_WORDS, _TUNING_WORDS = 100_000, 50_000  # of each set
 _SLOW_TUNING_WORDS = 15_000
+_FOR_F1 = ", set for F1"
 _CALIBRATION_DOCUMENTS = 300
 _BINS = np.array([0, 0.02, 0.1, 0.2, 0.4, 0.6, 0.8, 1.0])
 _NOTE = (
@@ -64,13 +66,13 @@ def _whole_sets(context: Context, sets: Sets, development: Callable[[], Sets]) -
     def streaming(sentences: list[str], _: int | None) -> list[int]:
         return [c.sentence for c in changes_in([read(table, sentences)], table.dim, TUNING)]
 
-    others = context.available(
+    others = _peers(
+        context,
         {
-            "equal parts": lambda: _tuned(_counted(_equal_parts), development()),
-            "kernel change points over WordLlama": lambda: _kernel_splitter(
-                peers.wordllama(), development()
-            ),
-        }
+            "equal parts": lambda: _counted(_equal_parts),
+            "kernel change points over WordLlama": lambda: _kernel_splitters(peers.wordllama()),
+        },
+        development,
     )
     uncounted: dict[str, Splitter] = {
         "no boundaries": lambda *_: [],
@@ -78,23 +80,34 @@ def _whole_sets(context: Context, sets: Sets, development: Callable[[], Sets]) -
     }
     ours = {f"{CAPE}, constant variances": cape_splitter(constant), CAPE: cape_splitter(table)}
     yield _sheet("Segmentation", sets, uncounted | others | ours, given=False)
-    yield _sheet("Segmentation with the true count", sets, others | ours, given=True)
+    yield _sheet("Segmentation with the true count", sets, _countable(others) | ours, given=True)
+    if meetings := context.attempt("icsi", segmented.long_meetings):
+        yield _meetings_sheet(meetings, uncounted | others | {CAPE: ours[CAPE]})
+
+
+def _meetings_sheet(meetings: list[Segmented], splitters: dict[str, Splitter]) -> Sheet:
+    true, rows = sum(len(meeting.starts) for meeting in meetings), {}
+    for row, split in splitters.items():
+        found = [split(meeting.sentences, None) for meeting in meetings]
+        rows[row] = [sum(map(len, found)) / true, *scores(meetings, found)[:2]]
+    note = f"ICSI's {len(meetings)} validation meetings, which have {true} boundaries."
+    return Sheet("Long meetings", note, ["cuts for each true one", "F1", "Pk"], rows, (2, 1, 1))
 
 
 def _samples(context: Context, sets: Sets, development: Callable[[], Sets]) -> Iterator[Sheet]:
     """The slow rows, on a part of each set."""
 
-    def over_minilm() -> Splitter:
-        few = {name: subsample(d, _SLOW_TUNING_WORDS) for name, d in development().items()}
-        return _kernel_splitter(peers.minilm(), few)
+    def few() -> Sets:
+        return {name: subsample(d, _SLOW_TUNING_WORDS) for name, d in development().items()}
 
     sets = {name: subsample(documents, _SAMPLE_WORDS) for name, documents in sets.items()}
-    tiling = context.available({"TextTiling": _text_tiling})
-    rows = context.available({"kernel change points over MiniLM": over_minilm})
+    tiling = _peers(context, {"TextTiling": _text_tilings}, few)
+    over_minilm = {"kernel change points over MiniLM": lambda: _kernel_splitters(peers.minilm())}
+    rows = _peers(context, over_minilm, few)
     rows[CAPE] = cape_splitter(context.table)
     title = f"Segmentation of about {_SAMPLE_WORDS:,} words a set"
     yield _sheet(title, sets, tiling | rows, given=False)
-    yield _sheet(f"{title}, with the true count", sets, rows, given=True)
+    yield _sheet(f"{title}, with the true count", sets, _countable(rows), given=True)
 
 
 def _sheet(title: str, sets: Sets, splitters: dict[str, Splitter], given: bool) -> Sheet:
@@ -115,9 +128,25 @@ def _found(split: Splitter, sets: Sets, given: bool = False) -> dict[str, list[l
     }
 
 
-def _tuned(choices: Iterable[Splitter], development: Sets) -> Splitter:
-    """The best choice, by the measure that our own constants were chosen by."""
-    return max(choices, key=lambda split: merit(development, _found(split, development)))
+def _peers(
+    context: Context,
+    getters: dict[str, Callable[[], list[Splitter]]],
+    development: Callable[[], Sets],
+) -> dict[str, Splitter]:
+    """Each at its best setting by the measure that chose ours, and at its best for F1 alone."""
+    rows = {}
+    for name, choices in context.available(getters).items():
+        sets = development()
+        found = [_found(split, sets) for split in choices]
+        f1 = [sum(scores(sets[s], own[s]).f1 for s in sets if s != JOINED) for own in found]
+        rows[name] = choices[int(np.argmax([merit(sets, own) for own in found]))]
+        rows[name + _FOR_F1] = choices[int(np.argmax(f1))]
+    return rows
+
+
+def _countable(splitters: dict[str, Splitter]) -> dict[str, Splitter]:
+    """Given the count, a peer's settings all do the same."""
+    return {row: split for row, split in splitters.items() if not row.endswith(_FOR_F1)}
 
 
 def _counted(split: Splitter) -> list[Splitter]:
@@ -134,7 +163,7 @@ def _equal_parts(sentences: list[str], count: int | None) -> list[int]:
     return np.linspace(0, len(sentences), (count or 1) + 1)[1:-1].round().astype(int).tolist()
 
 
-def _kernel_splitter(encode: peers.Encode, development: Sets) -> Splitter:
+def _kernel_splitters(encode: peers.Encode) -> list[Splitter]:
     ruptures = peers.peer_module("ruptures")
 
     @cache
@@ -150,23 +179,23 @@ def _kernel_splitter(encode: peers.Encode, development: Sets) -> Splitter:
         return (search.predict(n_bkps=count - 1) if count else search.predict(pen=penalty))[:-1]
 
     penalised = [partial(split, penalty=penalty) for penalty in _PENALTIES]
-    return _tuned([*penalised, *_counted(split)], development)
+    return [*penalised, *_counted(split)]
 
 
-def _text_tiling() -> Splitter:
-    """NLTK's, with its defaults. Each sentence is a paragraph, so that it may cut after any."""
+def _text_tilings() -> list[Splitter]:
+    """NLTK's, at several sizes. Each sentence is a paragraph, so that it may cut after any."""
     from spacy.lang.en import STOP_WORDS
 
-    tiler = peers.peer_module("nltk.tokenize").TextTilingTokenizer(stopwords=STOP_WORDS)
+    tiling = peers.peer_module("nltk.tokenize").TextTilingTokenizer
 
-    def split(sentences: list[str], _: int | None) -> list[int]:
+    def split(tiler: Any, sentences: list[str], _: int | None) -> list[int]:
         try:
             tiles = tiler.tokenize("\n\n".join(sentences))
         except ValueError:  # The text is shorter than its smoothing window.
             return []
         return np.cumsum([len(tile.strip().split("\n\n")) for tile in tiles[:-1]]).tolist()
 
-    return split
+    return [partial(split, tiling(w, k, stopwords=STOP_WORDS)) for w, k in _TILES]
 
 
 def _calibration(table: Table) -> Iterator[Sheet | Plot]:

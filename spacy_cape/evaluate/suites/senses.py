@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import mode
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
@@ -14,14 +15,14 @@ from ...senses.contexts import Contexts, Words
 from ...senses.encoder import TokenEncoder
 from ...senses.light import LightTagger, Tag, fit_rule
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
-from ...store.inventories import bundled_inventory
+from ...store.inventories import BUNDLED_SENSES, DEFAULT_SENSES, bundled_inventory
 from ...text.vectors import WordVectors
 from .. import peers
 from ..context import Context
 from ..data.ambiguous import TUNING_WORDS, AmbiguousWord, ambiguous_words
 from ..results import Cell, Sheet, with_mean
 
-_FOLDS = 10
+_FOLDS, _LEAST_PROBABILITIES = 10, (0, 0.6, 0.8, 0.95)
 Guesses = Sequence[np.ndarray]  # for each word, its sense in each sentence
 
 
@@ -50,26 +51,44 @@ def senses(context: Context) -> Iterator[Sheet]:
         rows,
         (2, 2, 1),
     )
-    yield _bundled(words)
 
 
-def _bundled(words: list[AmbiguousWord]) -> Sheet:
-    inventory = bundled_inventory()
-    assert inventory.light
-    covered = [word for word in words if inventory.covers(word.word)]
-    lacking = [word.word for word in words if not inventory.covers(word.word)]
-    guesses = {
-        "one sense a word": [np.zeros_like(word.senses) for word in covered],
-        "the bundled senses": [senses_at(w, inventory.light.tags(w.sentences)) for w in covered],
+def bundled_senses(context: Context) -> Iterator[Sheet]:
+    """A word that the senses lack scores 0, and one with a single true sense is left out."""
+    every = ambiguous_words()
+    parts = {"tuning": every[:TUNING_WORDS], "test": every[TUNING_WORDS:]}
+    for part, words in parts.items():
+        words = [word for word in words if len(set(word.senses)) > 1]
+        rows = {"one sense a word": with_mean([0.0] * len(words))}
+        for name in BUNDLED_SENSES:
+            light = bundled_inventory(name).light
+            assert light
+            rows[name] = with_mean(
+                _scores(words, [senses_at(w, light.tags(w.sentences)) for w in words])
+            )
+        note = f"Adjusted Rand index of the light tagger on CoarseWSD-20's {part} words."
+        columns = [*(word.word for word in words), "mean"]
+        yield Sheet(f"The bundled senses: {part} words", note, columns, rows, 2)
+    yield _calibration(words)
+
+
+def _calibration(words: list[AmbiguousWord]) -> Sheet:
+    light, tagged = bundled_inventory(DEFAULT_SENSES).light, []
+    assert light
+    for word in words:
+        found = zip(word.starts, word.senses, light.tags(word.sentences), strict=True)
+        own = [(t[2], true, t[3]) for start, true, tags in found for t in tags if t[0] == start]
+        for sense in {sense for sense, _, _ in own}:
+            meant = mode(true for k, true, _ in own if k == sense)
+            tagged += [(said, true == meant) for k, true, said in own if k == sense]
+    said, right = np.array(tagged, dtype=float).reshape(-1, 2).T
+    rows = {
+        f"min_probability = {least}": [100 * a.mean() for a in (kept, said[kept], right[kept])]
+        for least in _LEAST_PROBABILITIES
+        if (kept := said >= least).any()
     }
-    return Sheet(
-        "The bundled senses",
-        "Adjusted Rand index of the light tagger on those of the same words that the bundled "
-        f"senses cover. They lack: {', '.join(lacking) or 'none'}.",
-        [*(word.word for word in covered), "mean"],
-        {row: with_mean(_scores(covered, found)) for row, found in guesses.items()},
-        2,
-    )
+    note = "On the test words. A tag is right if its use has its sense's commonest true label."
+    return Sheet("The senses' probabilities", note, ["% tagged", "% said", "% right"], rows)
 
 
 def encoded_words(
@@ -95,10 +114,11 @@ def light_guesses(vectors: WordVectors, word: AmbiguousWord, taught: np.ndarray)
     """Each sentence's sense, by a light tagger that was fitted on other sentences."""
     every = Words.of(word.sentences)
     places = every.places(range(len(taught)), np.array(word.starts))
-    contexts, guesses = Contexts(vectors).at(every, places), np.zeros_like(taught)
+    around = Contexts(vectors)
+    contexts, guesses = around.at(every, places), np.zeros_like(taught)
     for fit, check in KFold(_FOLDS).split(taught):
         rule = fit_rule(contexts[fit], taught[fit], taught.max() + 1)[0]
-        tags = LightTagger.of(vectors, {word.word: rule}).tags(word.sentences)
+        tags = LightTagger.of(around, {word.word: rule}).tags(word.sentences)
         guesses[check] = senses_at(word, tags)[check]
     return guesses
 
@@ -106,7 +126,7 @@ def light_guesses(vectors: WordVectors, word: AmbiguousWord, taught: np.ndarray)
 def senses_at(word: AmbiguousWord, tags: list[list[Tag]]) -> np.ndarray:
     """The sense of the word itself in each sentence. Untagged, it has the first."""
     pairs = zip(word.starts, tags, strict=True)
-    return np.array([next((k for at, _, k in own if at == start), 0) for start, own in pairs])
+    return np.array([next((k for at, _, k, _ in own if at == start), 0) for start, own in pairs])
 
 
 def _scores(words: list[AmbiguousWord], found: Guesses) -> list[float]:

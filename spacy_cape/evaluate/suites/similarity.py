@@ -112,6 +112,11 @@ def _matched(context: Context, book: CodeBook) -> dict[str, float]:
     found = {"TF-IDF": (words(book.texts) @ words(book.concepts).T).toarray()}
     for row, encode in context.encoders().items():
         found[row] = unit_rows(encode(book.texts)) @ unit_rows(encode(book.concepts)).T
+    if context.full:
+        models: dict[str, Cape | Senses] = {SCDV: Cape(context.table), SENSES: Senses.load()}
+        for row, model in models.items():
+            fit = Scdv.fit(book.texts + book.concepts, model, threads=1)
+            found[row] = (fit.encode(book.texts) @ fit.encode(book.concepts).T).toarray()
     ours = Classifier.from_names(book.concepts, book.texts, Cape(context.table), multi_label=True)
     found["Classifier"] = ours.predict_proba(book.texts)
     return {row: 100 * roc_auc_score(truth, each[texts, concepts]) for row, each in found.items()}

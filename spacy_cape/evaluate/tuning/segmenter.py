@@ -18,14 +18,16 @@ from .climbing import climb
 
 Found = dict[str, list[list[int]]]  # the cuts in each document of each set
 
-_START = SegmenterTuning(200.0, 0.75, 15.0, 50.0, 2.0, 0.5, 0.5, 0.2, 6000.0, 0.7, 60.0, 2.0)
+_START = SegmenterTuning(
+    *(200.0, 0.75, 33.0, 50.0, 2.0, 0.5, 0.5, 180.0, 0.3, 6000.0, 0.7, 0.1, 2200.0, 60.0, 2.0)
+)
 _STREAM = ("stream_sharpness", "stream_price")
 _SHARES = ("centring", "trust", "sure")
-_LEAST_GAIN = 0.05  # A smaller one is chance.
-_WORDS = 200_000  # of each set
+_LEAST_GAIN = 0.25  # A smaller one is chance.
+_WORDS = 450_000  # of each set
 _FEW, _ONE = "three passages", "one section"
 _SHORT_TEXTS, _SECTION_WORDS = 100, range(60, 300)
-_WEAK_F1 = 30
+_WEAK_F1, _PK_WEIGHT = 30, 2.5
 
 
 def tune(table: Table) -> tuple[SegmenterTuning, Sheet]:
@@ -53,7 +55,7 @@ def merit(sets: Mapping[str, list[Segmented]], found: Found) -> float:
     """High F1 and low Pk on real documents, with no kind of text given up for the others."""
     scored = {name: scores(documents, found[name]) for name, documents in sets.items()}
     real = [score for name, score in scored.items() if name not in (JOINED, _FEW, _ONE)]
-    total = np.mean([f1 - 1.5 * pk - 2 * max(_WEAK_F1 - f1, 0) for f1, pk, _ in real])
+    total = np.mean([f1 - _PK_WEIGHT * pk - 2 * max(_WEAK_F1 - f1, 0) for f1, pk, _ in real])
     total -= scored[JOINED].pk
     if _ONE in sets:
         total += (_left_whole(found[_ONE]) - scored[_FEW].pk) / 10

@@ -1,0 +1,105 @@
+"""What the bundled senses make of everyday sentences. Every text here is model-written."""
+
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import spacy
+from support import ROOT, cli
+
+from spacy_cape import CapeError, Senses
+
+EVERYDAY = Path(__file__).parent / "fixtures/everyday_senses.csv"
+CRANES = ["It was a crane.", "The crane nests in marshes, like other wading birds."]
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("cape_senses")
+    return nlp
+
+
+def tokens(nlp, text, word):
+    return [token for token in nlp(text) if token.lower_ == word]
+
+
+@pytest.fixture(scope="module")
+def fitting(nlp):
+    """How many of the everyday sentences get a sense whose name fits."""
+    with EVERYDAY.open(encoding="utf8") as file:
+        rows = list(csv.DictReader(file))
+    right = 0
+    for row in rows:
+        doc, start = nlp(row["sentence"].replace("*", "")), row["sentence"].index("*")
+        (token,) = (token for token in doc if token.idx == start)
+        right += token._.cape_sense_name in row["fitting"].split("|")
+    assert len(rows) == 100
+    return right
+
+
+def test_everyday_sentences_score_what_the_manual_says(fitting):
+    assert f"everyday_senses.csv`, {fitting} get" in (ROOT / "docs/papers.md").read_text("utf8")
+
+
+@pytest.mark.xfail(strict=True, reason="Some common words and senses are still missing.")
+def test_85_everyday_sentences_get_a_sense_whose_name_fits(fitting):
+    assert fitting >= 85
+
+
+def test_one_sentence_can_hold_two_senses_of_a_word(nlp):
+    text = "After fishing from the river bank, she paid the cheque into her bank."
+    river, money = (token._.cape_sense_name for token in tokens(nlp, text, "bank"))
+    assert "slope" in river and "financial" in money
+
+
+def test_a_plural_shares_its_singulars_senses(nlp):
+    senses = Senses.load()
+    as_written = [s._replace(tag=s.tag.replace("$", "s$")) for s in senses.senses("crane")]
+    assert senses.senses("cranes") == as_written != []
+    for text in ("Two {} lifted the steel beams.", "The {} nested in the marsh."):
+        one, many = (tokens(nlp, text.format(word), word)[0] for word in ("crane", "cranes"))
+        assert one._.cape_sense == many._.cape_sense is not None
+
+
+def test_a_doubtful_word_is_left_untagged(nlp):
+    doubtful, sure = (tokens(nlp, text, "crane")[0]._.cape_sense_probability for text in CRANES)
+    assert doubtful < 0.9 < sure <= 1
+    expected = [False, True]
+    careful = spacy.blank("en")
+    careful.add_pipe("cape_senses", config={"min_probability": 0.9})
+    for tagged in (
+        Senses.load().tag(CRANES, min_probability=0.9),
+        Senses.load(min_probability=0.9).tag(CRANES),
+        [careful(text)._.cape_sense_text for text in CRANES],
+        cli("tag", "-", "--min-probability", 0.9, stdin="\n".join(CRANES)).stdout.splitlines(),
+    ):
+        assert ["crane$" in text for text in tagged] == expected
+    with pytest.raises(CapeError, match="min_probability"):
+        Senses.load(min_probability=90)
+
+
+def test_senses_are_few_and_each_has_a_short_name_of_its_own():
+    senses = Senses.load()
+    every = {own[0].tag: [sense.name for sense in own] for own in map(senses.senses, senses.words)}
+    assert np.mean([len(names) for names in every.values()]) <= 4
+    for names in every.values():
+        assert len(set(names)) == len(names) and all(0 < len(name) <= 60 for name in names)
+
+
+def test_words_that_only_vary_in_grammar_are_left_whole():
+    assert not re.search(r"(sat|twice)\$", Senses.load().tag(["She sat down twice."])[0])
+
+
+def test_the_first_bundled_senses_load_by_name():
+    first = Senses.load("en_senses_wiki_1")
+    assert first.fingerprint == "344736b0adcdb86c" != Senses.load().fingerprint
+
+
+@pytest.mark.parametrize("name", ["en_senses_wiki_1", "en_senses_wiki_2"])
+def test_a_bundle_is_small_and_its_card_describes_it(name):
+    folder = ROOT / "spacy_cape/models" / name
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 8_000_000
+    assert Senses.load(name).fingerprint in (folder / "README.md").read_text("utf8")
