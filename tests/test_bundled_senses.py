@@ -103,3 +103,9 @@ def test_a_bundle_is_small_and_its_card_describes_it(name):
     folder = ROOT / "spacy_cape/models" / name
     assert sum(file.stat().st_size for file in folder.iterdir()) <= 8_000_000
     assert Senses.load(name).fingerprint in (folder / "README.md").read_text("utf8")
+
+
+def test_the_component_can_be_made_without_min_probability(nlp):
+    kind, blank = type(nlp.get_pipe("cape_senses")), spacy.blank("en")
+    doc = kind(blank, "senses", None, "auto", False, -1)(blank(CRANES[0]))
+    assert "crane$" in doc._.cape_sense_text

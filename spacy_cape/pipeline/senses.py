@@ -83,7 +83,7 @@ class CapeSenses(Component):
         tagger: str,
         set_norm: bool,
         gpu_id: int,
-        min_probability: float | None,
+        min_probability: float | None = None,
     ) -> None:
         super().__init__(nlp, name, model)
         check_choice("tagger", tagger, TAGGERS)
