@@ -97,7 +97,7 @@ commands:
   - name: fit-senses
     help: Find the bundled senses with BERT. It needs the int8 extra.
     script:
-      - python -m spacy_cape fit-senses ${vars.senses}_texts ${vars.senses} --seeds ${vars.senses}_seeds.jsonl --words 2000 --min-count 100 --int8 --tau 0.82
+      - python -m spacy_cape fit-senses ${vars.senses}_texts ${vars.senses} --seeds ${vars.senses}_seeds.jsonl --words 2500 --min-count 100 --int8 --tau 0.82
     deps: ["${vars.senses}_texts", "${vars.senses}_seeds.jsonl", spacy_cape]
     outputs: ["${vars.senses}"]
 

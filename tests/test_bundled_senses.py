@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -28,25 +29,27 @@ def tokens(nlp, text, word):
 
 @pytest.fixture(scope="module")
 def fitting(nlp):
-    """How many of the everyday sentences get a sense whose name fits."""
+    """How many everyday sentences get a sense whose name fits, in the test and the tuning part."""
     with EVERYDAY.open(encoding="utf8") as file:
         rows = list(csv.DictReader(file))
-    right = 0
+    right = Counter()
     for row in rows:
         doc, start = nlp(row["sentence"].replace("*", "")), row["sentence"].index("*")
         (token,) = (token for token in doc if token.idx == start)
-        right += token._.cape_sense_name in row["fitting"].split("|")
-    assert len(rows) == 100
+        right[row["part"]] += token._.cape_sense_name in row["fitting"].split("|")
+    assert Counter(row["part"] for row in rows) == {"tuning": 100, "test": 100}
     return right
 
 
 def test_everyday_sentences_score_what_the_manual_says(fitting):
-    assert f"everyday_senses.csv`, {fitting} get" in (ROOT / "docs/papers.md").read_text("utf8")
+    manual = " ".join((ROOT / "docs/papers.md").read_text("utf8").split())
+    assert f"{fitting['test']} get a sense whose name fits" in manual
+    assert f"tuning, {fitting['tuning']} do" in manual
 
 
-@pytest.mark.xfail(strict=True, reason="Some common words and senses are still missing.")
+@pytest.mark.xfail(strict=True, reason="Senses are missing, and a short sentence can mislead.")
 def test_85_everyday_sentences_get_a_sense_whose_name_fits(fitting):
-    assert fitting >= 85
+    assert fitting["test"] >= 85
 
 
 def test_one_sentence_can_hold_two_senses_of_a_word(nlp):

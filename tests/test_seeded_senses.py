@@ -13,6 +13,7 @@ from spacy_cape import CapeError, CapeWarning, Senses
 from spacy_cape._kernels.scoring import best_rules
 from spacy_cape._util.vectors import unit_rows
 from spacy_cape.api.cape import table_of
+from spacy_cape.api.senses import inventory_of
 from spacy_cape.senses.contexts import Contexts, Words
 from spacy_cape.senses.light import fit_sharpness
 from spacy_cape.senses.seeded.evidence import SenseEvidence
@@ -20,6 +21,7 @@ from spacy_cape.senses.seeded.glossary import Seed, read_glossary
 from spacy_cape.senses.seeded.grouping import NAME, sense_groups
 from spacy_cape.senses.seeded.seeking import WordUses
 from spacy_cape.senses.seeded.tuning import TUNING
+from spacy_cape.store.inventories import abridged
 
 GLOSSARY = SAMPLE / "glossary.csv"
 AROUND = {
@@ -58,6 +60,17 @@ def test_a_glossarys_words_get_its_senses_and_no_other_word_does(seeded):
     assert names_in(seeded, "Why is there a charge of ten dollars?") == ["payment"]
     examples = {sense.name: sense.examples for sense in seeded.senses("charge")}
     assert examples["battery"] and all("refund" not in text for text in examples["battery"])
+
+
+def test_senses_are_abridged_for_the_bundle_and_tag_as_before(seeded):
+    whole = inventory_of(seeded)
+    small = abridged(whole)
+    assert len(small.to_archive().to_bytes()) < len(whole.to_archive().to_bytes())
+    assert max(map(len, small.examples.values())) == 2 < max(map(len, whole.examples.values()))
+    assert len(np.unique(small.centres)) < len(np.unique(whole.centres)) / 3
+    assert small.light.tags(TEXTS) == whole.light.tags(TEXTS)
+    found = whole.load_encoder().encode(TEXTS)
+    assert small.nearest(TEXTS, found) == whole.nearest(TEXTS, found)
 
 
 def test_a_gloss_stands_in_for_a_sense_that_the_corpus_lacks(tiny_encoder):
@@ -124,15 +137,22 @@ def test_plurals_are_regular_unless_given_and_belong_to_one_word(tmp_path):
     assert [word.forms[1:] for word in other] == [(), (), ("mice",), (), ()]
 
 
+NEAR_0, VAGUE = 16, 17
+
+
 def grouped(clusters, seeds):
     """A cluster is 20 uses: their axis to the transformer, their topic's axis, and their spelling.
 
-    The topic of seed n is axis n.
+    The topic of seed n is axis n. `NEAR_0` has a cosine of 0.8 with axis 0, and `VAGUE` uses each
+    have a topic of their own.
     """
-    draw, axes = np.random.default_rng(0), np.eye(16, dtype="f4")
+    draw, axes = np.random.default_rng(0), np.eye(18, 40, dtype="f4")
+    axes[NEAR_0] = 0.8 * axes[0] + 0.6 * axes[NEAR_0]
     seen, topics, spellings = (np.repeat(column, 20) for column in zip(*clusters, strict=True))
-    vectors = unit_rows(axes[seen] + draw.normal(0, 0.05, (len(seen), 16)).astype("f4"))
-    used = WordUses(spellings.tolist(), np.zeros(len(seen), int), axes[topics])
+    vectors = unit_rows(axes[seen] + draw.normal(0, 0.05, (len(seen), 40)).astype("f4"))
+    about = axes[topics]
+    about[topics == VAGUE] = np.eye(40)[20:][: (topics == VAGUE).sum()]
+    used = WordUses(spellings.tolist(), np.zeros(len(seen), int), about)
     own = axes[: len(seeds)]
     evidence = SenseEvidence(used, np.ones(len(seen), bool), vectors, own, own, 0 * own)
     return {(*sorted(g.votes),): len(g.uses) for g in sense_groups(seeds, evidence, 0.7, TUNING)}
@@ -145,6 +165,17 @@ def test_the_transformer_confirms_seeds_merges_them_and_adds_to_them():
     assert grouped([(0, 0, "word"), (1, 0, "word"), (2, 1, "word")], two) == {(0,): 40, (1,): 20}
     assert grouped([(0, 0, "word"), (1, 9, "Word")], two[:1]) == {(0,): 20, (NAME,): 20}
     assert list(grouped([(0, 0, "word"), (1, 9, "word")], two[:1]).values()) == [20, 20]
+
+
+def test_a_sense_inside_anothers_cluster_leaves_it_if_the_transformer_sees_a_difference():
+    seeds = [Seed("germ"), Seed("program", rare=True)]
+    assert grouped([(0, 0, "word"), (NEAR_0, 1, "word")], seeds) == {(0,): 20, (1,): 20}
+    assert grouped([(0, 0, "word"), (0, 1, "word")], seeds) == {(0,): 40}
+
+
+def test_a_cluster_with_no_seed_and_no_topic_is_a_sense_only_as_a_name():
+    assert grouped([(0, 0, "word"), (1, VAGUE, "word")], [Seed("one")]) == {(0,): 20}
+    assert grouped([(0, 0, "word"), (1, VAGUE, "Word")], [Seed("one")]) == {(0,): 20, (NAME,): 20}
 
 
 def test_an_unused_seed_is_kept_unless_it_is_rare():

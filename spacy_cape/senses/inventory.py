@@ -204,7 +204,7 @@ class Inventory:
         tags: list[list[Tag]] = [[] for _ in texts]
         owners = occurrences.owners
         for at, word in enumerate(occurrences.words(texts)):
-            if (centres := self._centres_by_word.get(self.forms.get(word, word))) is not None:
+            if (centres := self.centres_by_word.get(self.forms.get(word, word))) is not None:
                 start, end = occurrences.spans[at].tolist()
                 if takes_a_tag(texts[owners[at]], end):
                     sense = int((centres @ occurrences.vectors[at]).argmax())
@@ -212,11 +212,13 @@ class Inventory:
         return tags
 
     def to_archive(self) -> archive.Archive:
-        arrays = deflated("examples", np.frombuffer(json.dumps(self.examples).encode(), np.uint8))
+        meta, arrays = self._meta(), dict[str, np.ndarray]()
+        for name, texts in (("examples", self.examples), ("names", meta.pop("names", {}))):
+            arrays |= deflated(name, np.frombuffer(json.dumps(texts).encode(), np.uint8))
         for name, array in self._arrays().items():
-            arrays |= deflated(name, array) if array.dtype == np.int8 else {name: array}
+            arrays |= {name: array} if array.dtype == np.float16 else deflated(name, array)
         extra = None if self.tagger == "light" else "senses"
-        return archive.Archive(KIND, self._meta(), arrays, extra)
+        return archive.Archive(KIND, meta, arrays, extra)
 
     @classmethod
     def load(cls, source: archive.Source, vectors_of: Callable[[str], WordVectors]) -> "Inventory":
@@ -228,8 +230,8 @@ class Inventory:
             if "vectors" in meta:
                 sizes = {word: len(rows) for word, rows in _ambiguous(vocabulary).items()}
                 light = LightTagger.from_saved(vectors_of(meta["vectors"]), sizes, meta, arrays)
-            if "examples" in arrays:
-                meta["examples"] = json.loads(arrays["examples"].tobytes())
+            for name in arrays.keys() & {"examples", "names"}:
+                meta[name] = json.loads(arrays[name].tobytes())
             fields = {name: meta[name] for name in (*_FIELDS, *_LATER_FIELDS, "examples")}
             return cls(vocabulary, arrays["centres"], light=light, **fields)
 
@@ -245,7 +247,7 @@ class Inventory:
         return {"centres": self.centres, **self.vocabulary.arrays, **light}
 
     @cached_property
-    def _centres_by_word(self) -> dict[str, np.ndarray]:
+    def centres_by_word(self) -> dict[str, np.ndarray]:
         rows = [row for rows in self.ambiguous.values() for row in rows]
         senses = (self.centres[rows] if self.has_every_centre else self.centres).astype("f4")
         ends = np.cumsum([len(rows) for rows in self.ambiguous.values()], dtype=int)

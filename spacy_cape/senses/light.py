@@ -18,7 +18,7 @@ from .spans import case_signs, takes_a_tag
 
 Tag = tuple[int, int, int, float | None]  # a word's start and end, its sense, and how sure that is
 _RIDGE = 1.5
-_LEVELS = 15  # of a weight, on each side of zero; few, so that they compress
+_LEVELS = 11  # of a weight, on each side of zero; few, so that they compress
 _BLOCK = 2048  # contexts that are held at once
 USUAL_SHARPNESS = 4.0  # log odds for each unit of score
 _SHARPNESSES = np.geomspace(1, 10, 48)

@@ -11,7 +11,7 @@ from ..encoder import TokenEncoder
 from .glossary import Headword
 from .seeking import WordUses, fitting_uses
 
-_RANDOM_USES, _UNREAD_USES = 56, 500
+_RANDOM_USES, _UNREAD_USES = 56, 2000
 _SOUGHT_USES, _USES_A_SEED = 80, (3, 8)
 _EXAMPLES_A_SEED = 2
 _WORDS_AROUND = 8

@@ -27,10 +27,12 @@ from .tuning import TUNING, SeededTuning
 
 _SENTENCES, _WORDS_A_SENTENCE = 4_000_000, range(4, 61)
 _SEARCHED, _GLANCED = 10_000, 600  # sentences of a word: for its senses, and for choosing it
-_COMMON_COUNT, _FAVOUR_FOR_COMMON = 5000, 0.2
+_COMMON_COUNT, _FAVOUR_FOR_COMMON = 5000, 0.1
 _CALIBRATION_WORDS = 200
 _BEYOND_A_REPEAT = 0.25
 _SHOWN_WORDS = 5
+_LONG_KIND = 24  # characters, beyond which a name has one keyword and not two
+_NAME_COHERENCE = 0.08  # With less, a name is many people's, and no keyword describes it.
 
 
 def fit_seeded(
@@ -134,11 +136,14 @@ def _name(
     topic, texts = group.topic(evidence), [evidence.uses.sentences[use] for use in group.uses]
     if group.lead == NAME and (usual := usual_name(word.pattern, texts)):
         return f"name ({usual})"
+    if group.lead == NAME and group.coherence(evidence) < _NAME_COHERENCE:
+        return "proper name"
     kind = "name" if group.lead == NAME else plainest(seed.kinds, topic, vectors) if seed else ""
-    # The gloss counts as a third of the texts, so that a name leans on the dictionary.
-    texts += [seed.gloss] * (1 + len(texts) // 2) if seed else []
-    count = 1 if seed and kind else 2
-    shown = ", ".join(keywords(texts, topic, vectors, taken, count, f"{word.word} {kind}"))
+    # One word says what the glossary means, and the other what the uses are about.
+    gloss = [seed.gloss] if seed else []
+    said = keywords(gloss, topic, vectors, taken, 1, f"{word.word} {kind}")
+    beside, more = " ".join([word.word, kind, *said]), 2 - len(said) - (len(kind) > _LONG_KIND)
+    shown = ", ".join(said + keywords(texts or gloss, topic, vectors, taken, more, beside))
     return f"{kind} ({shown})" if kind and shown else kind or shown or word.word
 
 

@@ -44,6 +44,10 @@ class Group(NamedTuple):
         trust = len(self.uses) / (len(self.uses) + _FEWEST_USES)
         return unit_rows(trust * used + 0.7 * self.gloss_topic(evidence))
 
+    def coherence(self, evidence: SenseEvidence) -> float:
+        """How alike the topics of its uses are."""
+        return _mean_cosine(evidence.uses.topics[self.uses])
+
     def centre(self, evidence: SenseEvidence) -> np.ndarray:
         """In the transformer's terms. Where there are no uses, the glossary's texts stand in."""
         if self.uses:
@@ -65,7 +69,7 @@ def sense_groups(
 
     def worth(group: Group) -> float:
         common = tuning.least_share * (not rare[group.seeds].all())
-        return group.share(evidence) + common + _fit(group, evidence) / 10
+        return group.share(evidence) + common + tuning.fit_worth * _support(group, evidence)
 
     kept = sorted(groups, key=worth, reverse=True)[: tuning.most_senses]
     return sorted(kept, key=lambda group: group.share(evidence), reverse=True)
@@ -83,10 +87,17 @@ def _matched(
     found: dict[int, list[int]] = defaultdict(list)
     for cluster in np.unique(clusters).tolist():
         uses = np.flatnonzero(clusters == cluster)
-        fits = evidence.seed_topics @ evidence.uses.topics[uses].mean(axis=0)
-        alike = evidence.examples @ evidence.vectors[uses].mean(axis=0)
-        alike = shown * (alike - alike.sum() / max(shown.sum(), 1))
-        seed = int((fits + tuning.example_weight * alike - tuning.rare_handicap * rare).argmax())
+        each = evidence.uses.topics[uses] @ evidence.seed_topics.T
+        centre = evidence.vectors[uses].mean(axis=0)
+        alike = evidence.examples @ centre
+        alike = tuning.example_weight * shown * (alike - alike.sum() / max(shown.sum(), 1))
+        alike += tuning.gloss_vector_weight * evidence.glosses @ centre
+        fits = each.mean(axis=0)
+        seed = int((fits + alike - tuning.rare_handicap * rare).argmax())
+        owners = _owners(each, evidence.vectors[uses], seed, tuning)
+        for other in np.unique(owners[owners != seed]).tolist():
+            found[other] += uses[owners == other].tolist()
+        uses = uses[owners == seed]
         if capitals[uses].mean() > _NAME_CAPITALS and fits[seed] < tuning.least_name_fit:
             found[NAME] += uses.tolist()
         elif fits[seed] < tuning.least_fit:
@@ -98,6 +109,29 @@ def _matched(
         Group(uses, {seed: float(votes[uses].sum()) * (2 if seed >= 0 and not rare[seed] else 1)})
         for seed, uses in found.items()
     ]
+
+
+def _owners(fits: np.ndarray, vectors: np.ndarray, seed: int, tuning: SeededTuning) -> np.ndarray:
+    """The seed of each of a cluster's uses, since a rare sense can lie inside a common one.
+
+    Uses that fit another seed much better go to it, if the transformer sets them apart too.
+    """
+    best, owners = fits.argmax(axis=1), np.full(len(fits), seed)
+    strays = fits.max(axis=1) > np.maximum(fits[:, seed] + tuning.stray_lead, tuning.lone_fit)
+    for other in np.unique(best[strays]):
+        leaving = strays & (best == other)
+        if leaving.sum() > 1 and not strays.all():
+            own = vectors[leaving]
+            across = own.mean(axis=0) @ vectors[~strays].mean(axis=0)
+            if _mean_cosine(own) > across + tuning.stray_gap:
+                owners[leaving] = other
+    return owners
+
+
+def _mean_cosine(rows: np.ndarray) -> float:
+    """Between two different rows, all of which have unit length."""
+    total, count = rows.sum(axis=0), len(rows)
+    return float((total @ total - count) / max(count * (count - 1), 1))
 
 
 def _merged(
@@ -132,14 +166,18 @@ def _merged(
 def _is_attested(
     group: Group, rare: np.ndarray, evidence: SenseEvidence, tuning: SeededTuning
 ) -> bool:
+    if group.lead < NAME and group.coherence(evidence) < tuning.least_coherence:
+        return False
     if len(group.uses) >= _FEWEST_USES and group.share(evidence) >= tuning.least_share:
         return True
     if group.lead >= 0 and not rare[group.seeds].all():
         return len(group.uses) > 1
-    return len(group.uses) >= _FEWEST_USES and _fit(group, evidence) > tuning.confirming_fit
+    return len(group.uses) >= _FEWEST_USES and _support(group, evidence) > tuning.least_support
 
 
-def _fit(group: Group, evidence: SenseEvidence) -> float:
-    if group.lead < 0 or not group.uses:
+def _support(group: Group, evidence: SenseEvidence) -> float:
+    """How its uses fit its seed. A few count for less, since some would fit by chance."""
+    if group.lead < 0:
         return 0
-    return float(evidence.uses.topics[group.uses].mean(axis=0) @ evidence.seed_topics[group.lead])
+    fits = evidence.uses.topics[group.uses] @ evidence.seed_topics[group.lead]
+    return float(fits.sum() / (len(fits) + _FEWEST_USES))

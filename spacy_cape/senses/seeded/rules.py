@@ -48,6 +48,9 @@ def seeded_rule(
         for group in groups
     ]
     shares = np.array([group.share(evidence) for group in groups]) + tuning.unseen_share
+    common = [any(not word.seeds[seed].rare for seed in group.seeds) for group in groups]
+    shares += tuning.common_share * np.array(common)
+    glossed = np.array([g.gloss_topic(evidence) if g.seeds else g.topic(evidence) for g in groups])
 
     def fitted(groups: Sequence[Group], guesses: np.ndarray) -> np.ndarray:
         lessons = []
@@ -63,6 +66,8 @@ def seeded_rule(
         rule = _regression(lessons, tuning.ridge)
         topics = np.array([group.topic(evidence) for group in groups])
         rule[:, : contexts.topic_width] += tuning.centre_weight * topics
+        rule[:, : contexts.topic_width] += tuning.gloss_topic_weight * glossed
+        rule[:, contexts.topic_width : -1] *= tuning.neighbour_weight
         rule[:, -1] += tuning.prior_weight * np.log(shares)
         return rule - rule.mean(axis=0)  # Only differences count, and 8 bits hold those better.
 
@@ -104,9 +109,7 @@ def _regression(lessons: Sequence[_Lesson], ridge: float) -> np.ndarray:
 
 def _vagueness(group: Group, evidence: SenseEvidence, tuning: SeededTuning) -> float:
     """1 if its uses have no topic in common, falling to 0 as they have a clear one."""
-    total, count = evidence.uses.topics[group.uses].sum(axis=0), len(group.uses)
-    alike = (total @ total - count) / max(count * (count - 1), 1)
-    return float(np.clip(1 - alike / tuning.clear_topic, 0, 1))
+    return float(np.clip(1 - group.coherence(evidence) / tuning.clear_topic, 0, 1))
 
 
 def contexts_of(word: Headword, texts: Sequence[str], contexts: Contexts) -> np.ndarray:

@@ -98,13 +98,12 @@ def ambiguity(word: Headword, usage: WordUses, seeds: np.ndarray) -> float:
     drawn = np.array([usage.topics[r].sum(axis=0) for r in _best_uses(usage, seeds, _WITNESSES)])
     rare = np.array([seed.rare for seed in word.seeds])
     fits = ((drawn * seeds).sum(axis=1) / _WITNESSES - _RARE_HANDICAP * rare).clip(0)
-    directions = unit_rows(seeds + unit_rows(drawn))
-    apart = float((np.minimum.outer(fits, fits) * (1 - directions @ directions.T)).max())
+    apart = float((np.sqrt(np.minimum.outer(fits, fits)) * (1 - seeds @ seeds.T)).max())
     cases = np.array([usage.capitals, ~usage.capitals])
     if cases.sum(axis=1).min() < max(_NAME_SHARE * len(usage.sentences), _NAME_USES):
         return apart
     named, plain = unit_rows(cases @ usage.topics)
-    return max(apart, _NAME_FIT * float(1 - named @ plain))
+    return max(apart, _NAME_FIT**0.5 * float(1 - named @ plain))
 
 
 def _best_uses(usage: WordUses, directions: np.ndarray, count: int) -> list[np.ndarray]:
