@@ -9,6 +9,12 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.where(norms > 0, norms, 1)
 
 
+def mean_cosine(sums: np.ndarray, sizes: np.ndarray | int) -> np.ndarray:
+    """Between two different unit vectors of each cluster, from its sum. It is 1 with no pair."""
+    pairs = sizes * (sizes - 1)
+    return np.where(pairs > 0, (np.square(sums).sum(axis=-1) - sizes) / np.maximum(pairs, 1), 1)
+
+
 def mean_reciprocal_rank(queries: np.ndarray, answers: np.ndarray) -> float:
     """Each query should find the answer in its own row, by cosine. Ties count against it."""
     cosines = unit_rows(queries) @ unit_rows(answers).T

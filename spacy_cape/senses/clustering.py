@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from sklearn.cluster import KMeans
 
-from .._util.vectors import unit_rows
+from .._util.vectors import mean_cosine, unit_rows
 from ..text.words import MAX_SENSES
 
 _FIRST_CLUSTERS = 8
@@ -16,7 +16,7 @@ _SHARE_OF_SPREAD = 0.4
 
 def calibrated_tau(words: Iterable[np.ndarray]) -> float:
     """Senses differ by a fixed share of how far this encoder spreads a usual word's occurrences."""
-    alike = [_mean_cosine(vectors.sum(axis=0), len(vectors)) for vectors in words]
+    alike = [mean_cosine(vectors.sum(axis=0), len(vectors)) for vectors in words]
     return float(1 - _SHARE_OF_SPREAD * (1 - np.median(alike)))
 
 
@@ -44,7 +44,7 @@ def merged_senses(
     sums, sizes = _k_means(vectors, k, seed)
     while len(sums) > 1:
         # A few occurrences make a noisy centre. These lengths leave that noise out.
-        lengths = sizes * np.sqrt(np.maximum(_mean_cosine(sums, sizes), 1e-3))
+        lengths = sizes * np.sqrt(np.maximum(mean_cosine(sums, sizes), 1e-3))
         cosines = sums @ sums.T / np.outer(lengths, lengths)
         np.fill_diagonal(cosines, -np.inf)
         if cosines.max() >= tau or len(sums) > MAX_SENSES:
@@ -69,12 +69,6 @@ def _k_means(vectors: np.ndarray, k: int, seed: int) -> tuple[np.ndarray, np.nda
     members = np.unique(labels)[:, None] == labels
     members = members[np.argsort(-members.sum(axis=1), kind="stable")]
     return members.astype(np.float32) @ vectors, members.sum(axis=1)
-
-
-def _mean_cosine(sums: np.ndarray, sizes: np.ndarray | int) -> np.ndarray:
-    """Between two different unit vectors of each cluster, from the cluster's sum."""
-    pairs = sizes * (sizes - 1)
-    return np.where(pairs > 0, (np.square(sums).sum(axis=-1) - sizes) / np.maximum(pairs, 1), 1)
 
 
 def _distinct(vectors: np.ndarray) -> int:

@@ -5,6 +5,7 @@ from itertools import chain, count
 
 import numpy as np
 
+from .._util.vectors import mean_cosine
 from ..text.keywords import NAME_TERMS, distinct_names, keywords, share_with
 from .model import ThemeFit, centred
 from .results import Theme, theme
@@ -49,7 +50,6 @@ def _typical(fit: ThemeFit, texts: list[str], cleaned: list[str]) -> tuple[float
     copies = np.array([rows.setdefault(text, len(rows)) for text in cleaned], dtype=np.intp)
     _, first, counts = np.unique(copies, return_index=True, return_counts=True)
     points = centred(fit.vectors.encode(list(rows)), fit.rule.centre)
-    total, size = counts @ points, len(texts)
+    total = counts @ points
     order = np.argsort(-points @ total, kind="stable")[:_EXAMPLES]
-    cohesion = (total @ total - size) / (size * (size - 1)) if size > 1 else 1
-    return float(cohesion), [texts[row] for row in first[order].tolist()]
+    return float(mean_cosine(total, len(texts))), [texts[row] for row in first[order].tolist()]

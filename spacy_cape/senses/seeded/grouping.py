@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 
-from ..._util.vectors import unit_rows
+from ..._util.vectors import mean_cosine, unit_rows
 from .evidence import SenseEvidence
 from .glossary import Seed
 from .tuning import SeededTuning
@@ -32,6 +32,10 @@ class Group(NamedTuple):
     def lead(self) -> int:
         return max(self.votes, key=self.votes.__getitem__)
 
+    def is_common(self, seeds: Sequence[Seed]) -> bool:
+        """By the glossary, whatever its share of the corpus."""
+        return any(not seeds[seed].rare for seed in self.seeds)
+
     def share(self, evidence: SenseEvidence) -> float:
         return float(evidence.at_random[self.uses].sum() / max(evidence.at_random.sum(), 1))
 
@@ -45,8 +49,9 @@ class Group(NamedTuple):
         return unit_rows(trust * used + 0.7 * self.gloss_topic(evidence))
 
     def coherence(self, evidence: SenseEvidence) -> float:
-        """How alike the topics of its uses are."""
-        return _mean_cosine(evidence.uses.topics[self.uses])
+        """How alike the topics of its uses are. One use shows no topic."""
+        topics = evidence.uses.topics[self.uses]
+        return float(mean_cosine(topics.sum(axis=0), len(topics))) if len(topics) > 1 else 0
 
     def centre(self, evidence: SenseEvidence) -> np.ndarray:
         """In the transformer's terms. Where there are no uses, the glossary's texts stand in."""
@@ -61,14 +66,14 @@ def sense_groups(
     """The commonest first."""
     rare = np.array([seed.rare for seed in seeds])
     groups = _merged(_matched(rare, evidence, tau, tuning), evidence, tau, tuning)
-    groups = [group for group in groups if _is_attested(group, rare, evidence, tuning)]
+    groups = [group for group in groups if _is_attested(group, seeds, evidence, tuning)]
     for seed in np.flatnonzero(~rare).tolist():
         nearest = max((g.topic(evidence) @ evidence.seed_topics[seed] for g in groups), default=0)
         if nearest < tuning.stand_in_cosine and not any(seed in g.votes for g in groups):
             groups.append(Group([], {seed: 1}))
 
     def worth(group: Group) -> float:
-        common = tuning.least_share * (not rare[group.seeds].all())
+        common = tuning.least_share * group.is_common(seeds)
         return group.share(evidence) + common + tuning.fit_worth * _support(group, evidence)
 
     kept = sorted(groups, key=worth, reverse=True)[: tuning.most_senses]
@@ -123,15 +128,9 @@ def _owners(fits: np.ndarray, vectors: np.ndarray, seed: int, tuning: SeededTuni
         if leaving.sum() > 1 and not strays.all():
             own = vectors[leaving]
             across = own.mean(axis=0) @ vectors[~strays].mean(axis=0)
-            if _mean_cosine(own) > across + tuning.stray_gap:
+            if mean_cosine(own.sum(axis=0), len(own)) > across + tuning.stray_gap:
                 owners[leaving] = other
     return owners
-
-
-def _mean_cosine(rows: np.ndarray) -> float:
-    """Between two different rows, all of which have unit length."""
-    total, count = rows.sum(axis=0), len(rows)
-    return float((total @ total - count) / max(count * (count - 1), 1))
 
 
 def _merged(
@@ -164,13 +163,13 @@ def _merged(
 
 
 def _is_attested(
-    group: Group, rare: np.ndarray, evidence: SenseEvidence, tuning: SeededTuning
+    group: Group, seeds: Sequence[Seed], evidence: SenseEvidence, tuning: SeededTuning
 ) -> bool:
     if group.lead < NAME and group.coherence(evidence) < tuning.least_coherence:
         return False
     if len(group.uses) >= _FEWEST_USES and group.share(evidence) >= tuning.least_share:
         return True
-    if group.lead >= 0 and not rare[group.seeds].all():
+    if group.lead >= 0 and group.is_common(seeds):
         return len(group.uses) > 1
     return len(group.uses) >= _FEWEST_USES and _support(group, evidence) > tuning.least_support
 

@@ -48,8 +48,7 @@ def seeded_rule(
         for group in groups
     ]
     shares = np.array([group.share(evidence) for group in groups]) + tuning.unseen_share
-    common = [any(not word.seeds[seed].rare for seed in group.seeds) for group in groups]
-    shares += tuning.common_share * np.array(common)
+    shares += tuning.common_share * np.array([group.is_common(word.seeds) for group in groups])
     glossed = np.array([g.gloss_topic(evidence) if g.seeds else g.topic(evidence) for g in groups])
 
     def fitted(groups: Sequence[Group], guesses: np.ndarray) -> np.ndarray:
