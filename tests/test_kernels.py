@@ -66,10 +66,11 @@ def test_encoding_and_searching_import_no_large_library(tmp_path):
     assert not large & imported_by(f"from spacy_cape.cli import app; app({search})")
 
 
-def test_themes_do_not_import_spacy(tmp_path):
+def test_themes_import_neither_spacy_nor_scikit_learn(tmp_path):
     themes = ["themes", str(SAMPLE / "feedback.csv"), str(tmp_path / "out.csv")]
+    themes += ["--html", str(tmp_path / "out.html")]
     found = imported_by(f"from spacy_cape.cli import app; app({themes})")
-    assert "sklearn" in found and "spacy" not in found
+    assert "scipy" in found and not {"sklearn", "spacy"} & found
 
 
 def test_a_clone_that_was_never_built_says_how_to_build(tmp_path):

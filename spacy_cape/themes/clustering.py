@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
-from sklearn.cluster import KMeans
-from sklearn.neighbors import kneighbors_graph
 
-from .._util.vectors import principal_axes, unit_rows
+from .._util.vectors import nearest, principal_axes, unit_rows
+from .kmeans import kmeans
 from .tuning import TUNING, ThemeTuning
 
 _FEWEST_NEIGHBOURS = 3  # With fewer, most links are forced, and plain k-means does better.
@@ -29,16 +28,15 @@ def cluster(
     if numbers == [1]:
         return Clusters(np.zeros(len(points), np.intp), np.ones((len(points), 1)))
     # A point cannot have more true neighbours than its cluster has members.
-    nearest = min(tuning.neighbours, isqrt(len(points)), len(points) // numbers[0] - 1)
-    graph = scipy.sparse.csr_array(kneighbors_graph(points, max(nearest, 1)), dtype=np.float32)
-    graph += graph.T
+    degree = min(tuning.neighbours, isqrt(len(points)), len(points) // numbers[0] - 1)
+    graph = _graph(points, max(degree, 1))
     smoothed = _smoothed(points, graph, tuning)
 
     def best(count: int, starts: int) -> np.ndarray:
         """By k-means' own measure. Modularity would split a large cluster to even out the sizes."""
-        if nearest < _FEWEST_NEIGHBOURS:
-            return KMeans(count, n_init=_STARTS, random_state=seed).fit_predict(points)
-        return KMeans(count, n_init=starts, random_state=seed).fit_predict(smoothed)
+        if degree < _FEWEST_NEIGHBOURS:
+            return kmeans(points, count, _STARTS, seed)
+        return kmeans(smoothed, count, starts, seed)
 
     if count is None:
         scores = {number: modularity(graph, best(number, _TRIAL_STARTS)) for number in numbers}
@@ -60,6 +58,14 @@ def _likely_numbers(points: int, corpus_size: int) -> list[int]:
     fewest = max(int(corpus_size**0.2), isqrt(corpus_size) // 16)
     possible = [number for number in _NUMBERS if number <= min(2 * isqrt(points), points // 2)]
     return [number for number in possible if number >= fewest] or possible[-1:] or [1]
+
+
+def _graph(points: np.ndarray, degree: int) -> scipy.sparse.csr_array:
+    """Each point is linked with this many of the nearest others, and twice if that is mutual."""
+    near = nearest(points, points, degree + 1)[:, 1:].ravel()
+    pairs = np.arange(len(points)).repeat(degree), near
+    links = scipy.sparse.csr_array((np.ones(len(near), "f4"), pairs), (len(points),) * 2)
+    return links + links.T
 
 
 def _smoothed(points: np.ndarray, graph: scipy.sparse.csr_array, tuning: ThemeTuning) -> np.ndarray:

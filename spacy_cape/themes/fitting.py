@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from .._util.vectors import unit_rows
@@ -17,6 +16,7 @@ from ..text.cleaning import Cleaner
 from ..text.vectors import TextVectors
 from .clustering import Clusters, cluster
 from .describing import described
+from .kmeans import converged
 from .model import NO_THEME, Discriminant, Likeness, ThemeFit, centred, likeliest, worded
 from .results import theme
 from .tuning import TUNING, ThemeTuning
@@ -119,7 +119,7 @@ def _discriminant(
     )
     biases = -np.einsum("td,dt->t", means, weights) / 2
     if len(np.unique((points @ weights + biases).argmax(axis=1))) < count:
-        means = KMeans(count, init=means, tol=0).fit(points).cluster_centers_
+        means = converged(points, means)[0]
         return means.T, -np.square(means).sum(axis=1) / 2
     return weights, biases
 

@@ -1,11 +1,10 @@
 """A place on a flat map for every text: t-SNE on a sample, and the rest beside their neighbours."""
 
 import numpy as np
-from sklearn.manifold import TSNE
-from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from .._util.vectors import principal_axes, unit_rows
+from .._util.vectors import nearest, principal_axes, unit_rows
+from .tsne import tsne
 
 _LANDMARKS, _AXES, _NEIGHBOURS = 2500, 32, 4
 _APART = 0.6  # Added to the distance between texts of different themes, so that themes show.
@@ -37,13 +36,12 @@ def layout(points: np.ndarray, themes: np.ndarray) -> np.ndarray:
 def _embedded(points: np.ndarray, themes: np.ndarray, random: np.random.Generator) -> np.ndarray:
     marked = np.hstack([points, _APART * np.eye(themes.max() + 1)[themes]])
     marked += random.normal(0, 1e-3, marked.shape)  # t-SNE divides by their spread.
-    perplexity = min(30, len(points) / 4)
-    return TSNE(perplexity=perplexity, max_iter=400, random_state=0).fit_transform(marked)
+    return tsne(unit_rows(marked))
 
 
 def _beside(points: np.ndarray, landmarks: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The mean place of the nearest landmarks, in which the nearer count for more."""
-    finder = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(landmarks)), algorithm="brute")
-    distances, nearest = finder.fit(landmarks).kneighbors(points)
+    near = nearest(points, landmarks, min(_NEIGHBOURS, len(landmarks)))
+    distances = np.linalg.norm(points[:, None] - landmarks[near], axis=2)
     weights = 1 / (distances**4 + 1e-9)
-    return np.einsum("pn,pnd->pd", weights / weights.sum(axis=1, keepdims=True), places[nearest])
+    return np.einsum("pn,pnd->pd", weights / weights.sum(axis=1, keepdims=True), places[near])

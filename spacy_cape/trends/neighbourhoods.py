@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse
 
 from .._util.progress import progress
-from .._util.vectors import unit_rows
+from .._util.vectors import nearest, unit_rows
 
 # The sizes that share a centre, and how many neighbours draw that centre towards their mean.
 _BANDS = (
@@ -17,7 +17,6 @@ _BANDS = (
 )
 _SEEDS_A_SUBJECT, _MOST_SEEDS = 6, 4000
 _SHIFTS = 2
-_MOST_COSINES = 8_000_000  # at once
 
 
 def neighbourhoods(points: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
@@ -41,17 +40,6 @@ def neighbourhoods(points: np.ndarray, random: np.random.Generator) -> Iterator[
                 advance(1)
             ranked = nearest(centres, points, fitting[-1])
         yield from (_distinct(ranked[:, :size]) for size in fitting)
-
-
-def nearest(centres: np.ndarray, points: np.ndarray, count: int) -> np.ndarray:
-    """The rows of the points that are nearest to each centre, the nearest first."""
-    found, step = [], max(_MOST_COSINES // len(points), 1)
-    for start in range(0, len(centres), step):
-        cosines = centres[start : start + step] @ points.T
-        best = np.argpartition(cosines, -count, axis=1)[:, -count:]
-        order = np.argsort(-np.take_along_axis(cosines, best, axis=1), axis=1)
-        found.append(np.take_along_axis(best, order, axis=1).astype(np.int32))
-    return np.vstack(found)
 
 
 def _distinct(members: np.ndarray) -> np.ndarray:
