@@ -8,9 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from reportlab.pdfgen.canvas import Canvas
+from scipy.special import logit
+from sklearn.preprocessing import normalize
 from support import ROOT, SAMPLE, about, cli, sample_rows
 
-from spacy_cape import CapeError, CapeWarning, Index
+from spacy_cape import Cape, CapeError, CapeWarning, Index
+from spacy_cape.api.cape import table_of
 
 TEXTS, LABELS = map(list, zip(*sample_rows(), strict=True))
 WRITTEN = {
@@ -156,6 +159,27 @@ def test_match_says_whether_anything_fits(index):
     assert index.search("which is the largest planet?", min_match=0.5)[0].text.startswith("Jupiter")
     assert index.search("renew my car insurance", min_match=0.5) == []
     assert index.search("renew my car insurance")[0].score > 0.4
+
+
+def test_match_is_the_curve_that_the_manual_gives():
+    texts = ["The comet has a tail.", "A comet is ice.", "Bake the bread."]
+    index, vocabulary = Index.build(texts, adapt=False), table_of("default").vocabulary
+    uses = vocabulary.counts[vocabulary.rows_of(["comet", "tail", "the"])]
+    shares = (uses + np.median(vocabulary.counts)) / vocabulary.counts.sum()
+    rarities = [1, 1, 0.3] * np.log(1 + 1 / (80 * shares))
+    keyness = np.log(np.array([2.5, 1.5]) / (12 * shares[:2] + 0.5)).mean()
+    hit = index.search("comet tail the")[1]
+    cosine = index.vectors()[1] @ normalize(Cape.load().encode(["comet tail the"]))[0]
+    odds = 8.6 * rarities[0] / rarities.sum() + 11 * cosine + 2.4 * keyness - 9.9
+    assert hit.record == 1 and logit(hit.match) == pytest.approx(odds, abs=0.01)
+
+
+def test_match_is_not_raised_by_words_that_are_only_foreign_to_the_model():
+    texts = [f"Der Zug nach {town} kommt heute wieder später." for town in ("Bonn", "Ulm", "Kiel")]
+    with pytest.warns(CapeWarning):
+        index = Index.build([*texts * 20, "Das Brot backt im Ofen."], lang="de")
+    assert index.search("Zug nach Ulm")[0].match > 0.5
+    assert index.search("Steuererklärung heute wieder abgelehnt Finanzamt")[0].match < 0.5
 
 
 def test_similar_records(index):

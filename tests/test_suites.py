@@ -14,11 +14,12 @@ import joblib
 import numpy as np
 import pytest
 from stand_ins import CLASSES, TEXTS_A_CLASS, write_archive
-from support import ROOT, SAMPLE, cli
+from support import ROOT, SAMPLE, about, cli, sample_rows
 
 from spacy_cape import Senses
 from spacy_cape.evaluate import runner
 from spacy_cape.evaluate.benchmarks import reading
+from spacy_cape.evaluate.data.judged import TUNING_SETS, Judged
 from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
 from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
 from spacy_cape.evaluate.data.sources import sources
@@ -248,6 +249,19 @@ def test_tuning_a_job_climbs_to_the_best_constant(job, name, monkeypatch):
     before, after = map(float, re.findall(r"merit of (\S+)\.", done.stderr))
     assert after > before + 4 > 90
     assert float(re.search(f"{name}=([^,]*)", done.stdout)[1]) == pytest.approx(best, rel=0.05)
+
+
+def test_tuning_match_lowers_a_bar_that_no_query_passes(monkeypatch):
+    def on_one_topic(name):
+        texts = about(sorted({label for _, label in sample_rows()})[TUNING_SETS.index(name)])
+        return Judged(texts, texts, [])
+
+    start, prepare = jobs._JOBS["match"]
+    monkeypatch.setattr(jobs, "judged", on_one_topic)
+    monkeypatch.setitem(jobs._JOBS, "match", (start._replace(match_needed=24.0), prepare))
+    done = cli("tune", "match", "--only", "match_needed")
+    before, after = map(float, re.findall(r"merit of (\S+)\.", done.stderr))
+    assert before < 80 and after > 99
 
 
 def test_objectives(run):

@@ -1,11 +1,15 @@
 """Whether a hit is any good, on a scale that holds for every query."""
 
-from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
+from ..text.vocabulary import Vocabulary
 from .postings import AllPostings, Matched
 from .query import Query
+from .tuning import SearchTuning
+
+_PASSAGE_WORDS = 80  # in a usual one, which turns a word's frequency into an idf
 
 
 def matches(
@@ -14,16 +18,29 @@ def matches(
     query: Query,
     matched: Matched,
     postings: AllPostings,
-    weights: Sequence[float],
+    vocabulary: Vocabulary,
+    tuning: SearchTuning,
 ) -> np.ndarray:
     """`cosines` are the query's with these passages."""
-    held, known, total = np.zeros(len(rows)), 0.0, 1e-9
-    for weight, found in query.words:
-        rarity = weight * min(matched.rarities[lists] for lists in found)
-        held += rarity * (postings.have(found[0], rows) | postings.have(found[1], rows))
-        known += rarity * any(map(postings.is_used, found))
-        total += rarity
-    # A long query is seldom all in one passage, so it is forgiven more.
-    length = np.log1p(sum(word.weight == 1 for word in query.words))
-    signs = np.broadcast_arrays(held / total, cosines, known / total, length, 1)
-    return 1 / (1 + np.exp(-np.dot(weights, signs)))
+    frequencies = _general_frequencies([word.text for word in query.words], vocabulary)
+    weights = np.array([word.weight for word in query.words])
+    # The corpus's own idf would play down the very words that show a query to belong there.
+    rarities = weights * np.log1p(1 / (_PASSAGE_WORDS * frequencies))
+    held = [postings.have(a, rows) | postings.have(b, rows) for _, _, (a, b) in query.words]
+    holders = np.array([max(map(matched.holders.__getitem__, word.found)) for word in query.words])
+    # How much commoner each word is here than in the language.
+    keyness = np.log((holders + 0.5) / (frequencies * postings.words + 0.5))
+    odds = (
+        tuning.match_words * (rarities @ held) / (rarities.sum() or 1)
+        + tuning.match_cosine * cosines
+        + tuning.match_keyness * keyness[weights == weights.max()].mean()
+    )
+    return (1 + np.tanh((odds - tuning.match_needed) / 2)) / 2
+
+
+def _general_frequencies(words: list[str], vocabulary: Vocabulary) -> np.ndarray:
+    """In the text that the model learnt from. A word that it lacks is as rare as its median."""
+    (rows, offsets), counts = vocabulary.bags(words), vocabulary.counts
+    each = np.where(rows < 0, 0, counts[rows]).tolist()
+    uses = np.array([min(each[start:end], default=0) for start, end in pairwise(offsets.tolist())])
+    return (uses + max(counts[len(counts) // 2], 1)) / max(vocabulary.total, 1)

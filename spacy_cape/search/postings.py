@@ -23,7 +23,7 @@ class Matched(NamedTuple):
 
     of_passages: np.ndarray
     of_split_records: np.ndarray
-    rarities: dict[Found, float]
+    holders: dict[Found, int]  # how many passages have each term
 
 
 class AllPostings:
@@ -95,9 +95,16 @@ class AllPostings:
         using = [scored(part, none)[2] for part in later]
         first = scored(0, sum(using, none))
         every = [first, *(scored(n, first[2] - own) for n, own in zip(later, using, strict=True))]
-        rarities = np.log1p((self.size - first[2] + 0.5) / (first[2] + 0.5)).tolist()
         scores = (np.concatenate([own[kind] for own in every]) for kind in (0, 1))
-        return Matched(next(scores), next(scores), dict(zip(merged, rarities, strict=True)))
+        return Matched(
+            next(scores), next(scores), dict(zip(merged, first[2].tolist(), strict=True))
+        )
+
+    @cached_property
+    def words(self) -> int:
+        """How many there are in all passages, or 1 for none."""
+        held = self._parts.held
+        return max(sum(int(own.part.keywords.lengths[own.rows].sum()) for own in held), 1)
 
     @cached_property
     def letters(self) -> frozenset[str]:
@@ -106,12 +113,13 @@ class AllPostings:
     @cached_property
     def _kernels(self) -> list[Postings]:
         tuning, held = self._parts.analyser.tuning, self._parts.held
-        words = max(sum(int(own.part.keywords.lengths[own.rows].sum()) for own in held), 1)
         records = np.count_nonzero(np.diff(self.records[self.alive], prepend=-1))
 
         def norms(lengths: np.ndarray, texts: int) -> np.ndarray:
             """The counts at which a term gives each text half of all that it can."""
-            return (tuning.k1 * (1 - tuning.b + tuning.b * lengths * (texts / words))).astype("f4")
+            return (tuning.k1 * (1 - tuning.b + tuning.b * lengths * (texts / self.words))).astype(
+                "f4"
+            )
 
         return [
             Postings(

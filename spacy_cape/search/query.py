@@ -24,6 +24,7 @@ _LONGEST_TYPED = 40  # words. A longer query was pasted, and its quotes are only
 class Word(NamedTuple):
     """One of a query's words, with the lists of all that would count as having it."""
 
+    text: str
     weight: float
     found: list[Found]
 
@@ -75,7 +76,7 @@ def parsed(
         text,
         found,
         weights,
-        [Word(weight, [found[4 * n], found[4 * n + 3]]) for n, weight in enumerate(each)],
+        [Word(word, each[n], [found[4 * n], found[4 * n + 3]]) for n, word in enumerate(words)],
         _foremost(text, names, acronyms, analyser, postings),
         phrases,
         unwanted,

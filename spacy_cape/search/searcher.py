@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
 from .._util.vectors import unit_rows
 from ..errors import check_between
-from ..text.vectors import TextVectors
+from ..text.vectors import TextVectors, WordVectors
+from ..text.vocabulary import Vocabulary
 from ..text.words import split_words
 from .filters import Where
 from .highlights import Highlighter
@@ -30,10 +32,9 @@ class Searcher:
     parts: Parts
 
     def __post_init__(self) -> None:
-        for name, values in self.tuning._asdict().items():
+        for name, value in self.tuning._asdict().items():
             most = 1 if name in ("vector_weight", "encoder_share") else 1000
-            for value in values if name == "match_odds" else [values]:
-                check_between(name, value, -most * (name == "match_odds"), most)
+            check_between(name, value, 0, most)
         for part, _ in self.parts.held:
             if [v.codes.shape[1] for v in part.vectors] != [e.dim for e in self.encoders]:
                 raise ValueError("its vectors do not fit its model")
@@ -176,8 +177,8 @@ class Searcher:
         matched: Matched,
         vector: np.ndarray,
     ) -> list[Hit]:
-        cosines, weights = self.vectors(rows) @ vector, self.tuning.match_odds
-        found = matches(rows, cosines, query, matched, self.postings, weights)
+        cosines = self.vectors(rows) @ vector
+        found = matches(rows, cosines, query, matched, self.postings, self._vocabulary, self.tuning)
         hits, find = [], Highlighter(self.parts.analyser, query.marked).spans
         for row, match in zip(rows.tolist(), found.tolist(), strict=True):
             (part, own), (record, name, *rest) = self._place(row), self.passage(row)
@@ -198,8 +199,11 @@ class Searcher:
         return self.parts.held[number].part, row - int(self.postings.first_rows[number])
 
     def _knows(self, word: str) -> bool:
-        known = getattr(self.encoders[0], "vocabulary", None)
-        return known is not None and bool((known.bags([word]).ids >= 0).all())
+        return bool((self._vocabulary.bags([word]).ids >= 0).all())
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        return cast(WordVectors, self.encoders[0]).vocabulary
 
     @cached_property
     def _numbers(self) -> np.ndarray:

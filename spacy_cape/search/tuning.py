@@ -24,7 +24,11 @@ class SearchTuning(NamedTuple):
     few_holders: int  # An identifier that so few records have is what a query is about,
     fewer_holders: int  # or so few, if it is shaped like an ordinary word, as mp3 and macOS are.
     respelling: int  # The fewest letters of a word that may be read as another, or 0 for none.
-    match_odds: tuple[float, ...]  # the weights of the signs in matching.py, and a bias
+    # The weights of the signs in matching.py, which `tune match` searches on from,
+    match_words: float
+    match_cosine: float
+    match_keyness: float
+    match_needed: float  # and the sum at which a match is 0.5.
 
 
 # What format 2 left to the code.
@@ -45,7 +49,13 @@ FORMAT_2 = SearchTuning(
     few_holders=10,
     fewer_holders=3,
     respelling=0,
-    match_odds=(8.1, 10.1, 2.5, 0.8, -11.1),
+    match_words=8.6,
+    match_cosine=11.0,
+    match_keyness=2.4,
+    match_needed=9.9,
 )
 TUNING = FORMAT_2._replace(respelling=4)  # for new indexes
-FOREIGN = TUNING._replace(vector_weight=0.3)  # under a model of another language
+# Under a model of another language, whose counts would make every word seem a key word.
+FOREIGN = TUNING._replace(
+    vector_weight=0.3, match_words=9.6, match_cosine=15.0, match_keyness=0.0, match_needed=9.3
+)

@@ -21,7 +21,7 @@ from ..search.history import Edit, History
 from ..search.parts import Held, Part, Parts
 from ..search.searcher import Searcher
 from ..search.terms import Analyser
-from ..search.tuning import FORMAT_2
+from ..search.tuning import FOREIGN, FORMAT_2
 from ..text.vectors import TextVectors, fingerprint_of_all
 from .components import Files
 from .encoders import read_second
@@ -91,8 +91,7 @@ def identity(file: Path) -> tuple[int, ...]:
 
 def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> SavedIndex:
     meta = listed.meta
-    odds = tuple(meta["tuning"]["match_odds"])
-    analyser = _analyser(meta, meta["tuning"] | {"match_odds": odds}, encoders)
+    analyser = _analyser(meta, meta["tuning"], encoders)
     other_stemmer = meta["stemmer_version"] != Stemmer.version()
 
     def held(number: int, file: tuple[int, ...], saved: Archive) -> Held:
@@ -116,7 +115,9 @@ def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> Saved
 
 def _converted(folder: Path, encoders: list[TextVectors], saved: Archive) -> SavedIndex:
     """Format 2 does not say how long a passage may be, so its longest shows that."""
-    analyser = _analyser(saved.meta, {"vector_weight": saved.meta["vector_weight"]}, encoders)
+    weight = saved.meta["vector_weight"]
+    tuning = FOREIGN._asdict() if weight == FOREIGN.vector_weight else {"vector_weight": weight}
+    analyser = _analyser(saved.meta, tuning | {"respelling": FORMAT_2.respelling}, encoders)
     part = part_from_format_2(saved.arrays, analyser)
     if len(part.passages) > _SLOW_TO_CONVERT:
         log.info("%s is from release 0.2. It will load faster once it is saved again.", folder)

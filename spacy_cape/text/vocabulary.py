@@ -107,6 +107,10 @@ class Vocabulary:
         return Vocabulary, (self.spelling, self.counts, self.senses, self.tokenizer)
 
     @cached_property
+    def total(self) -> int:
+        return int(self.counts.sum())
+
+    @cached_property
     def starts(self) -> np.ndarray:
         return np.concatenate([[0], np.flatnonzero(self.spelling == ord("\n")) + 1])
 

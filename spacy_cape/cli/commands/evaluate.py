@@ -82,7 +82,7 @@ def publish(
 
 @command("Measure")
 def tune(
-    job: Annotated[str, Argument(help="classifier, themes or search.")],
+    job: Annotated[str, Argument(help="classifier, themes, search or match.")],
     only: Annotated[
         list[str] | None, Option(help="Move only this constant. May be repeated.")
     ] = None,

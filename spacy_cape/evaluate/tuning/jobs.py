@@ -17,20 +17,22 @@ from ...classify.fitting import fit_classifier
 from ...encoders.remembered import Remembered
 from ...errors import check_choice
 from ...search import tuning as search_tuning
+from ...search.results import Hit
 from ...text.vectors import TextVectors
 from ...themes import tuning as theme_tuning
 from ...themes.fitting import fit_themes
 from ..classifiers import draw_shots, some_test_rows
 from ..context import Context
-from ..data.judged import RANKS, TUNING_SETS, judged
+from ..data.judged import RANKS, TUNING_SETS, Judged, judged
 from ..data.labelled import Labelled, labelled
 from ..peers import cached_encoder
 from .climbing import climb
 
 Merit = Callable[[Any], float]
+Search = Callable[[Sequence[str], Any], list[list[Hit]]]
 _CLASSIFIED_SETS = ("agnews", "banking77", "cr", "trec")
 _THEMED_SETS = ("agnews", "amazon", "20ng-body")
-_TEXTS, _RANDOM_LABELS = 1000, 300
+_TEXTS, _RANDOM_LABELS, _QUERIES = 1000, 300, 100
 _SHARES = {"encoder_share", "from_neighbours", "evening_out", "names_centring", "doubt", "b"}
 _SHARES |= {"vector_weight", "record_weight", "own_theme", "named_share", "loose", "unlike"}
 _LEAST_GAIN = 0.25  # points
@@ -44,7 +46,8 @@ def tune(job: str, context: Context, encoder: str | None, only: Sequence[str]) -
         check_choice("--only", name, start._fields)
     merit = prepare(context, encoder)
     log.info("Today's constants have a merit of %.2f.", merit(start))
-    return climb(merit, start, only or start._fields, _SHARES, _LEAST_GAIN)
+    own = [name for name in start._fields if name.startswith("match_") == (job == "match")]
+    return climb(merit, start, only or own, _SHARES, _LEAST_GAIN)
 
 
 def _encoders(context: Context, encoder: str | None, data: Labelled) -> list[TextVectors]:
@@ -99,25 +102,47 @@ def _themes(context: Context, encoder: str | None) -> Merit:
     return merit
 
 
+def _searching(context: Context, encoder: str | None, data: Judged) -> Search:
+    """The index is built once, so `start_letters` has no say."""
+    second = cached_encoder(encoder) if encoder else None
+    index = Index.build(data.documents, model=Cape(context.table), encoder=second, threads=1)
+    built = index._searcher
+
+    def search(queries: Sequence[str], tuning: Any) -> list[list[Hit]]:
+        kept = tuning._replace(start_letters=built.tuning.start_letters)
+        parts = replace(built.parts, analyser=replace(built.parts.analyser, tuning=kept))
+        searcher = replace(built, parts=parts)
+        return [searcher.search(query, RANKS, searcher.allowed(None), 1) for query in queries]
+
+    return search
+
+
 def _search(context: Context, encoder: str | None) -> Merit:
-    """The mean nDCG. The indexes are built once, so `start_letters` has no say."""
-    sets, searchers = list(map(judged, TUNING_SETS)), []
-    for data in sets:
-        second = cached_encoder(encoder) if encoder else None
-        index = Index.build(data.documents, model=Cape(context.table), encoder=second, threads=1)
-        searchers.append(index._searcher)
+    """The mean nDCG."""
+    sets = [(data, _searching(context, encoder, data)) for data in map(judged, TUNING_SETS)]
 
     def merit(tuning: Any) -> float:
-        scores = []
-        for data, built in zip(sets, searchers, strict=True):
-            kept = tuning._replace(start_letters=built.tuning.start_letters)
-            parts = replace(built.parts, analyser=replace(built.parts.analyser, tuning=kept))
-            searcher = replace(built, parts=parts)
-            found = (
-                searcher.search(query, RANKS, searcher.allowed(None), 1) for query in data.queries
-            )
-            scores.append(data.ndcg([hit.record for hit in hits] for hits in found))
+        scores = [
+            data.ndcg([hit.record for hit in hits] for hits in search(data.queries, tuning))
+            for data, search in sets
+        ]
         return float(np.mean(scores))
+
+    return merit
+
+
+def _match(context: Context, encoder: str | None) -> Merit:
+    """100 times one less the Brier score, at telling a set's own queries from the others'."""
+    sets = [(data, _searching(context, encoder, data)) for data in map(judged, TUNING_SETS)]
+
+    def merit(tuning: Any) -> float:
+        errors = []
+        for data, search in sets:
+            others = [q for other, _ in sets if other is not data for q in other.queries[:_QUERIES]]
+            for queries, truth in ((data.queries[:_QUERIES], 1), (others, 0)):
+                found = [hits[0].match for hits in search(queries, tuning)]
+                errors.append(np.square(np.subtract(found, truth)).mean())
+        return 100 * (1 - float(np.mean(errors)))
 
     return merit
 
@@ -126,4 +151,5 @@ _JOBS: dict[str, tuple[Any, Callable[[Context, str | None], Merit]]] = {
     "classifier": (classifier_tuning.TUNING, _classifier),
     "themes": (theme_tuning.TUNING, _themes),
     "search": (search_tuning.TUNING, _search),
+    "match": (search_tuning.TUNING, _match),
 }
