@@ -55,6 +55,8 @@ FORMS = {
     "cp1252.txt": LINES.encode("cp1252"),
     "trailing.txt": LINES + "\n  \n",
     "mixed.txt": LINES.encode().replace(b"\n", b" " + b"\xd7" * 9 + b"\n"),
+    "unmarked.txt": LINES.encode("utf-16-be"),
+    "utf32.txt": LINES.encode("utf-32"),
     "rows.jsonl": JSONL,
     "array.jsonl": json.dumps(ROWS, indent=1),
     "bom.jsonl": JSONL.encode("utf-8-sig"),
@@ -114,6 +116,11 @@ def test_standard_input(cape, tmp_path, name):
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), cape.encode(TEXTS))
 
 
+def test_utf_16_needs_neither_a_mark_nor_latin_letters(cape, embed):
+    text = "Поезд снова опоздал на целый час."
+    np.testing.assert_array_equal(embed("a.txt", text.encode("utf-16-le")), cape.encode([text]))
+
+
 def test_a_folder_gives_a_record_a_file_in_name_order(cape, tmp_path):
     (tmp_path / "in/sub").mkdir(parents=True)
     for name, text in zip(["a.txt", "b.md", "sub/c.txt", ".hidden"], [*TEXTS, "\0"], strict=True):
@@ -157,6 +164,11 @@ BROKEN = {
     ),
     "cells.csv": (table() + "1,two,three\r\n" + table(), "line 5: 3 cells"),
     "word.txt": (LINES + "x" * 200_000 + "\n" + LINES, "line 4: a word is longer"),
+    # Each of those characters is four letters, and 8 bytes, once it is folded.
+    "folded.txt": (
+        LINES + "a " * 50_000 + "\ufdf2" * 13_000 + "\n" + LINES,
+        "line 4: a word is longer",
+    ),
 }
 
 

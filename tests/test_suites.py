@@ -63,6 +63,7 @@ SIZES = {
     "benchmarks.training._TRIAL_PASSAGES": 20_000,
     "benchmarks.encoding._STARTS": 1,
     "benchmarks.starting._RUNS": 1,
+    "benchmarks.reading._RUNS": 1,
     "benchmarks.indexes._ADDED": 5,
     "benchmarks.indexes._PASSAGES": 100,
     "benchmarks.indexes._MANY": 100,

@@ -11,7 +11,7 @@ from .._util.progress import log
 from .._util.settings import changed, settled
 from .._util.workers import shards
 from ..errors import CapeError, warn_ignored
-from ..text.words import longest_word
+from ..text.words import has_longer_word
 from . import plain, streams, zips
 from .documents import html
 from .folders import input_files
@@ -122,7 +122,7 @@ class _Run:
     def is_sound(self, record: Record) -> bool:
         if len(record.text) > MAX_RECORD_CHARS:
             raise too_long(record.place)
-        if len(record.text) > MAX_WORD_BYTES and longest_word(record.text) > MAX_WORD_BYTES:
+        if len(record.text) > MAX_WORD_BYTES and has_longer_word(record.text, MAX_WORD_BYTES):
             problem = f"a word is longer than the limit of {MAX_WORD_BYTES:,} bytes"
             self._problems.report(record.place, problem)
             return False

@@ -1,7 +1,6 @@
 """From a file or standard input to lines of text: decompression and character encodings."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -27,12 +26,7 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ASCII_LETTER = re.compile("[a-zA-Z]")
 
@@ -105,7 +99,7 @@ def unreadable(place: str, error: Exception) -> CapeError:
 
 def decode_lines(stream: Any, name: str, encoding: str | None) -> Iterator[str]:
     """Lines that end in "\\n", whatever the file's own line ends and encoding are."""
-    guessed = encoding or _guess_encoding(stream.peek(4096)[:4096])
+    guessed = encoding or _detected(stream.peek(4096)[:4096])
     try:
         text = io.TextIOWrapper(stream, guessed, "strict" if encoding else "surrogateescape")
     except LookupError as error:
@@ -143,14 +137,12 @@ def decode_lines(stream: Any, name: str, encoding: str | None) -> Iterator[str]:
             text.detach()
 
 
-def _guess_encoding(head: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) <= len(head) / 100:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
+def _detected(head: bytes) -> str:
+    """Code pages are left out, since a short file gives too little to tell them apart by."""
+    from chardet import detect
+
+    found = detect(head, include_encodings=_UNICODE, no_match_encoding="utf-8")
+    return found["encoding"] or "utf-8"
 
 
 def _as_windows_1252(line: str, place: str) -> str:
@@ -161,7 +153,7 @@ def _as_windows_1252(line: str, place: str) -> str:
             f"{place}: neither UTF-8 nor Windows-1252. If it is text and not binary data, "
             "name its encoding with --encoding."
         )
-    # Only the stray bytes are converted, since files often mix the two encodings.
+    # Files often mix the two encodings, which no library reads, so only stray bytes are converted.
     return _UNDECODED.sub(
         lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), line
     )

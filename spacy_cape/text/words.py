@@ -19,6 +19,7 @@ from .folding import fold, fold_but_capitals, folded_alone
 from .senses import Sense
 
 MAX_SENSES = 10  # A sense is one digit.
+_MOST_FOLDED_BYTES = 33  # from one character
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,12 @@ def has_words(text: str) -> bool:
     return (first.isascii() and first.isalnum()) or bool(split_words(text))
 
 
-def longest_word(text: str) -> int:
-    """The length of the longest word, in bytes."""
-    return PLAIN.splitter(False).longest_word(text)
+def has_longer_word(text: str, most_bytes: int) -> bool:
+    """Folding a whole book takes several copies of it, so one with spaces throughout is spared."""
+    step = most_bytes // (2 * _MOST_FOLDED_BYTES)
+    if all(" " in text[end - step : end] for end in range(step, len(text), step)):
+        return False
+    return PLAIN.splitter(False).longest_word(text) > most_bytes
 
 
 def can_have_senses(word: str) -> bool:

@@ -18,7 +18,7 @@ from .measuring import Cost, paragraphs, python
 
 _USUAL_CHARS, _CAP_BYTES = 1_000_000, 4_000_000_000
 _NEARLY, _WITHOUT_MARKUP = 0.95, 0.88  # of a limit
-_LINES_A_PAGE = 50
+_LINES_A_PAGE, _RUNS = 50, 3
 # A small file is read first, so that imports are not timed.
 _READ = f"""
 import pathlib, resource, sys, time
@@ -36,9 +36,10 @@ _WORD_MARKUP = "<w:p><w:r><w:t></w:t></w:r></w:p>"
 def reading(context: Context) -> Iterator[Sheet]:
     rows = {}
     for suffix in _WRITERS:
-        usual, large = (_cost(suffix, n * _USUAL_CHARS) for n in (1, 10))
+        runs = [[_cost(suffix, n * _USUAL_CHARS) for n in (1, 10)] for _ in range(_RUNS)]
+        usual, large = map(min, zip(*runs, strict=True))
         rows[suffix] = [*usual, *large, large.seconds / usual.seconds]
-    note = "The last column is the ratio of the times. Linear growth is 10."
+    note = f"The best of {_RUNS}. The last column is the ratio of the times. Linear growth is 10."
     columns = [f"{size} MB: {unit}" for size in (1, 10) for unit in ("seconds", "peak MB")]
     yield Sheet("Reading", note, [*columns, "growth"], rows, (2, 0, 2, 0, 1))
 
