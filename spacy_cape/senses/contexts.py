@@ -1,8 +1,10 @@
 """What surrounds a word, as static word vectors have it."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -23,16 +25,27 @@ NEIGHBOUR_WEIGHT = 0.5
 class Words(NamedTuple):
     """All the words of some texts. Those of text i are offsets[i]:offsets[i + 1]."""
 
-    written: list[str]
+    distinct: list[str]  # as they are written
+    ids: np.ndarray  # each word's place among those
     spans: np.ndarray
     offsets: np.ndarray
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Words":
-        found = list(map(written_words, texts))
-        spans = np.concatenate([np.zeros((0, 2), np.int32), *(spans for _, spans in found)])
-        offsets = running_total([len(words) for words, _ in found])
-        return cls([word for words, _ in found for word in words], spans, offsets)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        ids, spans = list[int](), [np.zeros((0, 2), np.int32)]
+        for words, own in map(written_words, texts):
+            ids += map(numbers.__getitem__, words)
+            spans.append(own)
+        offsets = running_total(list(map(len, spans[1:])))
+        return cls(list(numbers), np.array(ids, np.int32), np.concatenate(spans), offsets)
+
+    def looked_up(self, number_of: Callable[[str], int], some: slice = slice(None)) -> np.ndarray:
+        """For each of these words. The function is called once for all uses of a word."""
+        numbers, ids = np.zeros(len(self.distinct), np.int32), self.ids[some]
+        used = np.flatnonzero(np.bincount(ids)).tolist()
+        numbers[used] = [number_of(self.distinct[n]) for n in used]
+        return numbers[ids]
 
     def owners(self, places: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.offsets, places, side="right") - 1
@@ -70,9 +83,10 @@ class Contexts:
         out = np.zeros((len(places), self.width), dtype=np.float32)
         if len(places):
             first, last = max(int(places.min()) - REACH, 0), int(places.max()) + REACH + 1
-            rows = np.fromiter(map(self._row_of, words.written[first:last]), np.int32)
+            rows = words.looked_up(self._row_of, slice(first, last))
             used, ids = np.unique(rows, return_inverse=True)
-            means = self.vectors.means(used.clip(0)) * (used >= 0)[:, None]
+            means = self.vectors.means(used.clip(0))
+            means[used < 0] = 0
             owners = words.owners(places)
             starts, ends = words.offsets[owners] - first, words.offsets[owners + 1] - first
             self._fill(out, means.astype(np.float32, copy=False), ids, places - first, starts, ends)

@@ -115,22 +115,22 @@ class LightTagger:
 
     def tags(self, texts: Sequence[str], min_probability: float = 0) -> list[list[Tag]]:
         words = Words.of(texts)
-        numbers = np.fromiter(map(self._number_of, words.written), np.int32, len(words.written))
+        numbers = words.looked_up(self._number_of)
         ambiguous = np.flatnonzero(numbers >= 0)
         tags: list[list[Tag]] = [[] for _ in texts]
         cased = [self.capitals is not None and not text.islower() for text in texts]
         for at in range(0, len(ambiguous), _BLOCK):
             places = ambiguous[at : at + _BLOCK]
-            owners, spans = words.owners(places).tolist(), words.spans[places].tolist()
+            owners, (starts, ends) = words.owners(places).tolist(), words.spans[places].T.tolist()
             senses, chances = best_rules(
                 self.contexts.at(words, places),
-                case_signs(texts, cased, owners, spans),
+                case_signs(texts, cased, owners, starts),
                 self._offsets[numbers[places]],
                 self._offsets[numbers[places] + 1],
                 *(self.codes, self.scales, self.biases, self._capitals),
             )
-            found = zip(owners, spans, senses.tolist(), chances.tolist(), strict=True)
-            for owner, (start, end), sense, chance in found:
+            found = zip(owners, starts, ends, senses.tolist(), chances.tolist(), strict=True)
+            for owner, start, end, sense, chance in found:
                 if chance >= min_probability and takes_a_tag(texts[owner], end):
                     tags[owner].append((start, end, sense, chance if self.calibrated else None))
         return tags

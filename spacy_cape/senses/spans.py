@@ -33,14 +33,14 @@ def takes_a_tag(text: str, end: int) -> bool:
 
 
 def case_signs(
-    texts: Sequence[str], cased: Sequence[bool], owners: list[int], spans: list[list[int]]
+    texts: Sequence[str], cased: Sequence[bool], owners: list[int], starts: list[int]
 ) -> np.ndarray:
     """1 for a word with a capital inside a sentence, -1 for one without, and 0 where none can tell.
 
     Only the texts that are `cased` use capitals at all.
     """
     signs = [0] * len(owners)
-    for at, (owner, (start, _)) in enumerate(zip(owners, spans, strict=True)):
+    for at, (owner, start) in enumerate(zip(owners, starts, strict=True)):
         if cased[owner]:
             text = texts[owner]
             if text[start].islower():
