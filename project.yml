@@ -137,7 +137,7 @@ commands:
   - name: run-suites
     help: Score a model beside baselines and peers.
     script:
-      - python -m spacy_cape evaluate --model ${vars.model} --output metrics/evaluate
+      - python -m spacy_cape evaluate --model ${vars.model} --output metrics/evaluate --processes 2
     no_skip: true
 
   - name: run-all-suites

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tarfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,13 @@ def test_data_is_fetched_verified_and_repaired(source, local, tmp_path, monkeypa
     } == FILES
 
 
+def test_a_set_that_several_want_at_once_is_fetched_once(source, caplog):
+    with caplog.at_level("INFO", "spacy_cape"), ThreadPoolExecutor(4) as pool:
+        (folder,) = set(pool.map(fetch, ["tiny"] * 4, [source] * 4))
+    assert digest_of(folder, source) == source.digest
+    assert caplog.text.count("Downloading") == 1
+
+
 def test_a_repository_that_is_gone(source, tmp_path):
     with pytest.raises(Unavailable, match="SPACY_CAPE_DATA"):
         fetch("tiny", source._replace(repository=(tmp_path / "gone").as_uri()))
@@ -75,6 +83,17 @@ def test_the_workflow_with_no_data_runs_the_smoke_test_and_lists_the_rest(tmp_pa
     assert results["tables"][0]["rows"]["CAPE"][1] > 90
     assert "20ng.tar.xz is missing" in results["skipped"]["20ng"]
     assert "Smoke test" in (tmp_path / "metrics/evaluate/report.html").read_text("utf8")
+
+
+def test_suites_in_other_processes_give_the_same_report(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPACY_CAPE_DATA", str(tmp_path))
+    monkeypatch.setenv("SPACY_CAPE_CACHE", str(tmp_path / "cache"))
+    both = ("evaluate", "--suite", "smoke", "--suite", "untidy", "--sample", SAMPLE)
+    alone = cli(*both, "-o", tmp_path / "alone").stdout
+    assert "Smoke test" in alone and "airline.tar.xz is missing" in alone
+    monkeypatch.delattr("spacy_cape.evaluate.context.Context.attempt")  # It can't run here now.
+    assert cli(*both, "-o", tmp_path / "apart", "--processes", 2).stdout == alone
+    assert "1 or more" in cli(*both, "--processes", 0, code=1).stderr
 
 
 def test_any_pipeline_is_a_peer_and_strict_fails_on_a_skip(small_folder, tmp_path):

@@ -1,14 +1,20 @@
 """Running suites or benchmarks, and writing their report."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+
+from sklearn.utils.parallel import Parallel, delayed
 
 from .._util.files import atomic_folder, check_replaceable
 from .._util.progress import log
-from ..errors import CapeError, check_choice
+from ..errors import CapeError, check_choice, check_count
+from ..store.tables import load_table
 from .benchmarks import applying, commands, encoding, indexes, jobs, reading, starting, training
 from .context import Context
+from .data.sources import Unavailable
 from .peers import MissingPeer
 from .report import write_report
 from .results import Plot, Sheet
@@ -56,9 +62,21 @@ _BENCHMARKS: tuple[Suite, ...] = (
 _KIND = "report"
 
 
-def run_suites(context: Context, names: Sequence[str] | None, output: Path, strict: bool) -> str:
-    usual = _QUICK + _SLOW if context.full else _QUICK
-    return _run("Results", _chosen(_QUICK + _SLOW, names) or usual, context, output, strict)
+class _Outcome(NamedTuple):
+    """All that a suite leaves behind, since it may have run in another process."""
+
+    results: list[Sheet | Plot]
+    skipped: dict[str, Unavailable]
+    warned: list[Warning | str]
+    seconds: float
+
+
+def run_suites(
+    context: Context, names: Sequence[str] | None, output: Path, strict: bool, processes: int = 1
+) -> str:
+    check_count("--processes", processes)
+    suites = _chosen(_QUICK + _SLOW, names) or (_QUICK + _SLOW if context.full else _QUICK)
+    return _run("Results", suites, context, output, strict, min(processes, len(suites)))
 
 
 def run_benchmarks(
@@ -74,22 +92,41 @@ def _chosen(suites: Sequence[Suite], names: Sequence[str] | None) -> list[Suite]
     return [known[name] for name in names or ()]
 
 
-def _run(title: str, suites: Sequence[Suite], context: Context, output: Path, strict: bool) -> str:
+def _run(
+    title: str,
+    suites: Sequence[Suite],
+    context: Context,
+    output: Path,
+    strict: bool,
+    processes: int = 1,
+) -> str:
     check_replaceable(output, _KIND)
-    model = f"{context.model} ({context.table.fingerprint})"
+    model = f"{context.model} ({load_table(context.model).fingerprint})"
     results: list[Sheet | Plot] = []
-    for suite in suites:
-        started = time.monotonic()
-        # Whatever a suite yielded before it met a missing set is kept.
-        context.attempt(suite.__name__, lambda: results.extend(suite(context)))  # noqa: B023
-        log.info("Ran %s in %.0f s.", suite.__name__, time.monotonic() - started)
-    skipped = {name: str(error) for name, error in context.skipped.items()}
+    skipped: dict[str, Unavailable] = {}
+    in_order = Parallel(processes, batch_size=1, return_as="generator")
+    outcomes = in_order(delayed(_outcome)(suite, context) for suite in suites)
+    for suite, outcome in zip(suites, outcomes, strict=True):
+        results += outcome.results
+        skipped |= outcome.skipped
+        for warning in outcome.warned:
+            warnings.warn(warning, stacklevel=1)
+        log.info("Ran %s in %.0f s.", suite.__name__, outcome.seconds)
+    reasons = {name: str(error) for name, error in skipped.items()}
     with atomic_folder(output, _KIND) as draft:
-        markdown = write_report(draft, title, model, results, skipped)
+        markdown = write_report(draft, title, model, results, reasons)
     log.info("Wrote %s.", output / "report.html")
-    missing = [
-        name for name, error in context.skipped.items() if not isinstance(error, MissingPeer)
-    ]
+    missing = [name for name, error in skipped.items() if not isinstance(error, MissingPeer)]
     if strict and missing:
-        raise CapeError(f"Data was skipped for {', '.join(missing)}. {skipped[missing[0]]}")
+        raise CapeError(f"Data was skipped for {', '.join(missing)}. {reasons[missing[0]]}")
     return markdown
+
+
+def _outcome(suite: Suite, context: Context) -> _Outcome:
+    started = time.monotonic()
+    results: list[Sheet | Plot] = []
+    with warnings.catch_warnings(record=True) as caught:
+        # Whatever a suite yielded before it met a missing set is kept.
+        context.attempt(suite.__name__, lambda: results.extend(suite(context)))
+    warned = [warning.message for warning in caught]
+    return _Outcome(results, context.skipped, warned, time.monotonic() - started)

@@ -36,6 +36,7 @@ def evaluate(
         str | None, Option(help="A model of the paper's objective, for geometry and noise.")
     ] = None,
     strict: Strict = False,
+    processes: Annotated[int, Option(help="Run so many suites at once.")] = 1,
 ) -> None:
     """Run the suites, and write tables, JSON and an HTML report."""
     from ...evaluate.context import Context
@@ -45,7 +46,7 @@ def evaluate(
         warn_ignored(["--max-chars"], "it cuts texts only for the suite slides")
     check_outputs(folders=[output], inputs=[sample], models=[model, paper_model, *(peer or ())])
     context = Context(model, tuple(peer or ()), full, max_chars, sample, paper_model)
-    print(run_suites(context, suite, output, strict))
+    print(run_suites(context, suite, output, strict, processes))
 
 
 @command("Measure")

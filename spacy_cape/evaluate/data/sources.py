@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..._util.files import atomic_folder, cache_folder
+from ..._util.files import atomic_folder, cache_folder, one_writer
 from ..._util.progress import log
 from ...errors import CapeError
 
@@ -52,8 +52,18 @@ def fetch(name: str, source: DataSource | None = None) -> Path:
     """The folder that holds a set's files, under their paths in its repository."""
     source = source or sources()[name]
     folder = cache_folder("data") / name
-    if folder.exists() and digest_of(folder, source) == source.digest:
-        return folder
+    if not _is_whole(folder, source):
+        with one_writer(folder):  # Another suite's process may be getting it too.
+            if not _is_whole(folder, source):
+                _get(name, source, folder)
+    return folder
+
+
+def _is_whole(folder: Path, source: DataSource) -> bool:
+    return folder.exists() and digest_of(folder, source) == source.digest
+
+
+def _get(name: str, source: DataSource, folder: Path) -> None:
     with atomic_folder(folder, "data set") as draft:
         if local := os.environ.get("SPACY_CAPE_DATA"):
             origin = str(Path(local, f"{source.archive or name}.tar.xz"))
@@ -66,7 +76,6 @@ def fetch(name: str, source: DataSource | None = None) -> Path:
             _download(source, draft)
         if digest_of(draft, source) != source.digest:
             raise Unavailable(f"{origin} does not match the digest of {name}. Get it again.")
-    return folder
 
 
 def digest_of(folder: Path, source: DataSource) -> str:
