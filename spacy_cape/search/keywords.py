@@ -81,7 +81,7 @@ class Keywords:
         spans = zip(firsts, ends, strict=True)
         return [tuple(self.lists[a:b].tolist()) if a < b else () for a, b in spans]
 
-    def rows_in(self, lists: Lists) -> Iterator[np.ndarray]:
+    def rows_in(self, lists: Iterable[int]) -> Iterator[np.ndarray]:
         return (self.rows[self.list_offsets[one] : self.list_offsets[one + 1]] for one in lists)
 
     @cached_property

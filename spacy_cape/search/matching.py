@@ -26,7 +26,7 @@ def matches(
     weights = np.array([word.weight for word in query.words])
     # The corpus's own idf would play down the very words that show a query to belong there.
     rarities = weights * np.log1p(1 / (_PASSAGE_WORDS * frequencies))
-    held = [postings.have(a, rows) | postings.have(b, rows) for _, _, (a, b) in query.words]
+    held = postings.have([word.found for word in query.words], rows)
     holders = np.array([max(map(matched.holders.__getitem__, word.found)) for word in query.words])
     # How much commoner each word is here than in the language.
     keyness = np.log((holders + 0.5) / (frequencies * postings.words + 0.5))

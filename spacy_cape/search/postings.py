@@ -67,13 +67,14 @@ class AllPostings:
             self.alive[own[0] + first] or self.alive[own + first].any() for own, first in rows
         )
 
-    def have(self, found: Found, rows: np.ndarray) -> np.ndarray:
-        """Whether each of a few passages has a term."""
-        had = np.zeros(len(rows), dtype=bool)
-        for keywords, lists, first in zip(self._keywords, found, self.first_rows, strict=False):
-            own = (rows - first).astype(np.int32)
-            for holders in keywords.rows_in(lists):
-                had |= holders.take(holders.searchsorted(own), mode="clip") == own
+    def have(self, words: Sequence[Sequence[Found]], rows: np.ndarray) -> np.ndarray:
+        """For each word and each of a few passages, whether that has any of the word's terms."""
+        had = np.zeros((len(words), len(rows)), dtype=bool)
+        for part, keywords in enumerate(self._keywords):
+            own = (rows - self.first_rows[part]).astype(np.int32)
+            for marks, terms in zip(had, words, strict=True):
+                for holders in keywords.rows_in({n for found in terms for n in found[part]}):
+                    marks |= holders.take(holders.searchsorted(own), mode="clip") == own
         return had
 
     def bm25(self, terms: Sequence[Found], weights: Sequence[float]) -> Matched:

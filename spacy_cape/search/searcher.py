@@ -218,6 +218,8 @@ def _query_vector(encoder: TextVectors, query: str) -> np.ndarray:
 
 def _best(scores: np.ndarray, count: int) -> np.ndarray:
     """The places of the highest that are finite, best first. The earlier wins a tie."""
+    if len(scores) == 1:  # as for most records' passages
+        return np.flatnonzero(np.isfinite(scores))
     # A sample's best are a floor that few pass, which spares the selection most of its work.
     sample = np.sort(scores[:: len(scores) // (100 * count) + 1])
     floor = sample[-count] if count <= len(sample) else -np.inf

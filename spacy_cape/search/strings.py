@@ -36,7 +36,7 @@ class Strings(NamedTuple):
         return _decoded(self.data[self.offsets[row] : self.offsets[row + 1]].tobytes())
 
     def value(self, row: int) -> Any:
-        return _parsed(self.text(row) or "null")
+        return _parsed(self.text(row)) if self.offsets[row] < self.offsets[row + 1] else None
 
     def texts(self) -> list[str]:
         data, ends = self.data.tobytes(), self.offsets.tolist()
