@@ -178,7 +178,9 @@ def test_match_is_the_curve_that_the_manual_gives():
 def test_match_is_not_raised_by_words_that_are_only_foreign_to_the_model():
     texts = [f"Der Zug nach {town} kommt heute wieder später." for town in ("Bonn", "Ulm", "Kiel")]
     index = Index.build([*texts * 20, "Das Brot backt im Ofen."], lang="de")
-    assert index.search("Zug nach Ulm")[0].match > 0.5
+    hit = index.search("Zug")[0]
+    cosine = index.vectors()[hit.record] @ normalize(index.model.encode(["Zug"]))[0]
+    assert logit(hit.match) == pytest.approx(9.6 + 15 * cosine - 9.3, abs=0.01)
     assert index.search("Steuererklärung heute wieder abgelehnt Finanzamt")[0].match < 0.5
 
 

@@ -35,7 +35,7 @@ def matches(
         + tuning.match_cosine * cosines
         + tuning.match_keyness * keyness[weights == weights.max()].mean()
     )
-    return (1 + np.tanh((odds - tuning.match_needed) / 2)) / 2
+    return np.exp(-np.logaddexp(0, tuning.match_needed - odds))  # the logistic curve
 
 
 def _general_frequencies(words: list[str], vocabulary: Vocabulary) -> np.ndarray:

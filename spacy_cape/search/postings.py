@@ -97,9 +97,8 @@ class AllPostings:
         first = scored(0, sum(using, none))
         every = [first, *(scored(n, first[2] - own) for n, own in zip(later, using, strict=True))]
         scores = (np.concatenate([own[kind] for own in every]) for kind in (0, 1))
-        return Matched(
-            next(scores), next(scores), dict(zip(merged, first[2].tolist(), strict=True))
-        )
+        holders = dict(zip(merged, first[2].tolist(), strict=True))
+        return Matched(next(scores), next(scores), holders)
 
     @cached_property
     def words(self) -> int:
@@ -118,9 +117,8 @@ class AllPostings:
 
         def norms(lengths: np.ndarray, texts: int) -> np.ndarray:
             """The counts at which a term gives each text half of all that it can."""
-            return (tuning.k1 * (1 - tuning.b + tuning.b * lengths * (texts / self.words))).astype(
-                "f4"
-            )
+            slope = tuning.b * texts / self.words
+            return (tuning.k1 * (1 - tuning.b + slope * lengths)).astype("f4")
 
         return [
             Postings(
