@@ -59,6 +59,13 @@ def test_the_gradient_is_that_of_the_divergence():
     np.testing.assert_allclose(gradient(places, links, 1), wanted, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_map_is_not_drawn_into_a_line(seed):
+    places = tsne(blobs(seed, size=40, count=4))
+    narrow, wide = np.linalg.eigvalsh(np.cov(places.T)) ** 0.5
+    assert narrow > wide / 3
+
+
 def test_the_map_keeps_neighbours_as_well_as_scikit_learns():
     points = blobs(1)
     theirs = TSNE(max_iter=400, random_state=0).fit_transform(points)

@@ -9,7 +9,7 @@ import scipy.sparse
 from .._util.vectors import nearest, principal_axes
 
 _PERPLEXITY = 30
-_STAGES = ((250, 12, 0.5), (150, 1, 0.8))  # steps, the factor on attraction, momentum
+_EARLY_STEPS, _LATE_STEPS = 250, 150
 _BLOCK_ROWS = 64  # so that a block of pairs stays in the cache
 
 
@@ -19,7 +19,9 @@ def tsne(points: np.ndarray) -> np.ndarray:
     points = points - points.mean(axis=0)
     places = (points @ principal_axes(points)[1][:, :2]).astype(np.float32)
     places *= 1e-4 / places.std()
-    for steps, factor, momentum in _STAGES:
+    # Strong attraction at first gathers the clusters, but it would draw a few points into a line.
+    early = min(1 + len(points) / 200, 12)
+    for steps, factor, momentum in ((_EARLY_STEPS, early, 0.5), (_LATE_STEPS, 1, 0.8)):
         rate = len(points) / (4 * factor)  # Any faster, and the attraction would overshoot.
         speeds, gains = np.zeros_like(places), np.ones_like(places)
         for _ in range(steps):
