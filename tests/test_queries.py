@@ -10,7 +10,7 @@ import pytest
 from reportlab.pdfgen.canvas import Canvas
 from scipy.special import logit
 from sklearn.preprocessing import normalize
-from support import ROOT, SAMPLE, about, cli, sample_rows
+from support import ROOT, SAMPLE, about, cli, made_up_corpus, sample_rows
 
 from spacy_cape import Cape, CapeError, CapeWarning, Index
 from spacy_cape.api.cape import table_of
@@ -182,6 +182,14 @@ def test_match_is_not_raised_by_words_that_are_only_foreign_to_the_model():
     cosine = index.vectors()[hit.record] @ normalize(index.model.encode(["Zug"]))[0]
     assert logit(hit.match) == pytest.approx(9.6 + 15 * cosine - 9.3, abs=0.01)
     assert index.search("Steuererklärung heute wieder abgelehnt Finanzamt")[0].match < 0.5
+
+
+def test_match_is_not_lowered_by_a_model_that_learnt_from_the_texts_themselves(small_folder):
+    texts = made_up_corpus()[:50]
+    index, query = Index.build(texts, model=small_folder, adapt=False), texts[0].split()[0]
+    hit = index.search(query)[0]
+    cosine = index.vectors()[hit.record] @ normalize(index.model.encode([query]))[0]
+    assert logit(hit.match) == pytest.approx(9.6 + 15 * cosine - 9.3, abs=0.01)
 
 
 def test_similar_records(index):

@@ -23,7 +23,7 @@ from ..search.results import Hit, Id, Passage
 from ..search.searcher import Searcher
 from ..search.settings import IndexSettings
 from ..search.terms import Analyser, has_stemmer
-from ..search.tuning import FOREIGN, TUNING, SearchTuning
+from ..search.tuning import TUNING, SearchTuning, suited
 from ..store.components import Archives
 from ..store.index_saving import save_index
 from ..store.indexes import SavedIndex, load_index
@@ -327,7 +327,7 @@ def built(
         warn_ignored(sorted(idle), "adapting is turned off")
     cape = Cape(table_of(model))
     language, foreign = _language(cape, given.texts, lang)
-    analyser = _analyser(language, FOREIGN if foreign else TUNING)
+    analyser = _analyser(language, suited(TUNING, foreign, table_of(cape).vocabulary.total))
     with table_of(cape).language.judging_whole(given.texts):
         entries = given.entries(cape, chosen["max_chars"], adapted_to=True)
         if not (texts := [piece.text for entry in entries for piece in entry.pieces]):

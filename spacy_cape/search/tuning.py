@@ -1,6 +1,6 @@
 """The constants of ranking. An index keeps those that it was built with."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class SearchTuning(NamedTuple):
@@ -55,7 +55,18 @@ FORMAT_2 = SearchTuning(
     match_needed=9.9,
 )
 TUNING = FORMAT_2._replace(respelling=4)  # for new indexes
-# Under a model of another language, whose counts would make every word seem a key word.
-FOREIGN = TUNING._replace(
-    vector_weight=0.3, match_words=9.6, match_cosine=15.0, match_keyness=0.0, match_needed=9.3
-)
+FOREIGN_VECTOR_WEIGHT = 0.3  # under a model of another language
+_WITHOUT_KEYNESS: dict[str, Any] = {
+    "match_words": 9.6,
+    "match_cosine": 15.0,
+    "match_keyness": 0.0,
+    "match_needed": 9.3,
+}
+_WORDS_FOR_A_LANGUAGE = 10**7  # A model of less text may well have learnt from the index's own.
+
+
+def suited(tuning: SearchTuning, foreign: bool, words_learnt: int) -> SearchTuning:
+    """Keyness needs a model whose counts stand for the texts' language in general."""
+    if foreign:
+        return tuning._replace(vector_weight=FOREIGN_VECTOR_WEIGHT, **_WITHOUT_KEYNESS)
+    return tuning._replace(**_WITHOUT_KEYNESS) if words_learnt < _WORDS_FOR_A_LANGUAGE else tuning

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,8 +21,8 @@ from ..search.history import Edit, History
 from ..search.parts import Held, Part, Parts
 from ..search.searcher import Searcher
 from ..search.terms import Analyser
-from ..search.tuning import FOREIGN, FORMAT_2
-from ..text.vectors import TextVectors, fingerprint_of_all
+from ..search.tuning import FOREIGN_VECTOR_WEIGHT, FORMAT_2, suited
+from ..text.vectors import TextVectors, WordVectors, fingerprint_of_all
 from .components import Files
 from .encoders import read_second
 from .folders import SavedPipeline
@@ -116,8 +116,9 @@ def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> Saved
 def _converted(folder: Path, encoders: list[TextVectors], saved: Archive) -> SavedIndex:
     """Format 2 does not say how long a passage may be, so its longest shows that."""
     weight = saved.meta["vector_weight"]
-    tuning = FOREIGN._asdict() if weight == FOREIGN.vector_weight else {"vector_weight": weight}
-    analyser = _analyser(saved.meta, tuning | {"respelling": FORMAT_2.respelling}, encoders)
+    words_learnt = cast(WordVectors, encoders[0]).vocabulary.total
+    tuning = suited(FORMAT_2, weight == FOREIGN_VECTOR_WEIGHT, words_learnt)
+    analyser = _analyser(saved.meta, tuning._asdict() | {"vector_weight": weight}, encoders)
     part = part_from_format_2(saved.arrays, analyser)
     if len(part.passages) > _SLOW_TO_CONVERT:
         log.info("%s is from release 0.2. It will load faster once it is saved again.", folder)
