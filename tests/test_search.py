@@ -332,6 +332,15 @@ def test_inconsistent_arrays_are_an_error_though_the_checksum_matches(copy):
             Index.load(copy)
 
 
+def test_an_index_with_other_weights_for_match_opens(saved, copy):
+    listed = archive.load(copy / LIST_FILE, "list of an index's parts", lambda saved: saved)
+    rest = {n: value for n, value in listed.meta["tuning"].items() if not n.startswith("match_")}
+    listed.meta["tuning"] = rest | {"match_odds": [8.1, 10.1, 2.5, 0.8, -11.1]}
+    listed.write(copy / LIST_FILE)
+    found, wanted = (Index.load(folder).search("bread")[0] for folder in (copy, saved))
+    assert (found, found.match) == (wanted, wanted.match)
+
+
 def test_another_model_a_later_format_and_no_index_are_named(copy, small_folder, monkeypatch):
     for folder, message in ((small_folder, "has no index"), (copy / "no", "does not exist")):
         with pytest.raises(CapeError, match=message):

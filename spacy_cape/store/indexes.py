@@ -32,6 +32,7 @@ from .tables import load_table
 INDEX_FILE, LIST_FILE = "index.safetensors", "parts.safetensors"  # The first is the oldest part.
 KIND, LIST_KIND = "search index", "list of an index's parts"
 _TRIES, _PAUSE = 50, 0.02  # to load while others save, and the seconds between them
+_UNUSED_WEIGHTS = "match_odds"  # Some files have them, for signs that `match` does not go by.
 _SLOW_TO_CONVERT = 10_000  # passages
 
 # Digests that need not be worked out again: of parts, and of files by their `identity`.
@@ -115,10 +116,7 @@ def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> Saved
 
 def _converted(folder: Path, encoders: list[TextVectors], saved: Archive) -> SavedIndex:
     """Format 2 does not say how long a passage may be, so its longest shows that."""
-    weight = saved.meta["vector_weight"]
-    words_learnt = cast(WordVectors, encoders[0]).vocabulary.total
-    tuning = suited(FORMAT_2, weight == FOREIGN_VECTOR_WEIGHT, words_learnt)
-    analyser = _analyser(saved.meta, tuning._asdict() | {"vector_weight": weight}, encoders)
+    analyser = _analyser(saved.meta, {"vector_weight": saved.meta["vector_weight"]}, encoders)
     part = part_from_format_2(saved.arrays, analyser)
     if len(part.passages) > _SLOW_TO_CONVERT:
         log.info("%s is from release 0.2. It will load faster once it is saved again.", folder)
@@ -133,7 +131,10 @@ def _analyser(
 ) -> Analyser:
     if meta["model"] != fingerprint_of_all(encoders):
         raise ValueError("it was made with another model than the one beside it")
-    return Analyser(meta["stemmer"], frozenset(meta["stop_words"]), FORMAT_2._replace(**tuning))
+    foreign = tuning["vector_weight"] == FOREIGN_VECTOR_WEIGHT
+    unsaid = suited(FORMAT_2, foreign, cast(WordVectors, encoders[0]).vocabulary.total)
+    said = {name: value for name, value in tuning.items() if name != _UNUSED_WEIGHTS}
+    return Analyser(meta["stemmer"], frozenset(meta["stop_words"]), unsaid._replace(**said))
 
 
 def _at_home(folder: Path, searcher: Searcher, tokens: list[str], max_chars: int) -> SavedIndex:
