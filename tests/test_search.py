@@ -332,6 +332,15 @@ def test_inconsistent_arrays_are_an_error_though_the_checksum_matches(copy):
             Index.load(copy)
 
 
+@pytest.mark.parametrize("count", [0, 2.5])
+def test_a_saved_count_of_feedback_passages_is_checked(copy, count):
+    listed = archive.load(copy / LIST_FILE, "list of an index's parts", lambda saved: saved)
+    listed.meta["tuning"]["feedback_passages"] = count
+    listed.write(copy / LIST_FILE)
+    with pytest.raises(CapeError, match=f"feedback_passages is {count}"):
+        Index.load(copy)
+
+
 def test_an_index_with_other_weights_for_match_opens(saved, copy):
     listed = archive.load(copy / LIST_FILE, "list of an index's parts", lambda saved: saved)
     rest = {n: value for n, value in listed.meta["tuning"].items() if not n.startswith("match_")}

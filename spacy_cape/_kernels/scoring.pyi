@@ -32,8 +32,14 @@ class Postings:
         all the `passages` use each term, of which `elsewhere` has those that are not here.
         """
 
+    def have(self, lists: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For each such term and each of `rows`, whether that is in any of the term's lists."""
+
 def whole_products(codes: np.ndarray, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Each wanted int8 row's dot product with an int16 query. It must fit in 32 bits."""
+
+def best_places(scores: np.ndarray, count: int) -> np.ndarray:
+    """Of the highest above minus infinity, best first. The earlier wins a tie."""
 
 def compose(
     ids: np.ndarray,

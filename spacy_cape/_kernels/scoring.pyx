@@ -4,11 +4,14 @@ cimport cython
 from libc.math cimport INFINITY, exp, log, log1p, sqrt
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 
-from .simd cimport choose_loops, simd
+from .simd cimport choose_loops, prefetch_bytes, simd
 
 import numpy as np
 
 choose_loops()
+
+cdef enum:
+    ROWS_AHEAD = 12  # The processor's own prefetching stops at the end of each page.
 
 
 @cython.final
@@ -64,6 +67,26 @@ cdef class Postings:
                     record_scores[row] += weight * total / (total + self.record_norms[row])
         return result
 
+    def have(self, const int32_t[::1] lists, const int64_t[::1] offsets, const int64_t[::1] rows):
+        result = np.zeros((len(offsets) - 1, len(rows)), np.uint8)
+        cdef uint8_t[:, ::1] had = result
+        cdef Py_ssize_t term, one, at
+        with nogil:
+            for term in range(had.shape[0]):
+                for one in range(offsets[term], offsets[term + 1]):
+                    for at in range(rows.shape[0]):
+                        had[term, at] |= self.holds(lists[one], rows[at])
+        return result.view(bool)
+
+    cdef bint holds(self, Py_ssize_t one, int64_t row) noexcept nogil:
+        cdef Py_ssize_t low = self.offsets[one], high = self.offsets[one + 1], middle
+        while low < high:
+            middle = (low + high) // 2
+            if self.rows[middle] == row:
+                return True
+            low, high = (middle + 1, high) if self.rows[middle] < row else (low, middle)
+        return False
+
 
 def whole_products(
     const int8_t[:, ::1] codes, const int16_t[::1] query, const uint8_t[::1] wanted
@@ -73,9 +96,51 @@ def whole_products(
     cdef Py_ssize_t row
     with nogil:
         for row in range(codes.shape[0]):
+            if row + ROWS_AHEAD < codes.shape[0] and wanted[row + ROWS_AHEAD]:
+                prefetch_bytes(&codes[row + ROWS_AHEAD, 0], query.shape[0])
             if wanted[row]:
                 out[row] = simd.dot_whole(&query[0], &codes[row, 0], query.shape[0])
     return result
+
+
+def best_places(const float[::1] scores, count):
+    result = np.empty(min(count, len(scores)), np.intp)
+    cdef Py_ssize_t[::1] heap = result  # with the worst on top
+    cdef Py_ssize_t size = 0, place, at
+    cdef float floor = -INFINITY if len(result) else INFINITY
+    with nogil:
+        for place in range(scores.shape[0]):
+            if not scores[place] > floor:
+                continue
+            if size < heap.shape[0]:
+                at, size = size, size + 1
+                while at and worse(&scores[0], place, heap[(at - 1) // 2]):
+                    heap[at], at = heap[(at - 1) // 2], (at - 1) // 2
+                heap[at] = place
+            else:
+                replace_top(&scores[0], &heap[0], size, place)
+            if size == heap.shape[0]:
+                floor = scores[heap[0]]
+        for at in range(size - 1, 0, -1):
+            place, heap[at] = heap[at], heap[0]
+            replace_top(&scores[0], &heap[0], at, place)
+    return result[:size]
+
+
+cdef inline bint worse(const float* scores, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    return scores[a] < scores[b] or (scores[a] == scores[b] and a > b)
+
+
+cdef void replace_top(
+    const float* scores, Py_ssize_t* heap, Py_ssize_t size, Py_ssize_t place
+) noexcept nogil:
+    cdef Py_ssize_t at = 0, child = 1
+    while child < size:
+        child += child + 1 < size and worse(scores, heap[child + 1], heap[child])
+        if worse(scores, place, heap[child]):
+            break
+        heap[at], at, child = heap[child], child, 2 * child + 1
+    heap[at] = place
 
 
 def compose(

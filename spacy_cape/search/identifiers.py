@@ -55,17 +55,18 @@ def numbers_in(text: str) -> list[str]:
 def chains_in(query: str) -> Iterator[tuple[int, str]]:
     """Each of a folded query's words and joined words, and their parts, with its chain's place."""
     for found in _CHAIN.finditer(query):
-        yield from ((found.start(), run) for run in dict.fromkeys(_runs(found[0])))
+        for run in [found[0]] if found[0].isalnum() else dict.fromkeys(_runs(found[0])):
+            yield found.start(), run
 
 
 def is_code(name: str) -> bool:
     """Whether it is shaped like no ordinary word."""
-    return bool(_CODE.search(name))
+    return not name.isalpha() and bool(_CODE.search(name))
 
 
 def unjoined(name: str) -> str:
     """`co-worker`, `U.K` and `12,500` without their separators. `3.5` is not 35."""
-    if _DECIMAL.search(name) and not _THOUSANDS.fullmatch(name):
+    if name.isalnum() or (_DECIMAL.search(name) and not _THOUSANDS.fullmatch(name)):
         return name
     return re.sub(r"(?<=\w)[-.,'\u202f](?=\w)", "", name)
 

@@ -32,6 +32,8 @@ class Layout:
         """Over each split record's passages."""
         return np.add.reduceat(values[self._rows], self._starts)
 
-    def blend(self, values: np.ndarray, of_split: np.ndarray, weight: float) -> None:
-        """Move the values of each split record's passages towards the record's own."""
-        values[self._rows] += weight * (of_split.repeat(self._sizes) - values[self._rows])
+    def blended(self, values: np.ndarray, of_split: np.ndarray, weight: float) -> np.ndarray:
+        """With the values of each split record's passages moved towards the record's own."""
+        moved = values.copy()
+        moved[self._rows] += weight * (of_split.repeat(self._sizes) - values[self._rows])
+        return moved

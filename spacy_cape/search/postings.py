@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ class AllPostings:
     def __init__(self, parts: Parts) -> None:
         self._parts, self._keywords = parts, [part.keywords for part, _ in parts.held]
         passages = [part.passages for part, _ in parts.held]
-        self.first_rows = running_total(list(map(len, passages)))
+        self.first_rows = list(accumulate(map(len, passages), initial=0))
         firsts = running_total([len(own.keys) for own in passages])
         self.records = np.concatenate(
             [p.records + n for p, n in zip(passages, firsts, strict=False)]
@@ -70,11 +70,9 @@ class AllPostings:
     def have(self, words: Sequence[Sequence[Found]], rows: np.ndarray) -> np.ndarray:
         """For each word and each of a few passages, whether that has any of the word's terms."""
         had = np.zeros((len(words), len(rows)), dtype=bool)
-        for part, keywords in enumerate(self._keywords):
-            own = (rows - self.first_rows[part]).astype(np.int32)
-            for marks, terms in zip(had, words, strict=True):
-                for holders in keywords.rows_in({n for found in terms for n in found[part]}):
-                    marks |= holders.take(holders.searchsorted(own), mode="clip") == own
+        for part, kernel in enumerate(self._kernels):
+            lists = [[one for found in terms for one in found[part]] for terms in words]
+            had |= kernel.have(*_flattened(lists), rows - self.first_rows[part])
         return had
 
     def bm25(self, terms: Sequence[Found], weights: Sequence[float]) -> Matched:
@@ -84,12 +82,8 @@ class AllPostings:
         summed = np.array([*merged.values()], dtype=np.float32)
 
         def scored(part: int, elsewhere: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            lists = [found[part] for found in merged]
-            ids, offsets = (
-                np.fromiter(chain(*lists), np.int32),
-                running_total(list(map(len, lists))),
-            )
-            return self._kernels[part].bm25(ids, offsets, summed, elsewhere, self.size)
+            lists = _flattened([found[part] for found in merged])
+            return self._kernels[part].bm25(*lists, summed, elsewhere, self.size)
 
         # The small parts are gone through twice, so that the first and largest is only once.
         none, later = np.zeros(len(merged), np.int64), range(1, len(self._keywords))
@@ -132,3 +126,9 @@ class AllPostings:
             for own in held
             for keywords, layout in [(own.part.keywords, own.part.passages.layout)]
         ]
+
+
+def _flattened(terms: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """All the terms' lists in a row, and where each term's begin."""
+    offsets = np.fromiter(accumulate(map(len, terms), initial=0), np.int64)
+    return np.fromiter(chain(*terms), np.int32), offsets

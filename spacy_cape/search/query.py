@@ -42,14 +42,14 @@ class Query(NamedTuple):
 
 
 def parsed(
-    query: str, analyser: Analyser, postings: AllPostings, knows: Callable[[str], bool]
+    query: str, analyser: Analyser, postings: AllPostings, unknown: Callable[[list[str]], list[str]]
 ) -> Query:
-    """`knows` says whether the model has a word."""
+    """`unknown` picks out the words that the model lacks."""
     written, typed = fold_but_capitals(query), len(split_words(query)) <= _LONGEST_TYPED
     written, unwanted = _without_unwanted(written, postings) if typed else (written, [])
     text = written.lower()
     phrases = list(filter(None, map(split_words, re.findall(_QUOTED, text)))) if typed else []
-    corrections = dict(_corrections(text, phrases, analyser, postings, knows))
+    corrections = dict(_corrections(text, phrases, analyser, postings, unknown))
     for wrong, right in corrections.items():
         text = re.sub(rf"(?<!\w){re.escape(wrong)}(?!\w)", right, text)
     words, tuning = split_words(text), analyser.tuning
@@ -58,8 +58,9 @@ def parsed(
     acronyms = [
         Term("name", name) for name in sorted(capitals) if name.lower() in analyser.stop_words
     ]
-    names = list(_identifiers(text, postings))
-    joined = [*(chain for _, chain in chains_in(text)), *numbers_in(text)]
+    chains = {chain: at for at, chain in chains_in(text)}
+    names = list(_identifiers(text, chains, postings))
+    joined = [*chains, *numbers_in(text)]
     others = {bare for name in joined if (bare := unaccented(unjoined(name))) != name}
     extra = [*acronyms, *(Term("name", name) for name, _ in names)]
     extra += [Term(kind, bare) for bare in sorted(others) for kind in ("word", "plain")]
@@ -103,7 +104,7 @@ def _corrections(
     phrases: list[list[str]],
     analyser: Analyser,
     postings: AllPostings,
-    knows: Callable[[str], bool],
+    unknown: Callable[[list[str]], list[str]],
 ) -> Iterator[tuple[str, str]]:
     shortest = analyser.tuning.respelling
     words = [
@@ -111,7 +112,7 @@ def _corrections(
         for word in dict.fromkeys(split_words(text))
         if word.isalpha() and len(word) >= shortest > 0
     ]
-    words = [w for w in words if not knows(w) and not any(w in phrase for phrase in phrases)]
+    words = [word for word in unknown(words) if not any(word in phrase for phrase in phrases)]
     for word, (stem, *_) in zip(words[:_MOST_RESPELT], analyser.terms(words), strict=False):
         forms = stem, Term("plain", unaccented(word)), Term("word", unaccented(word))
         if not any(map(postings.is_used, postings.find(forms))) and (
@@ -120,9 +121,10 @@ def _corrections(
             yield word, other
 
 
-def _identifiers(text: str, postings: AllPostings) -> Iterator[tuple[str, bool]]:
+def _identifiers(
+    text: str, chains: dict[str, int], postings: AllPostings
+) -> Iterator[tuple[str, bool]]:
     """Each, and whether it only says where or with what. Capitals are the corpus's to show."""
-    chains = {chain: at for at, chain in chains_in(text)}
     for chain, found in zip(chains, postings.find(Term("name", c) for c in chains), strict=True):
         if is_code(chain) or (chain.isalnum() and any(found)):
             yield chain, bool(_SETTING.search(text[max(chains[chain] - 10, 0) : chains[chain]]))

@@ -1,22 +1,25 @@
 """Ranking: vectors and keywords together, a round of feedback, and exact matches first."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import cast
 
 import numpy as np
 
+from .._kernels.scoring import best_places
 from .._util.vectors import unit_rows
-from ..errors import check_between
+from ..errors import check_between, check_count
 from ..text.vectors import TextVectors, WordVectors
 from ..text.vocabulary import Vocabulary
 from ..text.words import split_words
 from .filters import Where
 from .highlights import Highlighter
 from .matching import matches
-from .parts import Part, Parts
+from .parts import Parts
+from .passages import Passages
 from .postings import AllPostings, Matched
 from .query import Query, parsed
 from .results import Hit, Passage
@@ -35,6 +38,7 @@ class Searcher:
         for name, value in self.tuning._asdict().items():
             most = 1 if name in ("vector_weight", "encoder_share") else 1000
             check_between(name, value, 0, most)
+        check_count("feedback_passages", self.tuning.feedback_passages)
         for part, _ in self.parts.held:
             if [v.codes.shape[1] for v in part.vectors] != [e.dim for e in self.encoders]:
                 raise ValueError("its vectors do not fit its model")
@@ -58,17 +62,18 @@ class Searcher:
     def search(self, text: str, count: int, allowed: np.ndarray, per_record: int) -> list[Hit]:
         if not split_words(text) or not allowed.any():
             return []
-        query = parsed(text, self.parts.analyser, self.postings, self._knows)
+        query = parsed(text, self.parts.analyser, self.postings, self._unknown)
         # A sentence encoder reads capitals and punctuation, so it gets the query as it was typed.
         typed = query.text if query.respelt or query.unwanted else text
         asked = list(map(_query_vector, self.encoders, (query.text, typed)))
         matched = self.postings.bm25(query.terms, query.weights)
-        first = self._scores(matched, asked, allowed)
+        by_keywords = self._in_context(matched.of_passages, matched.of_split_records, allowed)
+        first = self._scores(by_keywords, asked, allowed)
         moved = [
             a + self.tuning.feedback_weight * f
             for a, f in zip(asked, self._feedback(first), strict=True)
         ]
-        scores = self._scores(matched, moved, allowed)
+        scores = self._scores(by_keywords, moved, allowed)
         self._put_in_tiers(scores, query, count * per_record)
         return self._hits(
             self._best_rows(scores, count, per_record), scores, query, matched, asked[0]
@@ -81,55 +86,57 @@ class Searcher:
             return []
         words = [word for row in rows.tolist() for word in split_words(self.passage(row).text)]
         spread = " ".join(words[:: len(words) // _LIKE_WORDS + 1])
-        query = parsed(spread, self.parts.analyser, self.postings, lambda _: True)
+        query = parsed(spread, self.parts.analyser, self.postings, lambda _: [])
         asked = [unit_rows(self.vectors(rows, n).sum(axis=0)) for n in range(len(self.encoders))]
         matched = self.postings.bm25(query.terms, query.weights)
-        scores = self._scores(matched, asked, allowed)
+        by_keywords = self._in_context(matched.of_passages, matched.of_split_records, allowed)
+        scores = self._scores(by_keywords, asked, allowed)
         return self._hits(self._best_rows(scores, count, 1), scores, query, matched, asked[0])
 
     def passage(self, row: int) -> Passage:
-        part, own = self._place(row)
-        start, text, *_ = part.passages.piece(own)
-        name = part.passages.ids.value(part.passages.records[own])
-        return Passage(
-            int(self._numbers[self.postings.records[row]]), name, start, start + len(text), text
-        )
+        return self._passage(row, *self._place(row))
 
     def vectors(self, rows: np.ndarray, encoder: int = 0) -> np.ndarray:
+        if len(self.parts.held) == 1:
+            return self.parts.held[0].part.vectors[encoder].rows(rows)
         found = np.empty((len(rows), self.encoders[encoder].dim), dtype=np.float32)
         for (part, _), first in zip(self.parts.held, self.postings.first_rows, strict=False):
             own = (first <= rows) & (rows < first + len(part.passages))
             found[own] = part.vectors[encoder].rows(rows[own] - first)
         return found
 
-    def _scores(self, matched: Matched, asked: list[np.ndarray], allowed: np.ndarray) -> np.ndarray:
+    def _scores(
+        self, by_keywords: np.ndarray, asked: list[np.ndarray], allowed: np.ndarray
+    ) -> np.ndarray:
         """For every passage, with minus infinity for those that are not allowed."""
-        tuning, firsts, layout = self.tuning, self.postings.first_rows, self.postings.layout
-
-        def in_context(scores: np.ndarray, of_records: np.ndarray) -> np.ndarray:
-            """As shares of the largest, which puts cosines and BM25 on one scale."""
-            # A query's words may be spread over a record, and a passage may not name its subject.
-            layout.blend(scores, of_records, tuning.record_weight)
-            scores *= allowed
-            return scores / (max(scores.max(), -scores.min()) or 1)
-
-        of_second = tuning.encoder_share if len(self.encoders) > 1 else 0
-        of_model = (1 - of_second) * tuning.vector_weight
-        scores = in_context(matched.of_passages.copy(), matched.of_split_records)
-        scores *= 1 - of_second - of_model
+        firsts = self.postings.first_rows
+        of_second = self.tuning.encoder_share if len(self.encoders) > 1 else 0
+        of_model = (1 - of_second) * self.tuning.vector_weight
+        scores = (1 - of_second - of_model) * by_keywords
         for encoder, (weight, vector) in enumerate(zip((of_model, of_second), asked, strict=False)):
             products, of_records = [], []
             for (part, _), first, end in zip(self.parts.held, firsts, firsts[1:], strict=False):
-                products.append(part.vectors[encoder].products(vector, allowed[first:end]))
-                of_records.append(
-                    part.passages.layout.sums(products[-1] * part.vectors[encoder].shares)
-                )
-            scores += weight * in_context(np.concatenate(products), np.concatenate(of_records))
-        return np.where(allowed, scores, np.float32("-inf"))
+                vectors = part.vectors[encoder]
+                products.append(vectors.products(vector, allowed[first:end]))
+                of_records.append(part.passages.layout.sums(products[-1] * vectors.shares))
+            joined = np.concatenate(products), np.concatenate(of_records)
+            scores += weight * self._in_context(*joined, allowed)
+        scores[~allowed] = -np.inf
+        return scores
+
+    def _in_context(
+        self, scores: np.ndarray, of_records: np.ndarray, allowed: np.ndarray
+    ) -> np.ndarray:
+        """As shares of the largest, which puts cosines and BM25 on one scale."""
+        # A query's words may be spread over a record, and a passage may not name its subject.
+        scores = self.postings.layout.blended(scores, of_records, self.tuning.record_weight)
+        scores *= allowed
+        scores /= np.abs(scores).max() or 1
+        return scores
 
     def _feedback(self, scores: np.ndarray) -> list[np.ndarray]:
         """The mean of the best passages' vectors, in which a clear winner counts nearly alone."""
-        rows = _best(scores, self.tuning.feedback_passages)
+        rows = best_places(scores, self.tuning.feedback_passages)
         weights = np.exp((scores[rows] - scores[rows[0]]) / self.tuning.feedback_temperature)
         return [weights @ self.vectors(rows, n) / weights.sum() for n in range(len(self.encoders))]
 
@@ -159,15 +166,21 @@ class Searcher:
             )
         wanted = f" {' '.join(words)} "
         for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
-            part, own = self._place(row)
-            if wanted in f" {' '.join(split_words(part.passages.texts.text(own)))} ":
+            passages, own = self._place(row)
+            if wanted in f" {' '.join(split_words(passages.texts.text(own)))} ":
                 yield row
 
     def _best_rows(self, scores: np.ndarray, count: int, per_record: int) -> np.ndarray:
         layout = self.postings.layout
-        records = map(layout.rows, _best(layout.maxima(scores), count))
-        rows = np.hstack([own.start + _best(scores[own], per_record) for own in records])
-        return rows[np.argsort(-scores[rows], kind="stable")[:count]]
+        rows: list[int] = []
+        for own in map(layout.rows, best_places(layout.maxima(scores), count).tolist()):
+            alone = own.stop - own.start == 1
+            rows += (
+                [own.start]
+                if alone
+                else (own.start + best_places(scores[own], per_record)).tolist()
+            )
+        return np.array(rows)[np.argsort(-scores[rows], kind="stable")[:count]]
 
     def _hits(
         self,
@@ -181,25 +194,31 @@ class Searcher:
         found = matches(rows, cosines, query, matched, self.postings, self._vocabulary, self.tuning)
         hits, find = [], Highlighter(self.parts.analyser, query.marked).spans
         for row, match in zip(rows.tolist(), found.tolist(), strict=True):
-            (part, own), (record, name, *rest) = self._place(row), self.passage(row)
-            hit = Hit._make((record, name, float(scores[row]), *rest))
-            headings, hit._pages = part.passages.places.value(own) or ((), ())
-            hit.metadata = part.passages.metadata.value(part.passages.records[own]) or {}
-            hit.match, hit.headings, hit.respelt, hit._find = (
-                match,
-                tuple(headings),
-                query.respelt,
-                find,
-            )
+            passages, own = self._place(row)
+            record, name, start, end, text = self._passage(row, passages, own)
+            hit = Hit(record, name, scores.item(row), start, end, text)
+            headings, hit._pages = passages.places.value(own) or ((), ())
+            hit.metadata = passages.metadata.value(passages.records.item(own)) or {}
+            hit.match, hit.headings = match, tuple(headings)
+            hit.respelt, hit._find = query.respelt, find
             hits.append(hit)
         return hits
 
-    def _place(self, row: int) -> tuple[Part, int]:
-        number = int(self.postings.first_rows.searchsorted(row, "right")) - 1
-        return self.parts.held[number].part, row - int(self.postings.first_rows[number])
+    def _place(self, row: int) -> tuple[Passages, int]:
+        """The passages of the part that has this row, and its place among them."""
+        number = bisect_right(self.postings.first_rows, row) - 1
+        return self.parts.held[number].part.passages, row - self.postings.first_rows[number]
 
-    def _knows(self, word: str) -> bool:
-        return bool((self._vocabulary.bags([word]).ids >= 0).all())
+    def _passage(self, row: int, passages: Passages, own: int) -> Passage:
+        record = self._numbers.item(self.postings.records.item(row))
+        name = passages.ids.value(passages.records.item(own))
+        start, text = passages.starts.item(own), passages.texts.text(own)
+        return Passage(record, name, start, start + len(text), text)
+
+    def _unknown(self, words: list[str]) -> list[str]:
+        rows, offsets = (values.tolist() for values in self._vocabulary.bags(words))
+        spans = zip(words, pairwise(offsets), strict=True)
+        return [word for word, (start, end) in spans if -1 in rows[start:end]]
 
     @property
     def _vocabulary(self) -> Vocabulary:
@@ -214,16 +233,3 @@ class Searcher:
 def _query_vector(encoder: TextVectors, query: str) -> np.ndarray:
     """Some encoders have a prompt of their own for queries."""
     return unit_rows(getattr(encoder, "encode_query", encoder.encode)([query]))[0]
-
-
-def _best(scores: np.ndarray, count: int) -> np.ndarray:
-    """The places of the highest that are finite, best first. The earlier wins a tie."""
-    if len(scores) == 1:  # as for most records' passages
-        return np.flatnonzero(np.isfinite(scores))
-    # A sample's best are a floor that few pass, which spares the selection most of its work.
-    sample = np.sort(scores[:: len(scores) // (100 * count) + 1])
-    floor = sample[-count] if count <= len(sample) else -np.inf
-    places = np.flatnonzero(scores >= max(floor, np.finfo(np.float32).min))
-    if len(places) > count:
-        places = places[scores[places] >= np.partition(scores[places], -count)[-count]]
-    return places[np.argsort(-scores[places], kind="stable")[:count]]

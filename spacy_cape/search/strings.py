@@ -33,10 +33,11 @@ class Strings(NamedTuple):
         check_offsets(name, self.offsets, size, len(self.data))
 
     def text(self, row: int) -> str:
-        return _decoded(self.data[self.offsets[row] : self.offsets[row + 1]].tobytes())
+        start, end = self.offsets.item(row), self.offsets.item(row + 1)
+        return _decoded(self.data[start:end].tobytes()) if start < end else ""
 
     def value(self, row: int) -> Any:
-        return _parsed(self.text(row)) if self.offsets[row] < self.offsets[row + 1] else None
+        return _parsed(text) if (text := self.text(row)) else None
 
     def texts(self) -> list[str]:
         data, ends = self.data.tobytes(), self.offsets.tolist()

@@ -59,7 +59,7 @@ class Vectors:
     def products(self, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         """Each wanted row's dot product with the query, and 0 for the others."""
         # In whole numbers, which are several times as fast, and as fine as a sum can hold.
-        finest = min(np.iinfo(np.int16).max, np.iinfo(np.int32).max // (128 * len(query)))
+        finest = min(2**15 - 1, (2**31 - 1) // (128 * len(query)))
         step = np.abs(query).max() / finest or np.float32(1)
         whole = np.rint(query / step).astype(np.int16)
         return whole_products(self.codes, whole, wanted.view(np.uint8)) * self.scales * step
