@@ -40,11 +40,10 @@ def names_in(text: str) -> set[str]:
 
     Those are any that are joined, identifiers, flags, and in their capitals, the likes of `IT`.
     """
-    folded = fold_but_capitals(text)
-    chains = set(_CHAIN.findall(folded))
-    odd = (c for c in chains if not (c.isalpha() and (c.islower() or c.istitle())))
-    names = {name for chain in odd for name in _names_of(chain)}
-    return names.union(numbers_in(folded), _FLAG.findall(folded) if "-" in folded else ())
+    # No name spans a space, so the patterns need not see the plain words, which are most.
+    rest = " ".join(_unusual(fold_but_capitals(text).split()))
+    names = {name for chain in _unusual(_CHAIN.findall(rest)) for name in _names_of(chain)}
+    return names.union(numbers_in(rest), _FLAG.findall(rest) if "-" in rest else ())
 
 
 def numbers_in(text: str) -> list[str]:
@@ -69,6 +68,10 @@ def unjoined(name: str) -> str:
     if name.isalnum() or (_DECIMAL.search(name) and not _THOUSANDS.fullmatch(name)):
         return name
     return re.sub(r"(?<=\w)[-.,'\u202f](?=\w)", "", name)
+
+
+def _unusual(words: list[str]) -> list[str]:
+    return [word for word in words if not (word.isalpha() and (word.islower() or word.istitle()))]
 
 
 @lru_cache(maxsize=4096)
