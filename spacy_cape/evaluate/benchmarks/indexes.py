@@ -26,7 +26,7 @@ Index.build(json.load(open(sys.argv[1])), model=sys.argv[3]).save(sys.argv[2])
 _BM25S = """
 import bm25s, json, sys, Stemmer
 options = {"stopwords": "en", "stemmer": Stemmer.Stemmer("en"), "show_progress": False}
-index = bm25s.BM25()
+index = bm25s.BM25(backend="auto")  # Numba, where it is installed, which is its fastest.
 index.index(bm25s.tokenize(json.load(open(sys.argv[1])), **options), show_progress=False)
 index.save(sys.argv[2])
 """
