@@ -10,7 +10,7 @@ vars:
   senses: training/en_senses_wiki
   paper: training/paper
   teaching: --teacher sentence-transformers/all-MiniLM-L6-v2 --spans 300000 --anchor 1
-  shape: --dim 384 --max-words 84000 --threads 1
+  shape: --dim 384 --max-words 84000 --min-texts 1 --threads 1
   recipe: >-
     --objective bocd --passages 10000000 --rate 0.3 --variance-rate 0.05 --s0 0.1 --sharpness 30
     --evenness 0.6 --resume
@@ -54,7 +54,7 @@ commands:
   - name: fetch-wikipedia
     help: Get 510 MB of Wikipedia, and verify it.
     script:
-      - python -m spacy_cape fetch wiki-train ${vars.corpus}
+      - python scripts/fetch.py wiki-train ${vars.corpus}
     deps: [spacy_cape/evaluate/data/sources.json]
     outputs: ["${vars.corpus}"]
 
@@ -89,7 +89,7 @@ commands:
   - name: fetch-for-senses
     help: Get Wikipedia, six novels and Open English Wordnet. It needs the senses extra.
     script:
-      - python -m spacy_cape fetch wiki-train,book ${vars.senses}_texts
+      - python scripts/fetch.py wiki-train,book ${vars.senses}_texts
       - python -m spacy_cape wordnet ${vars.senses}_seeds.jsonl
     deps: [spacy_cape/evaluate/data/sources.json, spacy_cape/evaluate/data/wordnet.py]
     outputs: ["${vars.senses}_texts", "${vars.senses}_seeds.jsonl"]
@@ -104,7 +104,7 @@ commands:
   - name: train-paper
     help: Train with the paper's objective, vocabulary and length, on all of the text.
     script:
-      - python -m spacy_cape train ${vars.corpus} ${vars.paper} --objective paper --dim 100 --max-words 400000 --passages 190000000 --batch 1024 --checkpoint-seconds 600 --resume
+      - python -m spacy_cape train ${vars.corpus} ${vars.paper} --objective paper --dim 100 --max-words 400000 --min-texts 1 --passages 190000000 --batch 1024 --checkpoint-seconds 600 --resume
     deps: ["${vars.corpus}", spacy_cape]
     outputs: ["${vars.paper}"]
 
@@ -118,20 +118,20 @@ commands:
   - name: bundle-senses
     help: Replace the bundled senses with the fitted ones.
     script:
-      - python -m spacy_cape bundle-senses ${vars.senses}
+      - python scripts/bundle.py senses ${vars.senses}
     deps: ["${vars.senses}"]
     no_skip: true
 
   - name: bundle
     help: Replace the bundled model with the trained one.
     script:
-      - python -m spacy_cape bundle ${vars.trained} ${vars.trained}_scdv
+      - python scripts/bundle.py model ${vars.trained} ${vars.trained}_scdv
     no_skip: true
 
   - name: tune-segmenter
     help: Print the constants for segment/tuning.py, chosen on development data.
     script:
-      - python -m spacy_cape tune-segmenter --model ${vars.model}
+      - python scripts/tune_segmenter.py --model ${vars.model}
     no_skip: true
 
   - name: run-suites
@@ -156,5 +156,5 @@ commands:
     help: Build a wheel of a pipeline that holds the model.
     script:
       - python -m spacy assemble configs/pipeline.cfg training/pipeline --components.cape_vectors.model ${vars.model}
-      - python -m spacy package training/pipeline packages --name cape --version 0.3.0 --build wheel --force
+      - python -m spacy package training/pipeline packages --name cape --version 0.4.0 --build wheel --force
     no_skip: true

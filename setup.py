@@ -2,7 +2,7 @@
 
 import os
 import shlex
-import shutil
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -22,7 +22,11 @@ def has_compiler():
     if sys.platform == "win32":  # setuptools finds MSVC, or says where to get it.
         return True
     command = os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc"
-    return bool(shutil.which(shlex.split(command)[0]))
+    try:  # Without Xcode's tools, macOS has a clang that only offers to install them.
+        subprocess.run([shlex.split(command)[0], "--version"], capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return True
 
 
 class BuildKernels(build_ext):
@@ -36,7 +40,9 @@ class BuildKernels(build_ext):
             )
         if not has_compiler():
             zig = [sys.executable, "-m", "ziglang", "cc", "-mcpu=baseline", "-fPIC", "-DNDEBUG"]
-            self.compiler.set_executables(compiler_so=zig, linker_so=[*zig, "-shared", "-s"])
+            # macOS would not otherwise leave Python's own symbols to be found at run time.
+            late = ["-undefined", "dynamic_lookup"] if sys.platform == "darwin" else []
+            self.compiler.set_executables(compiler_so=zig, linker_so=[*zig, "-shared", "-s", *late])
         if self.compiler.compiler_type != "msvc":
             for extension in self.extensions:
                 extension.extra_compile_args = FLAGS + SANITIZER
@@ -65,6 +71,6 @@ setup(
         modules, build_dir="build/checked" if CHECKED else "build", compiler_directives=directives
     ),
     cmdclass={"build_ext": BuildKernels},
-    setup_requires=[] if has_compiler() else ["ziglang>=0.14"],
+    setup_requires=[] if has_compiler() else ["ziglang>=0.17"],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

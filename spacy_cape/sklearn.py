@@ -104,7 +104,8 @@ class CapeVectorizer(_TextVectorizer):
             This vectorizer.
 
         Example:
-            >>> "zorvex" in CapeVectorizer(adapt=True).fit(["Install Zorvex."] * 2).cape_.words
+            >>> texts = ["Install Zorvex.", "Restart Zorvex.", "Remove Zorvex."]
+            >>> "zorvex" in CapeVectorizer(adapt=True).fit(texts).cape_.words
             True
         """
         texts = checked_texts(X, _TEXTS)

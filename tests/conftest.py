@@ -33,6 +33,27 @@ def cape():
 
 
 @pytest.fixture(scope="session")
+def slim():
+    """The bundled model in so few dimensions that it is quick to adapt and to save."""
+    return Cape.load(dim=24)
+
+
+@pytest.fixture(scope="session")
+def slim_folder(slim, tmp_path_factory):
+    slim.save(folder := tmp_path_factory.mktemp("slim") / "pipeline")
+    return folder
+
+
+@pytest.fixture
+def at_home(tmp_path, monkeypatch):
+    """In an empty folder, with the usual umask."""
+    monkeypatch.chdir(tmp_path)
+    before = os.umask(0o022)
+    yield tmp_path
+    os.umask(before)
+
+
+@pytest.fixture(scope="session")
 def corpus_file(tmp_path_factory):
     return write_jsonl(tmp_path_factory.mktemp("corpus") / "corpus.jsonl", made_up_corpus())
 

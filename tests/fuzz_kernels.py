@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 import plain_words
-from test_words import FRAGMENTS, random_table
+from text.test_words import FRAGMENTS, random_table
 
 from spacy_cape.store.tables import load_table
 from spacy_cape.text.vocabulary import count_words

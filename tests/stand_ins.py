@@ -372,6 +372,17 @@ def restaurants(author, name):
         yield f"data/semeval2014/Restaurants_{part}.xml", f"<sentences>{body}</sentences>"
 
 
+@stands_in_for("m-absa")
+def opinions(author, name):
+    categories = dict(zip(CLASSES, ["Price", "Camera", "Screen", "Signal"], strict=False))
+    for part in ("train", "dev", "test"):
+        rows = [
+            (t, [["it", f"{categories[c]}#General", "positive"] for c in own])
+            for t, own in coded(author)
+        ]
+        yield f"data/phone/en/{part}.txt", "".join(f"{text}####{own}\n" for text, own in rows)
+
+
 @stands_in_for("nlupp-banking")
 def requests(author, name):
     for fold in range(3):

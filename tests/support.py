@@ -3,11 +3,15 @@
 import csv
 import json
 import random
+import re
 import subprocess
 import sys
+import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 from typer.testing import CliRunner
 
 from spacy_cape.cli import app
@@ -15,6 +19,9 @@ from spacy_cape.cli import app
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "assets/sample"
 TOPICS = 8
+# The examples of the manual.
+BLOCK = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
+COMMAND = re.compile(r"python -m spacy[ _]cape (.*)")
 
 
 def sample_rows():
@@ -57,12 +64,32 @@ def cosine(first, second):
     return float(first @ second / np.linalg.norm(first) / np.linalg.norm(second))
 
 
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-4)
+
+
+def assert_pinned(vectors, expected):
+    """Each row's first numbers, and two sums that any other number would move, by its length."""
+    rows = np.asarray(vectors, dtype=np.float64)
+    wave = np.cos(np.arange(rows.shape[1]))
+    found = np.column_stack([rows[:, :4], np.linalg.norm(rows, axis=1), rows @ wave])
+    lengths = np.array(expected)[:, 4:5].clip(1e-12)
+    assert_close(found / lengths, expected / lengths)
+
+
+class Vowels:
+    """A second encoder that needs no model."""
+
+    def encode(self, texts):
+        return [[text.count(vowel) for vowel in "aeiou"] for text in texts]
+
+
 def write_jsonl(path, texts):
     path.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts), encoding="utf8")
     return path
 
 
-def cli(*arguments, code=0, stdin=None):
+def cli(*arguments, code=0, stdin=None, app=app):
     """Run a command in this process. An exception that is not an exit fails the test."""
     result = CliRunner().invoke(app, list(map(str, arguments)), stdin, catch_exceptions=False)
     assert code is None or result.exit_code == code, result.stderr
@@ -74,3 +101,30 @@ def python(*arguments, code=0, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == code, done.stdout + done.stderr
     return done
+
+
+def bytes_in(path):
+    """Of a file or of a folder's files, with each array that is compressed also unpacked."""
+    for file in filter(Path.is_file, [Path(path), *Path(path).rglob("*")]):
+        yield (data := file.read_bytes())
+        for array in safetensors.numpy.load(data).values() if file.suffix == ".safetensors" else ():
+            with suppress(zlib.error):
+                yield zlib.decompress(array.tobytes())
+
+
+def found_in(path, *details):
+    blobs = [blob.lower() for blob in bytes_in(path)]
+    assert blobs, f"{path} was not written"
+    return [detail for detail in details if any(detail.lower().encode() in b for b in blobs)]
+
+
+def write_table(path, rows):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with Path(path).open("w", encoding="utf8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def read_table(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

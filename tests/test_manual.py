@@ -5,13 +5,10 @@ import re
 import shlex
 
 import pytest
-from support import ROOT, cli
+from publish import FIGURES, app, filled_in
+from support import BLOCK, COMMAND, ROOT, cli
 
-from spacy_cape.evaluate.publishing import FIGURES, filled_in
-
-BLOCK = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
-COMMAND = re.compile(r"python -m spacy[ _]cape (.*)")
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/models/*/README.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/models/*/README.md")]
 
 
 @pytest.mark.parametrize(
@@ -77,10 +74,10 @@ def test_publishing_replaces_a_table_and_keeps_the_prose(tmp_path):
     (page := tmp_path / "page.md").write_text(
         "Intro.\n\n<!-- figures: Speed; b -->\n\n| old |\n\nEnd.\n"
     )
-    assert "No report has the table 'Speed'" in cli("publish", "--docs", tmp_path, code=1).stderr
-    cli("publish", tmp_path, "--docs", tmp_path)
+    assert "No report has the table 'Speed'" in cli("--docs", tmp_path, code=1, app=app).stderr
+    cli(tmp_path, "--docs", tmp_path, app=app)
     assert page.read_text().endswith("b -->\n\n|  | b |\n| --- | ---: |\n| ours | 2.0 |\n\nEnd.\n")
     results["tables"][0] |= {"columns": ["b", "c"], "rows": {"theirs": [4, 5]}}
     (tmp_path / "results.json").write_text(json.dumps(results))
-    cli("publish", tmp_path, "--docs", tmp_path, "--keep-rows")
+    cli(tmp_path, "--docs", tmp_path, "--keep-rows", app=app)
     assert "| ours | 2.0 |\n| theirs | 4.0 |" in page.read_text()

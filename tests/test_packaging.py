@@ -64,3 +64,10 @@ def test_no_two_classes_share_a_name():
     sources = [file.read_text("utf8") for file in files]
     names = Counter(re.findall(r"^(?:cdef )?class (\w+)", "\n".join(sources), re.MULTILINE))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Before 3.11.5, as in Debian 12, Python matches those wrongly. An atomic group is safe."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    files = (ROOT / "spacy_cape").rglob("*.py")
+    assert [file.name for file in files if possessive.search(file.read_text("utf8"))] == []

@@ -16,8 +16,7 @@ class Postings:
     ) -> None:
         """`owners` has each passage's place among the split records, or -1.
 
-        The norms are BM25's length normalisation, of the passages and of those records. That
-        of a passage which was removed is infinite.
+        The norms are BM25's length normalisation, of the passages and of those records.
         """
 
     def bm25(
@@ -32,11 +31,17 @@ class Postings:
         all the `passages` use each term, of which `elsewhere` has those that are not here.
         """
 
+    def holders(self, lists: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """For each such term, how many of the passages here use it."""
+
     def have(self, lists: np.ndarray, offsets: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """For each such term and each of `rows`, whether that is in any of the term's lists."""
 
 def whole_products(codes: np.ndarray, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Each wanted int8 row's dot product with an int16 query. It must fit in 32 bits."""
+
+def row_products(codes: np.ndarray, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The query's dot product with each of these int32 rows of the int8 codes."""
 
 def best_places(scores: np.ndarray, count: int) -> np.ndarray:
     """Of the highest above minus infinity, best first. The earlier wins a tie."""

@@ -53,8 +53,7 @@ cdef class Postings:
                         row = holders[found] = self.rows[at]
                         found += uses[row] == 0
                         uses[row] += self.counts[at]
-                for at in range(found):
-                    using[term] += self.norms[holders[at]] < INFINITY
+                using[term] += found
                 weight = weights[term] * log1p((passages - using[term] + 0.5) / (using[term] + 0.5))
                 for at in range(found):
                     row = holders[at]
@@ -65,6 +64,23 @@ cdef class Postings:
                 for row in range(records):
                     total, record_uses[row] = record_uses[row], 0
                     record_scores[row] += weight * total / (total + self.record_norms[row])
+        return result
+
+    def holders(self, const int32_t[::1] lists, const int64_t[::1] offsets):
+        result = np.zeros(len(offsets) - 1, np.int64)
+        cdef int64_t[::1] using = result
+        cdef int32_t[::1] last_term = np.full(len(self.norms), -1, np.int32)
+        cdef Py_ssize_t term, one, at, start, end
+        with nogil:
+            for term in range(using.shape[0]):
+                for one in range(offsets[term], offsets[term + 1]):
+                    start, end = self.offsets[lists[one]], self.offsets[lists[one] + 1]
+                    if offsets[term + 1] - offsets[term] == 1:
+                        using[term] = end - start
+                        continue
+                    for at in range(start, end):
+                        using[term] += last_term[self.rows[at]] != term
+                        last_term[self.rows[at]] = term
         return result
 
     def have(self, const int32_t[::1] lists, const int64_t[::1] offsets, const int64_t[::1] rows):
@@ -100,6 +116,18 @@ def whole_products(
                 prefetch_bytes(&codes[row + ROWS_AHEAD, 0], query.shape[0])
             if wanted[row]:
                 out[row] = simd.dot_whole(&query[0], &codes[row, 0], query.shape[0])
+    return result
+
+
+def row_products(const int8_t[:, ::1] codes, const float[::1] query, const int32_t[::1] rows):
+    result = np.empty(len(rows), np.float32)
+    cdef float[::1] out = result
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(rows.shape[0]):
+            if at + ROWS_AHEAD < rows.shape[0]:
+                prefetch_bytes(&codes[rows[at + ROWS_AHEAD], 0], query.shape[0])
+            out[at] = simd.dot_int8(&query[0], &codes[rows[at], 0], query.shape[0])
     return result
 
 

@@ -31,8 +31,12 @@ class Splitter:
     def longest_word(self, text: str) -> int:
         """Its length in bytes."""
 
-    def number_words(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The ids and offsets, with words numbered by their first use, and their spelling."""
+    def number_words(self, texts: Iterable[str]) -> tuple[np.ndarray, ...]:
+        """The ids and offsets, with words numbered by their first use; their spelling; and gaps.
+
+        A gap is a byte for what lies before a word: 0 for nothing, a space for spaces, or the one
+        ASCII character. Anything else, and a text's start, is 128 plus its last byte, or 255.
+        """
 
 class WordIndex:
     """A word rule, with the words that a model knows."""

@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 
 from .hashing cimport find, insert, reserve
 from .lookup cimport MAX_WORD_BYTES, find_rows, key_of, key_words, written_words
-from .scanning cimport PADDING, Rule, Word, is_capital
+from .scanning cimport PADDING, Rule, Word, byte_before, code_point, is_capital
 
 import numpy as np
 
@@ -44,6 +44,17 @@ cdef inline void _make_small(uint8_t* data, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t at
     for at in range(size):
         data[at] += 32 * is_capital(data[at])
+
+
+cdef inline uint8_t _gap(const uint8_t* start, const uint8_t* end) noexcept nogil:
+    """What lies between two words, as words.pyi describes it."""
+    while end - start > 1 and start[0] == c" " and start[1] == c" ":
+        start += 1
+    if end - start <= 1:
+        return start[0] if start < end else 0
+    if end - start == 3 and code_point(start) == 0x2019:
+        return c"'"
+    return 0x80 | min(byte_before(end), 0x7F)
 
 
 cdef list _spelled(const Word* words, Py_ssize_t count):
@@ -158,12 +169,14 @@ cdef class Splitter:
     cdef tuple _numbered(self, FoldedTexts texts, const HashTable* known):
         cdef Py_ssize_t room = texts.offsets[texts.count] + 1
         ids_array, offsets_array = np.empty(room, np.int32), np.zeros(texts.count + 1, np.int64)
+        gaps_array = np.empty(room, np.uint8)
         spelling_array = np.empty(4 * room, np.uint8)  # Pairs repeat each character's bytes.
         cdef int32_t[::1] ids = ids_array
         cdef int64_t[::1] offsets = offsets_array
-        cdef uint8_t[::1] spelling = spelling_array
+        cdef uint8_t[::1] spelling = spelling_array, gaps = gaps_array
         cdef HashTable seen = HashTable(NULL, 0, 0)
         cdef Py_ssize_t total = 0, written = 0, text, count, size, i
+        cdef const uint8_t* last = NULL  # where the word before ended
         cdef uint64_t key
         try:
             with nogil:
@@ -181,7 +194,12 @@ cdef class Splitter:
                         if size > MAX_WORD_BYTES:
                             continue
                         key = key_of(&self.rule, texts.words[i].start, size)
-                        ids[total] = find(&seen, key)
+                        ids[total], gaps[total] = find(&seen, key), 0xFF
+                        if total > offsets[text]:
+                            gaps[total] = _gap(last, texts.words[i].start)
+                        elif texts.words[i].start > texts.data + texts.offsets[text]:
+                            gaps[total] = 0x80 | min(byte_before(texts.words[i].start), 0x7F)
+                        last = texts.words[i].end
                         if ids[total] < 0:
                             ids[total] = seen.count
                             insert(&seen, key, seen.count)
@@ -193,7 +211,8 @@ cdef class Splitter:
                 _make_small(&spelling[0], written)
         finally:
             free(seen.slots)
-        return ids_array[:total].copy(), offsets_array, spelling_array[:written].copy()
+        kept = ids_array[:total], offsets_array, spelling_array[:written], gaps_array[:total]
+        return tuple(map(np.copy, kept))
 
 
 cdef bint _may_have_breaks(FoldedTexts texts) noexcept:

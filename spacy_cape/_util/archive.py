@@ -4,9 +4,10 @@ import hashlib
 import io
 import json
 import mmap
+import sys
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -16,13 +17,14 @@ from ..errors import CapeError
 from .arrays import aligned_copy
 from .files import atomic_file
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 Source = Path | bytes
 _LONGEST_HEADER = 100_000_000  # safetensors' own limit
 _DAMAGE = (ValueError, LookupError, TypeError, OverflowError, RecursionError, zlib.error)
 _DTYPES = {"BOOL": "?", "I8": "i1", "U8": "u1"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "FIU" for size in (2, 4, 8)
 }
+_NAMES = {np.dtype(code): name for name, code in _DTYPES.items()}
 T = TypeVar("T")
 
 
@@ -33,29 +35,45 @@ class Archive:
     arrays: dict[str, np.ndarray]
     extra: str | None = None  # what must be installed to use it
     sha256: str | None = field(default=None, compare=False)  # the digest, if it was loaded
+    version: int = field(default=FORMAT_VERSION, compare=False)
 
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps([self.kind, self.meta], sort_keys=True).encode())
         for name, array in sorted(self.arrays.items()):
             digest.update(f"{name} {array.dtype.name} {array.shape}".encode())
-            digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+            digest.update(_bytes_of(array))
         return digest.hexdigest()
 
     def to_bytes(self) -> bytes:
-        import safetensors.numpy
+        return b"".join(self._pieces(self.digest()))
 
-        header = {
-            "format_version": FORMAT_VERSION,
-            "kind": self.kind,
-            "meta": self.meta,
-            "sha256": self.digest(),
-        }
-        arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}
-        return safetensors.numpy.save(arrays, {"spacy_cape": json.dumps(header, sort_keys=True)})
-
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, digest: str | None = None) -> None:
+        """`digest` spares working that out again."""
         with atomic_file(path) as file:
-            file.write(self.to_bytes())
+            file.writelines(self._pieces(digest or self.digest()))
+
+    def _pieces(self, digest: str) -> list[bytes | memoryview]:
+        """The header, and views of the arrays. `safetensors` would copy them, at twice the time."""
+        header = {"format_version": FORMAT_VERSION, "kind": self.kind, "meta": self.meta}
+        ours = json.dumps({**header, "sha256": digest}, sort_keys=True)
+        layout: dict[str, Any] = {"__metadata__": {"spacy_cape": ours}}
+        body, end = [], 0
+        # The widest types come first, which aligns them all.
+        for name, array in sorted(self.arrays.items(), key=lambda a: (-a[1].itemsize, a[0])):
+            body.append(_bytes_of(array))
+            span = end, (end := end + array.nbytes)
+            layout[name] = {
+                "dtype": _NAMES[array.dtype],
+                "shape": array.shape,
+                "data_offsets": span,
+            }
+        text = json.dumps(layout, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 8)
+        return [len(text).to_bytes(8, "little"), text, *body]
+
+
+def _bytes_of(array: np.ndarray) -> memoryview:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
 def peek(source: Source) -> dict[str, Any]:
@@ -75,14 +93,15 @@ def _header(file: BinaryIO) -> dict[str, Any]:
 def load(source: Source, kind: str, build: Callable[[Archive], T], mapped: bool = False) -> T:
     """Check a saved archive and build an object from it. Any failure names the file.
 
-    If `mapped`, the arrays stay in the file, which Windows cannot replace while they live.
+    If `mapped`, the arrays stay in the file, except on Windows, which could not then replace it.
     """
     name = source if isinstance(source, Path) else f"The serialised {kind}"
     try:
         header, arrays = _opened(name, source)
-        if not mapped:
+        if not mapped or sys.platform == "win32":
             arrays = {key: aligned_copy(array) for key, array in arrays.items()}
-        archive = Archive(header["kind"], header["meta"], arrays, sha256=header["sha256"])
+        archive = Archive(header["kind"], header["meta"], arrays)
+        archive = replace(archive, sha256=header["sha256"], version=header["format_version"])
         if archive.kind != kind:
             raise ValueError(f"it holds a {archive.kind}, not a {kind}")
         aligned = all(array.flags.aligned for array in arrays.values())
@@ -129,7 +148,7 @@ class _Unusable(CapeError):
 
 
 class NewerFormat(CapeError):
-    """A file from a later release."""
+    """A file from a later release, of ours or of a library."""
 
 
 def check_version(name: object, version: int) -> None:

@@ -1,76 +1,35 @@
 """Writing files and folders so that a failure leaves what was there before."""
 
-import atexit
 import ctypes
-import functools
+import hashlib
 import json
 import os
 import re
 import shutil
 import stat
 import sys
-import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from ..errors import CapeError
-from .progress import log
+from ..errors import CapeError, warn
 
 _RECEIPT = ".spacy-cape.json"
 SYSTEM_FILES = {".ds_store", "thumbs.db", "desktop.ini", ".directory"}  # which file managers add
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
-def cache_folder(name: str) -> Path:
-    """Where things that can be made again are kept: as the user says, at home, or temporarily."""
-    if chosen := os.environ.get("SPACY_CAPE_CACHE"):
-        return Path(chosen) / name
-    try:
-        root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spacy-cape"
-        root.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=root).close()
-    except (OSError, RuntimeError):  # The second is for a user who has no home.
-        root = _temporary_cache()
-    return root / name
-
-
-@functools.cache
-def _temporary_cache() -> Path:
-    """A folder that only this user can write, since the cache holds their texts."""
-    folder = _own_temporary_folder()
-    if folder is None:
-        folder = Path(tempfile.mkdtemp(prefix="spacy-cape-"))
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    log.warning(
-        "The usual cache cannot be written, so %s is used. To keep what is cached, set "
-        "SPACY_CAPE_CACHE to a writable folder.",
-        folder,
-    )
-    return folder
-
-
-def _own_temporary_folder() -> Path | None:
-    """One that the user's processes share, unless its name is taken by something less private."""
-    if not hasattr(os, "getuid"):
-        return None
-    folder = Path(tempfile.gettempdir()) / f"spacy-cape-{os.getuid()}"
-    with suppress(FileExistsError):
-        folder.mkdir(mode=0o700)
-    found = folder.lstat()
-    private = stat.S_ISDIR(found.st_mode) and not found.st_mode & 0o077
-    return folder if private and found.st_uid == os.getuid() else None
-
-
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes its name only once it is whole."""
+    """A file that takes its name only once it is whole, with the permissions of any before it."""
     if path.exists() and not path.is_file():
         raise CapeError(f"{path} is a folder or a device. Give the name of a file to write.")
     with _draft_of(path) as (draft, target):
         with draft.open("wb") as file:
+            _inherit_access(draft, target)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -78,39 +37,57 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def atomic_folder(path: Path, kind: str) -> Iterator[Path]:
+def atomic_folder(path: Path, kind: str, keep_edited: bool = True) -> Iterator[Path]:
     """A folder that takes its name only once it is whole, and replaces only our own output."""
     check_replaceable(path, kind)
     with _draft_of(path) as (draft, target):
-        draft.mkdir()
+        draft.mkdir(mode=0o700 if target.exists() else 0o777)
         yield draft
-        receipt = {"kind": kind, "files": _files_in(draft)}
+        names = _files_in(draft)
+        receipt = {"kind": kind, "files": names, "marks": [_mark(draft / name) for name in names]}
         (draft / _RECEIPT).write_text(json.dumps(receipt), encoding="utf8")
         for name in _files_in(draft):
-            with (draft / name).open("r+b") as file:
-                os.fsync(file.fileno())
+            if (draft / name).stat().st_nlink == 1:  # A linked file is on the disk already.
+                with (draft / name).open("r+b") as file:
+                    os.fsync(file.fileno())
         check_replaceable(path, kind)
+        for own in (*draft.rglob("*"), draft):
+            # A file that is new to the folder is as private as the folder's receipt.
+            before = target / own.relative_to(draft)
+            _inherit_access(own, before if before.exists() or own.is_dir() else target / _RECEIPT)
+        if keep_edited and _was_edited(target):
+            set_aside(target)
         _swap_in(draft, target)
 
 
 @contextmanager
 def one_writer(path: Path) -> Iterator[None]:
-    """Wait for any other that is here for a path in the same folder. A killed one lets go."""
-    if sys.platform == "win32":  # It cannot swap a folder whose files another has open.
-        yield
-        return
-    import fcntl
+    """Wait for any other writer of this path. A killed one lets go, and a thread may nest these."""
+    from filelock import FileLock
 
-    parent = path.resolve().parent
-    with _write_errors(path):
-        parent.mkdir(parents=True, exist_ok=True)
-        handle = os.open(parent, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # Some network drives have no locks.
-            fcntl.flock(handle, fcntl.LOCK_EX)
+    target = path.resolve()
+    with ExitStack() as stack:
+        with _write_errors(path):
+            stack.enter_context(
+                FileLock(target.with_name(f".{target.name}.lock"), is_singleton=True)
+            )
         yield
-    finally:
-        os.close(handle)
+
+
+def set_aside(path: Path) -> None:
+    """Give an output that holds someone's work another name, and say so."""
+    names = (f"{path.stem}.kept{f'-{n}' * (n > 1)}{path.suffix}" for n in count(1))
+    kept = next(other for other in map(path.with_name, names) if not other.exists())
+    warn(f"{path} is not as spacy-cape wrote it, so it is kept as {kept.name}.")
+    if path.is_file():
+        shutil.copy2(path, kept)
+    else:
+        path.rename(kept)
+
+
+def digest_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def check_replaceable(path: Path, kind: str) -> None:
@@ -134,19 +111,46 @@ def check_replaceable(path: Path, kind: str) -> None:
 
 def kind_of_output(folder: Path) -> str | None:
     """What we wrote this folder as, if we did."""
-    return _receipt(folder)[0]
+    return _receipt(folder).get("kind")
 
 
 def files_of_output(folder: Path) -> list[str] | None:
-    return _receipt(folder)[1]
+    return _receipt(folder).get("files")
 
 
-def _receipt(folder: Path) -> tuple[str, list[str]] | tuple[None, None]:
+def _receipt(folder: Path) -> dict[str, Any]:
     try:
         receipt = json.loads((folder / _RECEIPT).read_bytes())
-        return str(receipt["kind"]), list(map(str, receipt["files"]))
+        files, marks = list(map(str, receipt["files"])), list(receipt.get("marks", ()))
+        return {"kind": str(receipt["kind"]), "files": files, "marks": marks}
     except (OSError, ValueError, KeyError, TypeError):
-        return None, None
+        return {}
+
+
+def _mark(file: Path) -> str | None:
+    """What shows an edit. No one edits our arrays, which have checksums of their own."""
+    return None if file.suffix in (".safetensors", ".bin") else digest_of(file)
+
+
+def _was_edited(folder: Path) -> bool:
+    receipt = _receipt(folder)
+    written = zip(receipt.get("files", ()), receipt.get("marks", ()), strict=False)
+    return any((folder / name).exists() and _mark(folder / name) != mark for name, mark in written)
+
+
+def _inherit_access(new: Path, old: Path) -> None:
+    """Permissions that were meant for one group are not handed to another."""
+    if not old.exists():
+        return
+    was = old.stat()
+    mode = stat.S_IMODE(was.st_mode)
+    if was.st_gid != new.stat().st_gid:
+        try:
+            os.chown(new, -1, was.st_gid)
+        except PermissionError:
+            mode &= ~stat.S_IRWXG
+    with suppress(PermissionError):  # Some file systems have no permissions.
+        new.chmod(mode)
 
 
 def _matters(path: Path) -> bool:

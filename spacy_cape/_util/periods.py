@@ -18,9 +18,16 @@ class Periods(NamedTuple):
 
     @classmethod
     def of(cls, days: np.ndarray, period: str, most: int, fewest_texts: int = 5) -> "Periods":
-        """`auto` takes the shortest of which there are at most `most`, with enough texts each."""
+        """`auto` takes the shortest of which there are at most `most`, with enough texts each.
+
+        Dates that are only months or years are not counted by a shorter period.
+        """
         known = ~np.isnat(days)
-        for name in ("day", "week", *_MONTHS) if period == "auto" else (period,):
+        names = ["day", "week", *_MONTHS]
+        whole = [name for name in _MONTHS if (_first_days(days[known], name) == days[known]).all()]
+        if whole and len(np.unique(days[known])) > 1:
+            names = names[names.index(whole[-1]) :]
+        for name in names if period == "auto" else (period,):
             starts, numbers = np.unique(_first_days(days[known], name), return_inverse=True)
             if len(starts) <= most and (
                 len(starts) <= 12 or len(starts) * fewest_texts <= len(numbers)

@@ -76,3 +76,18 @@ def _bar(title: str, total: int | None, done: int) -> "Progress":
     bar = Progress(title, *columns, console=Console(stderr=True), redirect_stdout=False)
     bar.add_task("", total=total, completed=done)
     return bar
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drop this thread's messages."""
+    thread = threading.get_ident()
+
+    def is_anothers(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    log.addFilter(is_anothers)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_anothers)

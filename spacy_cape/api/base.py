@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
+from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike, Role, SecondEncoder
 from ..store.components import Archives
 from ..store.pipelines import blank_pipeline, save_pipeline
@@ -39,6 +40,36 @@ class Fitted(ABC):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
+
+
+class FittedWithExamples(Fitted):
+    """Something fitted that quotes some of its texts, until it is saved."""
+
+    _corpus: Analysed | None = None  # what it was fitted on, so that nothing is analysed again
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_corpus": None}
+
+    @abstractmethod
+    def _components(self, keep_texts: bool = False) -> dict[str, Archives]: ...
+
+    def save(self, path: str | Path, keep_texts: bool = False) -> None:
+        """Write a spaCy pipeline folder, which `load` and `spacy.load` both open.
+
+        It holds none of the texts, so it can be passed on, and it predicts just the same.
+
+        Args:
+            path: The folder. Only an earlier save is ever replaced, and whole or not at all.
+            keep_texts: Also save the example texts, and what was set aside.
+
+        Example:
+            >>> themes = Themes.fit(["Bake the bread."])
+            >>> themes.save("shared")
+            >>> themes.save("ours", keep_texts=True)
+            >>> Themes.load("shared")[0].examples, Themes.load("ours")[0].examples
+            ((), ('Bake the bread.',))
+        """
+        save_pipeline(blank_pipeline(self.lang), Path(path), self._components(keep_texts))
 
 
 def second_encoders(

@@ -152,7 +152,8 @@ class Cape(Fitted):
             A new model.
 
         Example:
-            >>> "zorvex" in Cape.load().adapt(["Install Zorvex.", "Restart Zorvex."]).words
+            >>> texts = ["Install Zorvex.", "Restart Zorvex.", "Remove Zorvex."]
+            >>> "zorvex" in Cape.load().adapt(texts).words
             True
         """
         from ..cape.adapting.adaptation import adapt
@@ -230,7 +231,8 @@ class Cape(Fitted):
         """Find the words nearest to a word or a text.
 
         Args:
-            word: The word or text. Its own words are left out of the answer.
+            word: The word or text. Its own words are left out of the answer. The model must
+                know one of them.
             n: How many.
 
         Returns:
@@ -360,7 +362,9 @@ def _machine(settings: Running, checkpoint: str | Path | None) -> "Machine":
 
     running = settled(Running, part(Running, settings))
     if checkpoint is not None:
-        kept = Checkpoint(Path(checkpoint), running["resume"], running["checkpoint_seconds"])
+        from ..store.upgrades import load
+
+        kept = Checkpoint(Path(checkpoint), load, running["resume"], running["checkpoint_seconds"])
         return Machine(running["threads"], running["gpu_id"], kept)
     if needless := {"resume", "checkpoint_seconds"} & set(changed(Running, running)):
         raise CapeError(f"{min(needless)} needs checkpoint, the file that holds the run.")

@@ -16,6 +16,7 @@ from ..classify.model import ClassifierFit
 from ..classify.results import Explanation, Report, Share
 from ..classify.settings import ClassifierSettings
 from ..classify.shares import ShareEstimator, Tally
+from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike
 from ..errors import CapeError, warn, warn_ignored
 from ..readers.records import Corpus
@@ -24,14 +25,14 @@ from ..store.classifiers import FACTORY, classifier_archives, is_fitted, read_cl
 from ..store.components import Archives, Files
 from ..store.folders import SavedPipeline
 from ..text.words import has_words
-from .base import Fitted, second_encoders
+from .base import FittedWithExamples, second_encoders
 from .cape import Cape, Model, table_of
 
 T = TypeVar("T")
 _FEWEST_FOR_SCDV = 50  # unlabelled texts. With fewer, concepts are matched by CAPE's vectors.
 
 
-class Classifier(Fitted):
+class Classifier(FittedWithExamples):
     """Gives each text a label, or several. Get one from `Classifier.fit`, `from_names` or `load`.
 
     Example:
@@ -39,8 +40,8 @@ class Classifier(Fitted):
         ['cooking']
     """
 
-    def __init__(self, _fit: ClassifierFit, _lang: str) -> None:
-        self._fit, self._lang = _fit, _lang
+    def __init__(self, _fit: ClassifierFit, _lang: str, _corpus: Analysed | None = None) -> None:
+        self._fit, self._lang, self._corpus = _fit, _lang, _corpus
 
     def __repr__(self) -> str:
         return f"<Classifier of {len(self.labels):,} labels>"
@@ -78,7 +79,7 @@ class Classifier(Fitted):
             ['food']
         """
         from ..classify.fitting import fit_classifier
-        from ..classify.several import fit_several
+        from ..classify.multilabel import fit_multilabel, worded_labels
 
         chosen, every = settled(ClassifierSettings, settings), listed_texts(texts)
         if chosen["multi_label"]:
@@ -101,12 +102,15 @@ class Classifier(Fitted):
         elif len(examples) < 2:
             raise CapeError("Fewer than two labelled texts have words. Label more of them.")
         second = second_encoders(encoder, examples)
-        table = _adapted(model, examples + others, chosen)
-        fit = (fit_several if chosen["multi_label"] else fit_classifier)(
-            *([table, *second], examples, targets, classes, others, chosen["seed"]),
+        names = list(worded_labels(classes).values()) if chosen["multi_label"] else []
+        corpus = Analysed.of([*examples, *names, *others])
+        given_rows = np.r_[: len(examples), len(examples) + len(names) : len(corpus)]
+        table = _adapted(model, corpus.take(given_rows), chosen)
+        fit = (fit_multilabel if chosen["multi_label"] else fit_classifier)(
+            *([table, *second], corpus, targets, classes, chosen["seed"]),
             records=np.flatnonzero(usable).tolist(),
         )
-        return cls(fit, table.lang)
+        return cls(fit, table.lang, corpus)
 
     @classmethod
     @spelled_out
@@ -138,7 +142,7 @@ class Classifier(Fitted):
             ['IT']
         """
         from ..classify.fitting import fit_classifier
-        from ..classify.several import fit_concepts
+        from ..classify.multilabel import fit_concepts
 
         chosen, meanings = settled(ClassifierSettings, settings), described(names)
         others, texts = _listed(unlabelled), list(meanings.values())
@@ -146,7 +150,8 @@ class Classifier(Fitted):
             idle = [name for name in changed(ClassifierSettings, chosen) if name != "multi_label"]
             warn_ignored(idle, "there are no unlabelled texts")
         composed = chosen["multi_label"] and len(others) >= _FEWEST_FOR_SCDV
-        table = table_of(model) if composed else _adapted(model, others, chosen)
+        corpus = Analysed.of([*texts, *others])
+        table = table_of(model) if composed else _adapted(model, corpus[len(texts) :], chosen)
         for name, vector in zip(meanings, table.encode(texts), strict=True):
             if not vector.any():
                 raise CapeError(
@@ -163,9 +168,9 @@ class Classifier(Fitted):
             scdv = Scdv.fit(others + texts, Cape(table), adapt=adapt, seed=seed, threads=1)
             encoders[0] = DenseScdv(fit_of(scdv))
         if chosen["multi_label"]:
-            return cls(fit_concepts(encoders, meanings, others), table.lang)
-        fit = fit_classifier(encoders, texts, targets, classes, others, chosen["seed"], True)
-        return cls(fit, table.lang)
+            return cls(fit_concepts(encoders, classes, corpus), table.lang, corpus)
+        fit = fit_classifier(encoders, corpus, targets, classes, chosen["seed"], from_names=True)
+        return cls(fit, table.lang, corpus)
 
     @classmethod
     def load(cls, model: str | Path, encoder: EncoderLike | None = None) -> "Classifier":
@@ -223,15 +228,15 @@ class Classifier(Fitted):
             other: The label for a text that fits no class. It may be one of the classes.
 
         Returns:
-            The labels. A text with no words gets the commonest one, with a warning.
+            The labels. A text with no words to go by gets None, or an empty list.
 
         Example:
             >>> Classifier.from_names(["sport", "cooking"]).predict(["A goal!", "Add salt."])
             ['sport', 'cooking']
         """
         found = decisions(self, listed_texts(texts), other)
-        blank = [number for number, decision in enumerate(found) if decision.blank]
-        warn_of_blanks(self, len(blank), f"text {blank[0]}" if blank else "")
+        blank = [number for number, decision in enumerate(found) if decision.label is None]
+        warn_of_blanks(len(blank), f"text {blank[0]}" if blank else "")
         return [decision.label for decision in found]
 
     def predict_proba(self, texts: Corpus) -> np.ndarray:
@@ -247,7 +252,7 @@ class Classifier(Fitted):
             >>> Classifier.from_names(["sport", "cooking"]).predict_proba([""]).tolist()
             [[0.5, 0.5]]
         """
-        return self._fit.probabilities(listed_texts(texts))[0]
+        return self._fit.probabilities(self._read(texts))[0]
 
     def in_scope(self, texts: Corpus) -> np.ndarray:
         """Say whether each text fits any class.
@@ -264,7 +269,7 @@ class Classifier(Fitted):
             >>> (classifier.in_scope(["Boil soup.", "Mars has moons."]) > 0.5).tolist()
             [True, False]
         """
-        every = listed_texts(texts)
+        every = self._read(texts)
         return _in_scope(self._fit, every, *self._fit.probabilities(every))
 
     def shares(self, texts: Corpus) -> dict[Any, Share]:
@@ -281,7 +286,7 @@ class Classifier(Fitted):
             >>> round(sum(share.estimate for share in shares.values()), 6)
             1.0
         """
-        found, blank = self._fit.probabilities(listed_texts(texts))
+        found, blank = self._fit.probabilities(self._read(texts))
         if blank.all():
             raise CapeError("No text has words, so there are no shares. Give some texts.")
         return shares_of(self, Tally.of(found[~blank]))
@@ -295,7 +300,8 @@ class Classifier(Fitted):
 
         Returns:
             The `label` and its `probability`; the `words_for` and `words_against` it, each with
-            its effect on the log odds; and the `nearest` labelled examples.
+            its effect on the log odds; and the `nearest` labelled examples, whose `text` is None
+            if they were saved without `keep_texts`.
 
         Example:
             >>> Classifier.from_names(["sport", "cooking"]).explain("We bake it.").words_for[0][0]
@@ -307,8 +313,12 @@ class Classifier(Fitted):
             raise CapeError(f"There is no label {label!r}. They are: {self.labels!r:.200}.")
         return explanation(self._fit, text, None if label is None else self.labels.index(label))
 
-    def _components(self) -> dict[str, Archives]:
-        return {FACTORY: classifier_archives(self._fit)}
+    def _read(self, texts: Corpus) -> Analysed:
+        listed = listed_texts(texts)
+        return (self._corpus and self._corpus.find(listed)) or Analysed.of(listed)
+
+    def _components(self, keep_texts: bool = False) -> dict[str, Archives]:
+        return {FACTORY: classifier_archives(self._fit, keep_texts)}
 
 
 class Decision(NamedTuple):
@@ -320,15 +330,17 @@ class Decision(NamedTuple):
 
 
 def decisions(classifier: Classifier, texts: Sequence[str], other: Any = None) -> list[Decision]:
-    fit = classifier._fit
+    fit, texts = classifier._fit, classifier._read(texts)
     found, blank = fit.probabilities(texts)
     labels, sure = fit.named(fit.decided(found)), fit.confidences(found).tolist()
+    if not fit.multi_label:
+        labels = [None if none else label for label, none in zip(labels, blank, strict=True)]
     decided = list(map(Decision, labels, sure, blank.tolist(), found))
     if other is not None:
         spelt = {label_key(label): label for label in fit.labels}.get(label_key(other), other)
         scope = _in_scope(fit, texts, found, blank).tolist()
         for row, (decision, inside) in enumerate(zip(decided, scope, strict=True)):
-            if inside < 0.5 or decision.label == []:
+            if (inside < 0.5 or decision.label == []) and has_words(texts[row]):
                 label = [spelt] if fit.multi_label else spelt
                 chance = max(1 - inside, decision.confidence * (decision.label in (label, [])))
                 decided[row] = Decision(label, chance, False, decision.probabilities, True)
@@ -342,8 +354,13 @@ def shares_of(classifier: Classifier, tally: Tally) -> dict[Any, Share]:
     return dict(zip(fit.labels, estimator.shares(tally, not fit.multi_label), strict=True))
 
 
+def has_intervals(classifier: Classifier) -> bool:
+    """Whether any held-out label says how far its shares may be off."""
+    return bool((report := classifier._fit.report) and report.checked)
+
+
 def _in_scope(
-    fit: ClassifierFit, texts: Sequence[str], found: np.ndarray, blank: np.ndarray
+    fit: ClassifierFit, texts: Analysed, found: np.ndarray, blank: np.ndarray
 ) -> np.ndarray:
     scope = _present(fit.scope, "measure of which texts are in scope")
     return np.where(blank, 0, scope.probabilities(fit.signs(texts, found)))
@@ -351,16 +368,14 @@ def _in_scope(
 
 def _present(part: T | None, name: str) -> T:
     if part is None:
-        raise CapeError(f"This classifier was saved by release 0.2, with no {name}. Fit it again.")
+        raise CapeError(f"This classifier was saved with no {name}. Fit it again.")
     return part
 
 
-def warn_of_blanks(classifier: Classifier, count: int, first: str) -> None:
-    if count and not classifier.multi_label:
-        commonest = classifier.labels[classifier._fit.shares.argmax()]
+def warn_of_blanks(count: int, first: str) -> None:
+    if count:
         warn(
-            f"{counted(count, 'texts')} with no words to go by got {commonest!r}, the commonest "
-            f"label, with its share as the confidence. The first is {first}."
+            f"{counted(count, 'texts')} with no words to go by got no label. The first is {first}."
         )
 
 
@@ -376,7 +391,7 @@ def _listed(texts: Corpus | None) -> list[str]:
     return [] if texts is None else listed_texts(texts)
 
 
-def _adapted(model: Model, texts: list[str], settings: ClassifierSettings) -> Table:
+def _adapted(model: Model, texts: Analysed, settings: ClassifierSettings) -> Table:
     table = table_of(model)
     if not settings["adapt"] or not texts:
         return table

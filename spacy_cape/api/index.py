@@ -1,7 +1,6 @@
 """`Index`: search by meaning and by keywords together."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Unpack, cast
@@ -12,12 +11,13 @@ from .._util.progress import counted, log
 from .._util.resources import Threads
 from .._util.settings import changed, settled, spelled_out
 from ..cape.model.table import Table
+from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike
 from ..errors import CapeError, LanguageWarning, check_between, check_count, warn, warn_ignored
 from ..readers.records import Corpus, Reading
-from ..search.filters import Where
 from ..search.history import Edit, History
-from ..search.parts import Held, Part, Parts
+from ..search.metadata import Where
+from ..search.parts import Parts, encoded
 from ..search.records import Entry, key_of
 from ..search.results import Hit, Id, Passage
 from ..search.searcher import Searcher
@@ -28,10 +28,13 @@ from ..store.components import Archives
 from ..store.index_saving import save_index
 from ..store.indexes import SavedIndex, load_index
 from ..store.pipelines import check_language
+from ..text.conventions import Conventions
 from ..text.languages import sample_of, stop_words
+from ..text.vocabulary import running_total
 from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
-from .indexing import Given, differences
+from .indexing import Given
+from .updating import differences
 
 _ONE_SUBJECT_CHARS = 8000
 _NEW_SHARE, _FEWEST_NEW = 0.4, 20  # of the passages. With more, a rebuild ranks better.
@@ -58,7 +61,7 @@ class Index(Fitted):
         return f"<Index: {len(self):,} records, {self._searcher.postings.size:,} passages>"
 
     def __len__(self) -> int:
-        return self._searcher.parts.record_count
+        return len(self._searcher.parts.keys)
 
     @classmethod
     @spelled_out
@@ -163,7 +166,7 @@ class Index(Fitted):
         return self._changed([], Given.of(texts, ids, metadata))
 
     def remove(self, ids: Iterable[Id]) -> "Index":
-        """Take records out. Those after them move up.
+        """Take records out, with the words that only they used. Those after them move up.
 
         Args:
             ids: Their ids, or their numbers if the index has no ids.
@@ -179,6 +182,7 @@ class Index(Fitted):
             raise CapeError(f"ids is {ids!r:.40}. Give a list, such as [{ids!r:.40}].")
         return self._changed(self._keys(list(ids)), Given([], None, []))
 
+    @spelled_out
     def search(
         self,
         query: str,
@@ -187,6 +191,7 @@ class Index(Fitted):
         where: Where | None = None,
         per_record: int = 1,
         min_match: float | None = None,
+        **settings: Unpack[Conventions],
     ) -> list[Hit]:
         """Find the passages that answer a query best.
 
@@ -198,6 +203,7 @@ class Index(Fitted):
                 a dict with any of `gt`, `gte`, `lt`, `lte` and `prefix`.
             per_record: How many of one record's passages may be hits.
             min_match: Leave out the hits whose `match` is lower. 0.5 suits most indexes.
+            **settings
 
         Returns:
             The hits, best first. A query with no words has none.
@@ -212,18 +218,23 @@ class Index(Fitted):
         check_count("n", n)
         check_count("per_record", per_record)
         check_between("min_match", min_match or 0, 0, 1)
-        hits = self._searcher.search(query, int(n), self._allowed(where), int(per_record))
+        allowed = self._allowed(where, settings)
+        hits = self._searcher.search(query, int(n), allowed, int(per_record))
         for wrong, right in hits[0].respelt.items() if hits else ():
             log.info("No record has %r, so it is read as %r.", wrong, right)
         return [hit for hit in hits if hit.match >= (min_match or 0)]
 
-    def similar(self, id: Id, n: int = 10, *, where: Where | None = None) -> list[Hit]:
+    @spelled_out
+    def similar(
+        self, id: Id, n: int = 10, *, where: Where | None = None, **settings: Unpack[Conventions]
+    ) -> list[Hit]:
         """Find the records that are most like one of them.
 
         Args:
             id: Its id, or its number if the index has no ids.
             n: How many, at most.
             where: As for `search`.
+            **settings
 
         Returns:
             The best passage of each, best first, and none of the record itself.
@@ -234,7 +245,7 @@ class Index(Fitted):
             'Knead the dough.'
         """
         check_count("n", n)
-        return self._searcher.similar(self._keys([id])[0], int(n), self._allowed(where))
+        return self._searcher.similar(self._keys([id])[0], int(n), self._allowed(where, settings))
 
     def passages(self) -> Iterator[Passage]:
         """Go through all that is indexed, as for a vector database.
@@ -246,7 +257,7 @@ class Index(Fitted):
             >>> [passage.record for passage in Index.build(["Bread.", "", "Moons."]).passages()]
             [0, 2]
         """
-        return map(self._searcher.passage, np.flatnonzero(self._searcher.postings.alive).tolist())
+        return map(self._searcher.passage, range(self._searcher.postings.size))
 
     def vectors(self) -> np.ndarray:
         """Give each passage's vector under `model`, as the index holds it.
@@ -258,7 +269,7 @@ class Index(Fitted):
             >>> Index.build(["Bake the bread.", "Jupiter has moons."]).vectors().shape
             (2, 384)
         """
-        return self._searcher.vectors(np.flatnonzero(self._searcher.postings.alive))
+        return self._searcher.vectors(np.arange(self._searcher.postings.size))
 
     def _components(self) -> dict[str, Archives]:
         return self._model._components()
@@ -266,7 +277,7 @@ class Index(Fitted):
     @property
     def _has_ids(self) -> bool | None:
         """None while it has no records."""
-        first = next((e for held in self._searcher.parts.held for e in held.entries()), None)
+        first = next((e for part in self._searcher.parts for e in part.passages.entries()), None)
         return first.id is not None if first else None
 
     def _keys(self, ids: list[Id]) -> list[int]:
@@ -284,15 +295,14 @@ class Index(Fitted):
             raise CapeError(f"The index has no record {ids[missing[0]]!r:.60}. {advice}.")
         return keys if self._has_ids else known[np.array(names, np.intp)].tolist()
 
-    def _allowed(self, where: Where | None) -> np.ndarray:
+    def _allowed(self, where: Where | None, conventions: Conventions) -> np.ndarray:
         if not isinstance(where, Mapping | None):
             raise CapeError(f'where is {where!r:.40}. Give a dict, such as {{"team": "ops"}}.')
         for name in where or ():
-            fields = [part.passages.fields.names for part, _ in self._searcher.parts.held]
-            if not any(name in names for names in fields):
-                known = ", ".join(map(repr, sorted(set().union(*fields))[:50])) or "none"
+            if name not in (names := self._searcher.fields.names):
+                known = ", ".join(map(repr, sorted(names)[:50])) or "none"
                 warn(f"No record has the field {name!r}. Those that there are: {known}.")
-        return self._searcher.allowed(where)
+        return self._searcher.allowed(where, settled(Conventions, conventions) if where else {})
 
     def _changed(self, removed: list[int], given: Given) -> "Index":
         searcher, saved = self._searcher, self._saved
@@ -303,9 +313,11 @@ class Index(Fitted):
             return self
         with table_of(self._model).language.judging_whole(given.texts):
             entries = given.entries(self._model, saved.max_chars, adapted_to=False)
-            added = Part.of(entries, searcher.encoders, searcher.parts.analyser)
-        keys = np.append(np.array(removed, np.int64), added.passages.keys)
-        searcher = replace(searcher, parts=searcher.parts.changed(keys, added))
+            added = list(
+                encoded(entries, _analysed(entries), searcher.encoders, searcher.parts.analyser)
+            )
+        keys = np.array([*removed, *(entry.key for entry in entries)], np.int64)
+        searcher = searcher.changed(keys, added)
         new, every = searcher.parts.count_new()
         if (
             entries
@@ -330,21 +342,22 @@ def built(
     analyser = _analyser(language, suited(TUNING, foreign, table_of(cape).vocabulary.total))
     with table_of(cape).language.judging_whole(given.texts):
         entries = given.entries(cape, chosen["max_chars"], adapted_to=True)
-        if not (texts := [piece.text for entry in entries for piece in entry.pieces]):
+        if not (texts := _analysed(entries)):
             raise CapeError(
                 "The texts have no words to index. Check the file, and its text column."
             )
         second = second_encoders(encoder, texts, "encode_document")
         if chosen["adapt"]:
             cape = cape.adapt(
-                _documents(given.texts, entries),
+                _documents(given.texts, entries, texts),
                 purpose="search",
+                min_count=1,  # The index holds the texts anyway, and erases their words with them.
                 lang=language,
                 seed=chosen["seed"],
                 threads=chosen["threads"],
             )
         encoders = [table_of(cape), *second]
-        parts = Parts((Held.whole(Part.of(entries, encoders, analyser)),), analyser)
+        parts = Parts(tuple(encoded(entries, texts, encoders, analyser)), analyser)
     history = History((Edit.new(),))
     return Index(SavedIndex(Searcher(encoders, parts), history, language, chosen["max_chars"]))
 
@@ -353,7 +366,10 @@ def updated(index: Index, path: Path, reading: Reading) -> Index:
     """With the files that have changed read again, and without those that have gone."""
     removed, given = differences(index._searcher.parts, path, reading)
     after = index._changed(removed, given)
-    files, dropped = len(set(given.sources or ())), len(index) + len(given.texts) - len(after)
+    files, dropped = (
+        len({source and source.path for source in given.sources or ()}),
+        len(index) + len(given.texts) - len(after),
+    )
     log.info(
         "Read %s from %s that changed, and dropped %s.",
         counted(len(given.texts), "records"),
@@ -372,13 +388,16 @@ def _analyser(lang: str, tuning: SearchTuning) -> Analyser:
     return Analyser(None, stop_words(lang), tuning)
 
 
-def _documents(texts: list[str], entries: list[Entry]) -> Iterator[str]:
+def _analysed(entries: list[Entry]) -> Analysed:
+    return Analysed.of(chunk.text for entry in entries for chunk in entry.chunks)
+
+
+def _documents(records: list[str], entries: list[Entry], passages: Analysed) -> Analysed:
     """What to adapt to. A record of a few pages has one subject, and a longer one has many."""
-    for text, entry in zip(texts, entries, strict=True):
-        if entry.pieces and len(text) <= _ONE_SUBJECT_CHARS:
-            yield text
-        else:
-            yield from (piece.text for piece in entry.pieces)
+    sizes: list[int] = []
+    for text, count in zip(records, (len(entry.chunks) for entry in entries), strict=True):
+        sizes += [count] if len(text) <= _ONE_SUBJECT_CHARS else [1] * count
+    return passages.joined(running_total(sizes))
 
 
 def _language(model: Cape, records: list[str], lang: str | None) -> tuple[str, bool]:

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from textwrap import shorten
 from typing import NamedTuple
 
+import numpy as np
+
 from .._util.progress import counted, log
+from ..corpus.analysed import Analysed
+from ..corpus.cleaning import Cleaner, without_addresses
 from ..encoders.second import EncoderLike
 from ..errors import CapeError
-from ..text.cleaning import Cleaner, without_addresses, wording
 from ..text.languages import stop_words_of
 from ..text.vectors import TextVectors
 from ..text.words import has_words
@@ -21,6 +25,7 @@ _QUOTED, _QUOTED_CHARS = 5, 70
 
 
 class Prepared(NamedTuple):
+    corpus: Analysed
     cleaner: Cleaner
     encoders: list[TextVectors]
     stop_words: frozenset[str]
@@ -34,23 +39,27 @@ def prepared(
     ignore: Iterable[str],
     settings: ThemeSettings,
     groups: int = 1,
+    keep_slots: bool = False,
 ) -> Prepared:
-    """At least as many texts as there are to be `groups` are left different, if they were."""
-    cape, cleaner = Cape(table_of(model)), Cleaner(ignored=_checked(ignore))
+    """At least as many texts as there are to be `groups` are left different, if they were.
+
+    With `keep_slots`, messages that fill in a template differently stay different.
+    """
+    cape, cleaner = Cape(table_of(model)), Cleaner(ignored=_checked(ignore), repairs=True)
     if not any(map(has_words, texts)):
         raise CapeError("The texts have no words. Check the file, and its text column.")
     if settings["clean"]:
-        cleaner = _thorough(cleaner, texts, table_of(cape), groups)
-    cleaner = cleaner.remembering(texts)
-    distinct = list(dict.fromkeys(cleaner(texts)))
-    if not any(map(has_words, distinct)):
+        cleaner, corpus = _thorough(cleaner, texts, table_of(cape), groups, keep_slots)
+    else:
+        corpus = Analysed.of(texts, cleaner)
+    distinct = corpus.distinct()[0]
+    if not distinct.has_words.any():
         raise CapeError("The texts have no words but those to ignore. Ignore fewer.")
     second = second_encoders(encoder, distinct)
     if settings["adapt"]:  # Threads would race, and a seed would no longer fix the result.
         cape = cape.adapt(distinct, threads=1, seed=settings["seed"])
-    return Prepared(
-        cleaner, [table_of(cape), *second], stop_words_of(distinct, cape.lang), cape.lang
-    )
+    encoders = [table_of(cape), *second]
+    return Prepared(corpus, cleaner, encoders, stop_words_of(distinct, cape.lang), cape.lang)
 
 
 def _checked(ignore: Iterable[str]) -> list[str]:
@@ -61,31 +70,29 @@ def _checked(ignore: Iterable[str]) -> list[str]:
     return words
 
 
-def _thorough(plain: Cleaner, texts: Sequence[str], vectors: TextVectors, groups: int) -> Cleaner:
-    from ..text.boilerplate import find_boilerplate
+def _thorough(
+    plain: Cleaner, texts: Sequence[str], vectors: TextVectors, groups: int, keep_slots: bool
+) -> tuple[Cleaner, Analysed]:
+    """The most thorough cleaner that leaves enough to go by, and what it leaves."""
+    from ..corpus.boilerplate import find_boilerplate, sample_messages
 
-    forms, passages = find_boilerplate(texts, vectors)
-    light = replace(plain, addresses=True)
-    full = replace(light, templates=list(forms), passages=list(passages)).remembering(texts)
-    needed = max(groups, _FEWEST_LEFT) if forms or passages else groups
-    cleaner = full if _has_wordings(full(texts), needed) else light
-    if cleaner is light and not _has_wordings(light(texts), groups):
-        return plain
+    sample = sample_messages(texts, light := replace(plain, addresses=True))
+    forms, phrases = find_boilerplate(list(sample.values()), vectors)
+    forms = {} if keep_slots else forms
+    full = Cleaner.of(True, plain.ignored, forms, phrases, repairs=True)
+    choices = [(full, max(groups, _FEWEST_LEFT))] * bool(forms or phrases) + [(light, groups)]
+    for cleaner, needed in choices:
+        corpus = Analysed.of(texts, partial(cleaner, read=sample))
+        if len(np.unique(corpus.wordings[corpus.wordings > 0])) >= needed:
+            break
+    else:
+        return plain, Analysed.of(texts, plain)
     if count := sum(without_addresses(text) != text for text in texts):
         log.info("Set aside the handles, links and addresses in %s.", counted(count, "texts"))
     if cleaner is full:
-        _say("Set aside %s that texts repeat whatever their subject:", "passages", passages)
+        _say("Set aside %s that texts repeat whatever their subject:", "passages", phrases)
         _say("Found %s, and read all the messages of each alike:", "templates", forms)
-    return cleaner
-
-
-def _has_wordings(texts: Iterable[str], count: int) -> bool:
-    seen = set()
-    for words in filter(None, map(wording, texts)):
-        seen.add(frozenset(words))
-        if len(seen) >= count:
-            return True
-    return False
+    return cleaner, corpus
 
 
 def _say(heading: str, noun: str, shares: dict[str, float]) -> None:

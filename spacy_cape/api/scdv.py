@@ -119,9 +119,8 @@ class Scdv(Fitted):
         known = vectors.vocabulary
         with packed(texts, reading, known.senses, workers, known.tokenizer) as words:
             if chosen["adapt"] and isinstance(vectors, Table):
-                # SCDV drops unknown words, so even those used once are added.
                 machine = Machine(chosen["threads"])
-                vectors = adapt(vectors, words, {"seed": shape["seed"], "min_count": 1}, machine)
+                vectors = adapt(vectors, words, {"seed": shape["seed"]}, machine)
             fit = fit_scdv(vectors, words, shape, senses.fingerprint if senses else None)
         return cls(fit, lang, senses)
 
@@ -196,8 +195,10 @@ class Scdv(Fitted):
         return self._senses.tag(texts) if self._senses else listed_texts(texts)
 
     def _components(self) -> dict[str, Archives]:
-        senses = self._senses._components() if self._senses else {}
-        return {**senses, "scdv_doc": fit_archives(self._fit)}
+        own = {"scdv_doc": fit_archives(self._fit)}
+        if self._senses is None:
+            return own
+        return Senses(inventory_of(self._senses).without_texts(), self._lang)._components() | own
 
 
 def fit_of(scdv: Scdv) -> ScdvFit:

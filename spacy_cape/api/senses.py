@@ -17,7 +17,6 @@ from ..senses.tagger import Tagger
 from ..store.components import Archives, Files
 from ..store.folders import SavedPipeline
 from ..store.inventories import (
-    BUNDLED_SENSES,
     DEFAULT_SENSES,
     SENSES_FILE,
     bundled_inventory,
@@ -225,8 +224,8 @@ class Senses(Fitted):
 
 
 def _saved(model: str | Path) -> tuple[Inventory, str]:
-    if (name := DEFAULT_SENSES if model == "default" else model) in BUNDLED_SENSES:
-        return bundled_inventory(name), "en"
+    if model in ("default", DEFAULT_SENSES):
+        return bundled_inventory(DEFAULT_SENSES), "en"
     pipeline = SavedPipeline.find(model)
     for component in pipeline.made_by("cape_senses"):
         if SENSES_FILE in (files := Files(component.folder)):

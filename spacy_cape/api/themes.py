@@ -1,14 +1,16 @@
 """`Themes`: what a corpus is about, as named groups of its texts."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from .._util.files import atomic_file
+from .._util.outputs import output_file
 from .._util.settings import settled, spelled_out
+from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike
 from ..errors import CapeError, check_between, check_count
 from ..readers.dates import read_days
@@ -19,18 +21,22 @@ from ..store.folders import SavedPipeline
 from ..store.theme_fits import FACTORY, read_themes, theme_archives
 from ..text.languages import stop_words_of
 from ..themes import editing
-from ..themes.model import STRAY, ThemeFit, likeliest
+from ..themes.model import STRAY, Placed, ThemeFit, likeliest
 from ..themes.results import Theme
 from ..themes.settings import MOST_THEMES, ThemeSettings
 from ..trends.results import Trend
 from ..trends.settings import Dating
-from .base import Fitted
+from .base import FittedWithExamples
 from .cape import Model
 from .preparing import prepared
-from .trends import Timeline, trends_of
+from .trends import Timeline
 
 
-class Themes(Fitted):
+class NoTheme(CapeError, IndexError):
+    pass
+
+
+class Themes(FittedWithExamples):
     """A corpus's themes, largest first. Get them from `Themes.fit` or `Themes.load`.
 
     Example:
@@ -39,8 +45,8 @@ class Themes(Fitted):
         40
     """
 
-    def __init__(self, _fit: ThemeFit, _lang: str) -> None:
-        self._fit, self._lang = _fit, _lang
+    def __init__(self, _fit: ThemeFit, _lang: str, _corpus: Analysed | None = None) -> None:
+        self._fit, self._lang, self._corpus = _fit, _lang, _corpus
 
     def __repr__(self) -> str:
         return f"<Themes: {len(self)} in {len(self.assignments):,} texts>"
@@ -52,6 +58,11 @@ class Themes(Fitted):
         return iter(self._fit.themes)
 
     def __getitem__(self, number: int) -> Theme:
+        if isinstance(number, Integral) and number < 0:
+            raise NoTheme(
+                f"There is no theme {number}: -1 is what a text with no theme gets. Check for it "
+                "first. The smallest theme is list(themes)[-1]."
+            )
         return self._fit.themes[number]
 
     @classmethod
@@ -113,16 +124,25 @@ class Themes(Fitted):
         chosen = settled(ThemeSettings, settings)
         _check_number(n_themes, 1)
         texts = listed_texts(texts)
-        cleaner, encoders, stop_words, lang = prepared(
+        corpus, cleaner, encoders, stop_words, lang = prepared(
             texts, model, encoder, ignore, chosen, n_themes or 1
         )
-        fit = fit_themes(encoders, texts, n_themes, stop_words, chosen["seed"], cleaner=cleaner)
-        return cls(fit, lang)
+        fit = fit_themes(encoders, texts, corpus, cleaner, n_themes, stop_words, chosen["seed"])
+        return cls(fit, lang, corpus)
 
     @property
     def set_aside(self) -> dict[str, Any]:
-        """What is taken out of each text: `addresses`, `ignored`, `passages` and `templates`."""
-        return self._fit.cleaner.to_json()
+        """What is taken out of each text: `addresses`, `ignored`, `passages` and `templates`.
+
+        Each of the last two is None if it was saved without `keep_texts`.
+        """
+        cleaner = self._fit.cleaner
+        return {
+            "addresses": cleaner.addresses,
+            "ignored": list(cleaner.ignored),
+            "templates": [template.text for template in cleaner.templates],
+            "passages": [phrase.text for phrase in cleaner.phrases],
+        }
 
     @property
     def assignments(self) -> np.ndarray:
@@ -154,7 +174,7 @@ class Themes(Fitted):
             return likeliest(self.predict_proba(texts))
         if isinstance(other, bool) or not isinstance(other, Integral):
             raise CapeError(f"other is {other!r}. Themes are numbers, so give one, such as -1.")
-        found = np.array([own.theme for own in self._fit.placed(listed_texts(texts), True)], "i4")
+        found = np.array([own.theme for own in placed(self, listed_texts(texts), True)], "i4")
         return np.where(found == STRAY, other, found)
 
     def predict_proba(self, texts: Corpus) -> np.ndarray:
@@ -172,7 +192,7 @@ class Themes(Fitted):
             >>> themes.predict_proba(["Bake the bread."]).shape
             (1, 4)
         """
-        return self._fit.probabilities(listed_texts(texts))
+        return self._fit.probabilities(self._read(listed_texts(texts)))
 
     def rename(self, names: Mapping[int | str, str]) -> "Themes":
         """Give some themes other names. Themes that then share a name are merged.
@@ -195,7 +215,7 @@ class Themes(Fitted):
             if not isinstance(name, str) or not name.strip():
                 raise CapeError(f"The new name of theme {key!r} is {name!r}. Give some words.")
             every[self._number(key)] = name
-        return Themes(editing.named(self._fit, every), self._lang)
+        return Themes(editing.named(self._fit, every), self._lang, self._corpus)
 
     def merge(self, themes: Iterable[int | str], name: str | None = None) -> "Themes":
         """Make one theme of several. Numbers change, since the largest themes come first.
@@ -236,8 +256,9 @@ class Themes(Fitted):
         """
         _check_number(n_themes, 2)
         number, texts = self._number(theme), listed_texts(texts)
-        stop_words = stop_words_of(texts, self._lang)
-        return Themes(editing.split(self._fit, number, texts, n_themes, stop_words), self._lang)
+        corpus, stop_words = self._read(texts), stop_words_of(texts, self._lang)
+        fit = editing.split(self._fit, number, texts, corpus, n_themes, stop_words)
+        return Themes(fit, self._lang, corpus)
 
     @spelled_out
     def write_html(
@@ -263,13 +284,14 @@ class Themes(Fitted):
         """
         chosen, texts, timeline = settled(Dating, settings), listed_texts(texts), None
         if dates is not None:
-            timeline = Timeline.of(
-                read_days(dates, chosen["day_first"]), len(texts), chosen["period"]
-            )
+            timeline = Timeline.of(read_days(dates, chosen), len(texts), chosen["period"])
         names = None if groups is None else list(map(group_name, groups))
         if names is not None and len(names) != len(texts):
             raise CapeError(f"There are {len(names)} groups for {len(texts)} texts. Give each one.")
-        write_page(self, texts, Path(path), names, timeline)
+        write_page(self, texts, Path(path), {} if names is None else {"group": names}, timeline)
+
+    def _read(self, texts: Sequence[str]) -> Analysed:
+        return (self._corpus and self._corpus.find(texts)) or self._fit.read(texts)
 
     def _number(self, key: object) -> int:
         names = [theme.name for theme in self]
@@ -282,13 +304,22 @@ class Themes(Fitted):
             f"name, such as {names[0]!r}."
         )
 
-    def _components(self) -> dict[str, Archives]:
-        return {FACTORY: theme_archives(self._fit)}
+    def _components(self, keep_texts: bool = False) -> dict[str, Archives]:
+        return {FACTORY: theme_archives(self._fit, keep_texts)}
 
 
 def fit_of(themes: Themes) -> ThemeFit:
     """What lies behind `Themes`."""
     return themes._fit
+
+
+def placed(themes: Themes, texts: Sequence[str], apart: bool) -> list[Placed]:
+    return themes._fit.placed(themes._read(texts), apart)
+
+
+def having_read(themes: Themes, texts: Sequence[str]) -> Themes:
+    """The same themes, for several jobs on these texts."""
+    return Themes(themes._fit, themes.lang, themes._read(texts))
 
 
 def group_name(cell: Any) -> str:
@@ -305,26 +336,34 @@ def trends_beside(
     themes: Themes, texts: list[str], timeline: Timeline, seed: int = 0
 ) -> list[Trend]:
     """With the model and the cleaning of these themes."""
-    fit, stop_words = themes._fit, stop_words_of(texts, themes.lang)
-    return trends_of(texts, timeline, fit.cleaner, fit.vectors, stop_words, seed)
+    from ..trends.finding import trends_in
+
+    fit, corpus = themes._fit, themes._read(texts)
+    if fit.cleaner.templates:  # Messages that fill one in differently are not copies.
+        rows = np.flatnonzero(np.bincount(corpus.rows)[corpus.rows] > 1)
+        filled = Analysed.of((texts[row] for row in rows), replace(fit.cleaner, templates=()))
+        corpus = corpus.replaced(rows, filled)
+    stop_words = stop_words_of(texts, themes.lang)
+    return trends_in(texts, corpus, *timeline, fit.vectors, stop_words, seed)
 
 
 def write_page(
     themes: Themes,
     texts: list[str],
     path: Path,
-    groups: Sequence[str] | None,
+    groups: Mapping[str, Sequence[str]],
     timeline: Timeline | None,
     trends: Sequence[Trend] | None = None,
     other: str | None = None,
 ) -> None:
     from ..themes.page import page
 
-    themes = Themes(themes._fit.remembering(texts), themes.lang)
+    themes = having_read(themes, texts)
     if trends is None and timeline and len(timeline.periods.starts) > 1:
         trends = trends_beside(themes, texts, timeline)
-    html = page(themes._fit, texts, groups, timeline.periods if timeline else None, trends, other)
-    with atomic_file(path) as file:
+    periods = timeline.periods if timeline else None
+    html = page(themes._fit, texts, themes._read(texts), groups, periods, trends, other)
+    with output_file(path) as file:
         file.write(html.encode(errors="replace"))
 
 

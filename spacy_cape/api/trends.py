@@ -1,7 +1,6 @@
 """`find_trends`: what changed in a dated corpus, and when."""
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 
@@ -15,7 +14,6 @@ from ..errors import CapeError
 from ..readers.dates import column_days, read_days
 from ..readers.records import Corpus, Reading
 from ..readers.texts import listed_texts
-from ..text.cleaning import Cleaner
 from ..themes.settings import ThemeSettings
 from ..themes.tuning import TUNING
 from ..trends.results import Trend
@@ -90,10 +88,10 @@ def find_trends(
         from ..readers.reader import read_records
 
         records = list(read_records(texts, Reading(), every_field=True))
-        days = column_days(records, dates, chosen["day_first"], str(texts))
+        days = column_days(records, dates, chosen, str(texts))
         texts = [record.text for record in records]
     else:
-        texts, days = listed_texts(texts), read_days(dates, chosen["day_first"])
+        texts, days = listed_texts(texts), read_days(dates, chosen)
     timeline = Timeline.of(days, len(texts), chosen["period"])
     timeline.check_span()
     return dated_trends(texts, timeline, model, encoder, ignore, chosen)
@@ -107,21 +105,8 @@ def dated_trends(
     ignore: Iterable[str],
     settings: ThemeSettings,
 ) -> list[Trend]:
-    ready = prepared(texts, model, encoder, ignore, settings)
-    vectors = Joined.fit(ready.encoders, ready.cleaner(texts), TUNING.encoder_share)
-    return trends_of(texts, timeline, ready.cleaner, vectors, ready.stop_words, settings["seed"])
-
-
-def trends_of(
-    texts: Sequence[str],
-    timeline: Timeline,
-    cleaner: Cleaner,
-    vectors: Joined,
-    stop_words: Collection[str],
-    seed: int,
-) -> list[Trend]:
     from ..trends.finding import trends_in
 
-    if cleaner.templates:  # Messages that fill one in differently are not copies.
-        cleaner = replace(cleaner, templates=(), _known={})
-    return trends_in(texts, cleaner(texts), *timeline, vectors, stop_words, seed)
+    ready = prepared(texts, model, encoder, ignore, settings, keep_slots=True)
+    vectors = Joined.fit(ready.encoders, ready.corpus, TUNING.encoder_share)
+    return trends_in(texts, ready.corpus, *timeline, vectors, ready.stop_words, settings["seed"])

@@ -22,6 +22,10 @@ class TrainingSettings(TypedDict, total=False):
         int | None, Setting(None, "How many of the commonest words are kept, or added.", 1)
     ]
     min_count: Annotated[int | None, Setting(None, "Rarer words stay unknown.", 1)]
+    min_texts: Annotated[
+        int | None,
+        Setting(None, "So do words that fewer texts use, which may be personal. By default, 3.", 1),
+    ]
     context: Annotated[
         Literal["auto", "paragraph", "document"] | None,
         Setting(None, "The unit of text whose sentences share a topic."),

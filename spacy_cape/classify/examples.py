@@ -1,42 +1,61 @@
-"""The labelled texts that a classifier keeps: the nearest to a text, and whether any is near."""
+"""What a classifier keeps of its labelled texts: the nearest to a text, and whether any is near."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from .ngrams import Hashing, Ngrams, Sparse, find_ngrams, side_by_side
+from .._util.arrays import check_below
+from ..corpus.analysed import Analysed
+from .ngrams import Hashing, Ngrams, Sparse, find_ngrams, fit_ngrams, side_by_side
 from .results import LabelledText
 
-KEPT_CHARS = 1000
-_KINDS = ("words", "characters")
+KINDS = ("words", "characters")
 _MOST_NGRAMS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """They are also the first landmarks of each view, in this order."""
+    """They are also the first landmarks of each view, in this order.
+
+    Their n-grams are pooled by class, since one text's own would all but spell it out.
+    """
 
     labelled: Sequence[LabelledText]
     hashing: Hashing
+    ngrams: Sequence[Ngrams]
+    pools: Sparse  # rows of unit length
+    owners: np.ndarray  # each example's pool
+
+    def __post_init__(self) -> None:
+        check_below("pools", self.owners, self.pools.shape[0])
+        self.pools.check_format()
+        if len(self.owners) != len(self) or not np.isfinite(self.pools.data).all():
+            raise ValueError("its examples do not fit their n-grams")
 
     def __len__(self) -> int:
         return len(self.labelled)
 
-    def cosines(self, texts: Sequence[str]) -> np.ndarray:
-        """By TF-IDF, in which what no example has still counts towards a text's length."""
-        ngrams, own = self._ngrams
-        found = find_ngrams([text[:KEPT_CHARS] for text in texts], _KINDS, self.hashing)
-        return (side_by_side(ngrams, found, unknown_count=True) @ own.T).toarray()
+    def cosines(self, corpus: Analysed) -> np.ndarray:
+        """With each one's pool, by TF-IDF. What no example has counts towards a text's length."""
+        found = find_ngrams(corpus.openings, KINDS, self.hashing)
+        own = side_by_side(self.ngrams, found, unknown_count=True)
+        return (own @ self.pools.T).toarray()[:, self.owners]
 
-    @cached_property
-    def _ngrams(self) -> tuple[list[Ngrams], Sparse]:
-        found = find_ngrams([example.text for example in self.labelled], _KINDS, self.hashing)
-        ngrams = [Ngrams.fit(kind, bags, 1, _MOST_NGRAMS, 1) for kind, bags in found.items()]
-        return ngrams, side_by_side(ngrams, found)
+
+def example_ngrams(
+    corpus: Analysed, is_public: Callable[[str], bool]
+) -> tuple[Sequence[Ngrams], Sparse]:
+    return fit_ngrams(corpus.openings, dict.fromkeys(KINDS, 1), _MOST_NGRAMS, is_public, fewest=1)
+
+
+def pooled(rows: Sparse, owners: np.ndarray, counted: np.ndarray | bool = True) -> Sparse:
+    """The root of each pool's sum, which keeps its rarer n-grams in view."""
+    members = counted * np.ones(len(owners), np.float32), (owners, np.arange(len(owners)))
+    sums = Sparse(members) @ rows
+    return Sparse(sums.multiply(1 / sums.sum(axis=1).clip(1e-9))).sqrt().astype(np.float32)
 
 
 class Scope(NamedTuple):

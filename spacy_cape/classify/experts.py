@@ -21,7 +21,7 @@ _STUDENTS_LANDMARKS = 1200
 _MOST_SVM_CLASSES = 300  # Its time goes as the classes times the examples.
 
 
-class Lesson(NamedTuple):
+class TrainingSplit(NamedTuple):
     """The labelled rows that one fit may see. An expert is the mean of its fits on the bags."""
 
     targets: np.ndarray  # of all labelled rows
@@ -37,7 +37,7 @@ class Lesson(NamedTuple):
         return Sparse(entries, shape=(len(rows), self.targets.max() + 1))
 
     @property
-    def voices(self) -> np.ndarray:
+    def sample_weights(self) -> np.ndarray:
         """Each labelled row's mean weight, which is zero for one that is held out."""
         total = np.zeros(len(self.targets))
         for rows in self.bags:
@@ -51,11 +51,11 @@ class Ridge(NamedTuple):
 
     @classmethod
     def fit(
-        cls, landmarks: Landmarks, points: np.ndarray, lesson: Lesson, penalty: float
+        cls, landmarks: Landmarks, points: np.ndarray, split: TrainingSplit, penalty: float
     ) -> "Ridge":
         each = [
-            landmarks.ridge(points[rows], lesson.one_hot(rows), penalty, lesson.weights(rows))
-            for rows in lesson.bags
+            landmarks.ridge(points[rows], split.one_hot(rows), penalty, split.weights(rows))
+            for rows in split.bags
         ]
         return cls(landmarks, _centred(np.mean(each, axis=0)))
 
@@ -68,10 +68,11 @@ class Svm(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, features: Sparse, lesson: Lesson, cost: float) -> "Svm":
-        one = _planes if lesson.targets.max() < _MOST_SVM_CLASSES else _class_means
+    def fit(cls, features: Sparse, split: TrainingSplit, cost: float) -> "Svm":
+        few = split.targets.max() < _MOST_SVM_CLASSES
+        one = _planes if few and features.shape[1] else _class_means
         weights, biases = zip(
-            *(one(features, lesson, rows, cost) for rows in lesson.bags), strict=True
+            *(one(features, split, rows, cost) for rows in split.bags), strict=True
         )
         return cls(np.mean(weights, axis=0), np.mean(biases, axis=0))
 
@@ -79,27 +80,27 @@ class Svm(NamedTuple):
         return features @ self.weights + self.bias
 
 
-def _planes(features: Sparse, lesson: Lesson, rows: np.ndarray, cost: float) -> Svm:
+def _planes(features: Sparse, split: TrainingSplit, rows: np.ndarray, cost: float) -> Svm:
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         warnings.filterwarnings("ignore", "The number of unique classes")
         svm = LinearSVC(C=cost, dual=True, tol=0.3, random_state=0)
-        svm.fit(features[rows], lesson.targets[rows], lesson.weights(rows))
+        svm.fit(features[rows], split.targets[rows], split.weights(rows))
     weights, bias = np.ascontiguousarray(svm.coef_.T, "f4"), svm.intercept_.astype("f4")
     if len(bias) == 1:  # Two classes share one plane.
         return Svm(np.hstack([-weights, weights]), np.hstack([-bias, bias]))
     return Svm(weights, bias)
 
 
-def _class_means(features: Sparse, lesson: Lesson, rows: np.ndarray, _: float) -> Svm:
+def _class_means(features: Sparse, split: TrainingSplit, rows: np.ndarray, _: float) -> Svm:
     """Among very many classes, each plane is nearly its class's mean direction anyway."""
-    means = unit_rows((lesson.one_hot(rows).T @ features[rows]).toarray())
+    means = unit_rows((split.one_hot(rows).T @ features[rows]).toarray())
     return Svm(2 * np.ascontiguousarray(means.T), np.zeros(len(means), np.float32))
 
 
-def drawn_means(points: np.ndarray, lesson: Lesson, tuning: ClassifierTuning) -> Ridge:
+def drawn_means(points: np.ndarray, split: TrainingSplit, tuning: ClassifierTuning) -> Ridge:
     """Each class's mean direction, moved towards the unlabelled texts that it draws."""
-    rows, unlabelled = np.flatnonzero(lesson.voices), points[len(lesson.targets) :]
-    means = own = unit_rows(lesson.one_hot(rows).T @ points[rows])
+    rows, unlabelled = np.flatnonzero(split.sample_weights), points[len(split.targets) :]
+    means = own = unit_rows(split.one_hot(rows).T @ points[rows])
     for _ in range(tuning.mean_steps):
         drawn = np.eye(len(own), dtype=np.float32)[(unlabelled @ means.T).argmax(axis=1)]
         means = unit_rows(own + unit_rows(drawn.T @ unlabelled))
@@ -108,23 +109,23 @@ def drawn_means(points: np.ndarray, lesson: Lesson, tuning: ClassifierTuning) ->
 
 def taught_students(
     teachers: Sequence[Ridge],
-    lessons: Sequence[Lesson],
+    splits: Sequence[TrainingSplit],
     points: np.ndarray,
     graph: Sparse,
     tuning: ClassifierTuning,
 ) -> list[Ridge]:
-    """A student for each teacher, which hears only of the labels in its teacher's lesson.
+    """A student for each teacher, which hears only of the labels in its teacher's split.
 
     The first of the `points` are labelled. Students learn from the rest.
     """
-    taught, labelled = [], len(lessons[0].targets)
-    for teacher, lesson in zip(teachers, lessons, strict=True):
+    taught, labelled = [], len(splits[0].targets)
+    for teacher, split in zip(teachers, splits, strict=True):
         beliefs, rows = (
             _beliefs(teacher.scores(points), tuning.belief),
-            np.flatnonzero(lesson.voices),
+            np.flatnonzero(split.sample_weights),
         )
-        voices = tuning.label_weight * lesson.voices[rows, None]
-        beliefs[rows] = voices * lesson.one_hot(rows).toarray()
+        sample_weights = tuning.label_weight * split.sample_weights[rows, None]
+        beliefs[rows] = sample_weights * split.one_hot(rows).toarray()
         # The root keeps the runners-up apart from the hopeless, which calibration needs.
         shares = spread(graph, beliefs, tuning.from_neighbours)[labelled:]
         taught.append(_centred(np.sqrt(shares)))

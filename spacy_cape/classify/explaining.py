@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from ..corpus.analysed import Analysed
 from ..text.words import split_words
 from .model import ClassifierFit
 from .results import Explanation, LabelledText
@@ -16,14 +17,16 @@ def explanation(fit: ClassifierFit, text: str, column: int | None) -> Explanatio
     """For the label of this column, or else the likeliest."""
     words = list(dict.fromkeys(split_words(text)))[:_TRIED_WORDS]
     without = [re.sub(_pattern(word), " ", text, flags=re.IGNORECASE) for word in words]
-    found, blank = fit.probabilities([text, *without])
+    found, blank = fit.probabilities(corpus := Analysed.of([text, *without]))
+    if blank[0] and column is None:
+        return Explanation(None, 0.0, [], [], [])
     column = int(found[0].argmax()) if column is None else column
     chances = found[:, column].clip(1e-9, 1 - 1e-9)
     odds = np.log(chances / (1 - chances))
     effects = sorted(zip(words, (odds[0] - odds[1:]).tolist(), strict=True), key=lambda e: -e[1])
     nearest: list[LabelledText] = []
     if fit.examples and not blank[0]:
-        likeness = np.sum(fit.cosines([text]), axis=0)[0]
+        likeness = np.sum(fit.cosines(corpus[:1]), axis=0)[0]
         order = np.argsort(-likeness, kind="stable")[:_SHOWN_EXAMPLES]
         nearest = [fit.examples.labelled[row] for row in order.tolist()]
     return Explanation(

@@ -1,14 +1,14 @@
 """What every kind of classifier starts from: its texts as points and as n-grams."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from .._util.vectors import unit_rows
-from ..encoders.remembered import Remembered
-from ..text.vectors import TextVectors
-from ..text.words import has_words
+from ..corpus.analysed import Analysed
+from ..text.privacy import IsPublic
+from ..text.vectors import TextVectors, WordVectors
 from .kernel import directions
 from .ngrams import Ngrams, Sparse, fit_ngrams
 from .tuning import ClassifierTuning
@@ -20,32 +20,36 @@ _SHORT_TEXT_CHARS = 400  # Longer texts have words enough, and too many runs of 
 
 
 class Features(NamedTuple):
-    others: list[str]  # the unlabelled texts that are learnt from
-    encoders: list[TextVectors]
+    labelled: Analysed
+    others: Analysed  # the unlabelled texts that are learnt from
+    both: Analysed
     centres: list[np.ndarray]
-    points: list[np.ndarray]  # for each encoder: the labelled texts, and then the others
+    points: list[np.ndarray]  # of both, for each encoder
     ngrams: tuple[Ngrams, ...]
     sparse: Sparse  # of the labelled texts
+    is_public: IsPublic
 
     @classmethod
     def of(
         cls,
         encoders: Sequence[TextVectors],
-        texts: Sequence[str],
-        unlabelled: Sequence[str],
+        corpus: Analysed,
+        count: int,
         classes: int,
         random: np.random.Generator,
         tuning: ClassifierTuning,
         centring: float = 1,
     ) -> "Features":
-        drawn = (unlabelled[row] for row in random.permutation(len(unlabelled))[:_MOST_UNLABELLED])
-        others = list(filter(has_words, drawn))
-        # The unlabelled texts are usually the next to be asked about, and a second encoder is slow.
-        every = [encoders[0], *(Remembered(slow, [*texts, *others]) for slow in encoders[1:])]
-        units = [unit_rows(encoder.encode([*texts, *others])) for encoder in every]
+        """The first `count` texts are labelled."""
+        drawn = count + random.permutation(len(corpus) - count)[:_MOST_UNLABELLED]
+        both = corpus.take(np.r_[:count, drawn[corpus.take(drawn).has_words]])
+        labelled = both[:count]
+        units = [unit_rows(both.vectors(encoder)) for encoder in encoders]
         centres = [rows.mean(axis=0) * centring for rows in units]
         kinds = {"words": tuning.words, "pairs": tuning.pairs}
-        if sum(map(len, texts)) <= _SHORT_TEXT_CHARS * len(texts):
+        if sum(map(len, labelled)) <= _SHORT_TEXT_CHARS * count:
             kinds["characters"] = tuning.characters
-        ngrams = fit_ngrams(texts, kinds, min(MOST_NGRAMS, _MOST_WEIGHTS // classes))
-        return cls(others, every, centres, list(map(directions, units, centres)), *ngrams)
+        is_public = both.publicity(cast(WordVectors, encoders[0]).vocabulary)
+        ngrams = fit_ngrams(labelled, kinds, min(MOST_NGRAMS, _MOST_WEIGHTS // classes), is_public)
+        points = list(map(directions, units, centres))
+        return cls(labelled, both[count:], both, centres, points, *ngrams, is_public)

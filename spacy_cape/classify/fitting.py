@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import softmax
 
 from .._util.progress import progress
+from ..corpus.analysed import Analysed
 from ..text.vectors import TextVectors
-from .checking import HeldOut, checked
-from .experts import Lesson, Ridge, Svm, drawn_means, taught_students
+from .cross_validation import HeldOut, checked
+from .experts import Ridge, Svm, TrainingSplit, drawn_means, taught_students
 from .features import MOST_NGRAMS, Features
 from .folds import held_out_folds, in_turns
 from .graph import neighbour_graph
@@ -32,31 +33,31 @@ _MOST_COMPARED = 3000  # unlabelled texts, whose mean probabilities stand for al
 
 def fit_classifier(
     encoders: Sequence[TextVectors],
-    texts: Sequence[str],
+    corpus: Analysed,
     targets: np.ndarray,
     labels: Sequence[Any],
-    unlabelled: Sequence[str],
     seed: int,
     from_names: bool = False,
     tuning: ClassifierTuning = TUNING,
     records: Sequence[int] | None = None,
 ) -> ClassifierFit:
-    """`targets` number the `labels`. With `from_names`, each text is a class's name.
+    """`targets` number the `labels` of the first texts, and the rest are unlabelled.
 
-    `records` are the texts' places in the user's input.
+    With `from_names`, each of those is a class's name. `records` are their places in the input.
     """
     random = np.random.default_rng(seed)
     centring = tuning.names_centring if from_names else 1
-    features = Features.of(encoders, texts, unlabelled, len(labels), random, tuning, centring)
-    folds, chosen = held_out_folds(targets, random), in_turns(targets, random)[:_LANDMARKS]
+    features = Features.of(encoders, corpus, len(targets), len(labels), random, tuning, centring)
+    texts, copies = features.labelled, features.labelled.copies
+    folds, chosen = held_out_folds(targets, copies, random), in_turns(targets, random)[:_LANDMARKS]
     given = label_mix(np.hstack(features.points), targets, random)
 
     # Each expert is fitted without each fold, and last on everything.
     every = np.arange(len(texts))
     balance = tuning.balance / (1 + (len(texts) / len(labels) / tuning.balanced_examples) ** 2)
     seen = [*(np.delete(every, fold) for fold in folds), every]
-    lessons = [Lesson(targets, given.bags(rows, targets), balance) for rows in seen]
-    svms, dense = _experts(features, texts, lessons, chosen, tuning)
+    splits = [TrainingSplit(targets, given.bags(rows, targets), balance) for rows in seen]
+    svms, dense = _experts(features, splits, chosen, tuning)
     weights = _usual_weights(tuning, from_names, len(dense[0]), len(dense))
     rows, logs, accuracy = np.hstack([every[:0], *folds]), np.zeros((0, len(labels))), None
     if folds:
@@ -69,17 +70,19 @@ def fit_classifier(
             ]
             for n, fold in enumerate(folds)
         ]
-        scores, voices = np.concatenate(held_out, axis=1), given.weights(targets)[rows]
+        scores, sample_weights = np.concatenate(held_out, axis=1), given.weights(targets)[rows]
         some = slice(None, None, len(rows) // _MOST_MIXED + 1)
         second = np.arange(len(weights)) > len(dense[0])
-        weights = mix(scores[:, some], targets[rows][some], voices[some], weights, tuning, second)
+        weights = mix(
+            scores[:, some], targets[rows][some], sample_weights[some], weights, tuning, second
+        )
         logs = log_probabilities(np.tensordot(weights, scores, 1), tuning.evening_out)
         if len(rows) >= _FEWEST_FOR_ACCURACY:
             accuracy = float((logs.argmax(axis=1) == targets[rows]).mean())
     of_svm, of_views = float(weights[0]), weights[1:].reshape(len(dense), -1).tolist()
     fit = ClassifierFit(
         tuple(labels),
-        tuple(map(_view, features.encoders, features.centres, dense, of_views)),
+        tuple(map(_view, encoders, features.centres, dense, of_views)),
         Hashing(),
         features.ngrams,
         of_svm * svms[-1].weights,
@@ -91,7 +94,9 @@ def fit_classifier(
         unread_temperature=tuning.unread_temperature,
     )
 
-    pool, lone = features.others[:_MOST_COMPARED], np.flatnonzero(np.bincount(targets) == 1)
+    pool = features.others[:_MOST_COMPARED]
+    distinct = np.unique([targets, copies], axis=1)[0]
+    lone = np.flatnonzero(np.bincount(distinct) == 1)
     held = HeldOut(rows, np.exp(logs), np.eye(len(labels))[targets[rows]], given.randomness, lone)
     if len(pool) >= _FEWEST_UNLABELLED and len(rows):
         found = fit.probabilities(pool)[0].clip(1e-12)
@@ -102,36 +107,35 @@ def fit_classifier(
     places = range(len(texts)) if records is None else records
     labelled = list(map(LabelledText, places, texts, (labels[n] for n in targets.tolist())))
     held = held._replace(probabilities=softmax(logs + fit.offsets, axis=1))
-    return checked(fit, labelled, chosen, held, pool, tuning)
+    return checked(fit, labelled, texts, chosen, held, pool, features.is_public, tuning)
 
 
 def _experts(
     features: Features,
-    texts: Sequence[str],
-    lessons: list[Lesson],
+    splits: list[TrainingSplit],
     chosen: np.ndarray,
     tuning: ClassifierTuning,
 ) -> tuple[list[Svm], list[list[list[Ridge]]]]:
-    """An SVM for each lesson; and for each encoder and each dense expert, a fit for each lesson."""
-    others, classes = features.others, lessons[0].targets.max() + 1
-    taught = len(others) >= _FEWEST_UNLABELLED and len(texts) <= _MOST_LABELS_TO_SPREAD
+    """An SVM for each split; and for each encoder and each dense expert, a fit for each split."""
+    others, classes = features.others, splits[0].targets.max() + 1
+    taught = len(others) >= _FEWEST_UNLABELLED and len(features.labelled) <= _MOST_LABELS_TO_SPREAD
     taught &= len(others) * classes <= _MOST_BELIEFS
-    words = fit_ngrams([*texts, *others], {"words": 1}, MOST_NGRAMS)[1] if taught else None
+    words = fit_ngrams(features.both, {"words": 1}, MOST_NGRAMS)[1] if taught else None
     svms: list[Svm] = []
     dense: list[list[list[Ridge]]] = [[[]] for _ in features.points]
     landmarks = [Landmarks(points[chosen], tuning.sharpness) for points in features.points]
-    with progress("Fitting", "rounds", len(lessons) + taught) as advance:
-        for lesson in lessons:
-            svms.append(Svm.fit(features.sparse, lesson, tuning.cost))
+    with progress("Fitting", "rounds", len(splits) + taught) as advance:
+        for split in splits:
+            svms.append(Svm.fit(features.sparse, split, tuning.cost))
             for points, own, (ridges,) in zip(features.points, landmarks, dense, strict=True):
-                ridges.append(Ridge.fit(own, points, lesson, tuning.penalty))
+                ridges.append(Ridge.fit(own, points, split, tuning.penalty))
             advance(1)
         if words is not None:
             for points, experts in zip(features.points, dense, strict=True):
                 graph = neighbour_graph(points, words, tuning)
-                experts.append(taught_students(experts[0], lessons, points, graph, tuning))
-                if np.ptp(np.bincount(lessons[0].targets)):  # Means gain only on uneven labels.
-                    experts.append([drawn_means(points, lesson, tuning) for lesson in lessons])
+                experts.append(taught_students(experts[0], splits, points, graph, tuning))
+                if np.ptp(np.bincount(splits[0].targets)):  # Means gain only on uneven labels.
+                    experts.append([drawn_means(points, split, tuning) for split in splits])
             advance(1)
     return svms, dense
 

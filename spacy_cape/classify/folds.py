@@ -2,15 +2,27 @@
 
 import numpy as np
 
-_FOLDS, _ENOUGH_HELD_OUT = 5, 1500
+FOLDS, _ENOUGH_HELD_OUT = 5, 1500
 _ALL_CHECKED = 5000  # Up to so many labels, each is held out once.
 
 
-def held_out_folds(targets: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
-    """Stratified, and only as many as it takes. A class's only example is never held out."""
-    order = _by_class(targets, random)
-    order = order[np.bincount(targets)[targets[order]] > 1]
-    folds = [order[first::_FOLDS] for first in range(min(_FOLDS, len(order)))]
+def held_out_folds(
+    targets: np.ndarray, copies: np.ndarray, random: np.random.Generator
+) -> list[np.ndarray]:
+    """Stratified, and only as many as it takes. Copies of a text share a fold.
+
+    No fold has all of a class's examples.
+    """
+    firsts = np.unique(copies, return_index=True)[1]
+    order = _by_class(targets[firsts], random)
+    places = np.empty(len(firsts), int)
+    places[order] = np.arange(len(order)) % FOLDS
+    of_rows, sizes = places[copies], np.bincount(targets)
+    for fold in range(FOLDS):
+        whole = np.bincount(targets[of_rows == fold], minlength=len(sizes)) == sizes
+        of_rows[np.isin(copies, copies[whole[targets]])] = -1
+    rows = np.argsort(targets, kind="stable")
+    folds = [own for fold in range(FOLDS) if len(own := rows[of_rows[rows] == fold])]
     if len(targets) <= _ALL_CHECKED:
         return folds
     return folds and folds[: -(-_ENOUGH_HELD_OUT // len(folds[0]))]

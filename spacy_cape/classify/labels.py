@@ -59,6 +59,7 @@ def numbered(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
 
 def numbered_lists(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray, np.ndarray]:
     """The classes; which texts are labelled; and for each text, a one for each of its classes."""
+    labels = labels.toarray() if hasattr(labels, "toarray") else labels
     rows = [
         row.tolist() if isinstance(row, np.ndarray) else row for row in _iterable(labels, "labels")
     ]
@@ -68,6 +69,7 @@ def numbered_lists(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray, np.nda
                 f"Item {number} of the labels is {row!r:.40}. With multi_label, give each text a "
                 "list: [] if it has no label, and None if it is unlabelled."
             )
+    rows = _from_indicators(rows) or rows
     lists = [[] if is_missing(row) else list(row) for row in rows]
     classes, targets = numbered([label for row in lists for label in row])
     if not classes:
@@ -78,6 +80,18 @@ def numbered_lists(labels: Iterable[Any]) -> tuple[list[Any], np.ndarray, np.nda
     )
     truth[owners[targets >= 0], targets[targets >= 0]] = 1
     return classes, np.array([not is_missing(row) for row in rows], dtype=bool), truth
+
+
+def _from_indicators(rows: list[Any]) -> list[Any] | None:
+    """scikit-learn's matrix of ones and zeros has a class for each column, named by its number."""
+    given = [row for row in rows if not is_missing(row)]
+    if not given or {len(row) for row in given} != {len(given[0])} or len(given[0]) < 2:
+        return None
+    if not all(
+        isinstance(row, list | tuple) and all(cell in (0, 1) for cell in row) for row in given
+    ):
+        return None
+    return [row if is_missing(row) else np.flatnonzero(row).tolist() for row in rows]
 
 
 def check_classes(classes: list[Any], targets: np.ndarray) -> None:

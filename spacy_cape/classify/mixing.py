@@ -20,14 +20,14 @@ def log_probabilities(scores: np.ndarray, evening_out: float) -> np.ndarray:
 def mix(
     scores: np.ndarray,
     targets: np.ndarray,
-    voices: np.ndarray,
+    sample_weights: np.ndarray,
     usual: np.ndarray,
     tuning: ClassifierTuning,
     second: np.ndarray,
 ) -> np.ndarray:
     """The likeliest weights, given held-out scores of shape (experts, texts, classes).
 
-    `voices` weigh the texts, and `second` marks the experts of a second encoder.
+    `sample_weights` weigh the texts, and `second` marks the experts of a second encoder.
 
     The prior keeps them near the `usual` ones while there are only a few texts to go by.
     """
@@ -44,7 +44,10 @@ def mix(
 
     def loss(shifts: np.ndarray) -> float:
         logs = log_probabilities(np.tensordot(weights(shifts), scores, 1), tuning.evening_out)
-        return shifts @ precision @ shifts / 2 - voices @ logs[np.arange(len(targets)), targets]
+        return (
+            shifts @ precision @ shifts / 2
+            - sample_weights @ logs[np.arange(len(targets)), targets]
+        )
 
     start, bounds = np.zeros(len(usual)), [(-4, 3)] * len(usual)
     return weights(minimize(loss, start, bounds=bounds, tol=1e-6).x)

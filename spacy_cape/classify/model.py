@@ -1,6 +1,6 @@
 """A fitted classifier: one linear function of a text's dense and sparse features."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -10,6 +10,8 @@ from scipy.special import expit, softmax
 
 from .._util.arrays import check_numbers
 from .._util.workers import shards
+from ..corpus.analysed import Analysed
+from ..corpus.tokens import Tokens
 from ..errors import check_between
 from ..text.vectors import TextVectors
 from ..text.vocabulary import Vocabulary
@@ -32,8 +34,8 @@ class View:
     landmarks: Landmarks
     weights: np.ndarray  # (landmarks, labels)
 
-    def points(self, texts: Sequence[str]) -> np.ndarray:
-        return directions(self.encoder.encode(texts), self.centre)
+    def points(self, texts: Analysed) -> np.ndarray:
+        return directions(texts.vectors(self.encoder), self.centre)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class ClassifierFit:
     unread_temperature: float = 1.0
     threshold: float | None = None  # the probability that a label needs, if a text may have several
     at_least_one: bool = False
-    # A file of format 2 has none of these:
+    # Cross-validation adds these:
     examples: Examples | None = None
     scope: Scope | None = None
     estimator: ShareEstimator | None = None
@@ -74,8 +76,6 @@ class ClassifierFit:
         if self.examples and any(len(self.examples) > len(v.weights) for v in self.views):
             raise ValueError("it has more examples than landmarks")
         check_between("evening_out", self.evening_out, 0, 1)
-        for ngrams in self.ngrams:
-            check_numbers("idf", ngrams.idf, *ngrams.keys.shape)
 
     @property
     def encoders(self) -> list[TextVectors]:
@@ -85,11 +85,11 @@ class ClassifierFit:
     def multi_label(self) -> bool:
         return self.threshold is not None
 
-    def probabilities(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def probabilities(self, texts: Analysed) -> tuple[np.ndarray, np.ndarray]:
         """Also says which texts gave nothing to go by. Those get the labels' shares, or none."""
         found, blank = np.empty((len(texts), len(self.labels))), np.empty(len(texts), dtype=bool)
         for rows in self._shards(texts):
-            scores, blank[rows], read = self._scores([texts[row] for row in rows])
+            scores, blank[rows], read = self._scores(texts.take(rows))
             if self.multi_label:
                 found[rows] = expit(scores) * np.where(read, 1, self.unread_temperature)[:, None]
             else:
@@ -117,28 +117,29 @@ class ClassifierFit:
             return probabilities.max(axis=1)
         return np.where(self.decided(probabilities), probabilities, 1 - probabilities).prod(axis=1)
 
-    def cosines(self, texts: Sequence[str]) -> list[np.ndarray]:
+    def cosines(self, texts: Analysed) -> list[np.ndarray]:
         """With each example: by n-grams, and then by each encoder."""
         assert self.examples
         kept = [(view, view.landmarks.points[: len(self.examples)]) for view in self.views]
         return [self.examples.cosines(texts), *(view.points(texts) @ own.T for view, own in kept)]
 
     def signs(
-        self, texts: Sequence[str], probabilities: np.ndarray, own: np.ndarray | None = None
+        self, texts: Analysed, probabilities: np.ndarray, own: np.ndarray | None = None
     ) -> np.ndarray:
         """What `Scope` goes by. `own` marks the example that a text itself is."""
         signs = np.empty((len(texts), 2 + len(self.views)))
         signs[:, 0] = probabilities.max(axis=1)
         for rows in self._shards(texts):
             hidden = False if own is None else own[rows]
-            cosines = self.cosines([texts[row] for row in rows])
+            cosines = self.cosines(texts.take(rows))
             signs[rows, 1:] = np.where(hidden, 0, cosines).max(axis=2).T
         return signs
 
-    def _shards(self, texts: Sequence[str]) -> Iterator[list[int]]:
-        return shards(range(len(texts)), lambda n: len(texts[n]) + _LEAST_CHARS, _SHARD_CHARS)
+    def _shards(self, texts: Analysed) -> Iterator[np.ndarray]:
+        sizes = [len(text) + _LEAST_CHARS for text in texts]
+        return map(np.array, shards(range(len(texts)), sizes.__getitem__, _SHARD_CHARS))
 
-    def _scores(self, texts: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _scores(self, texts: Analysed) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """And whether each text is blank, and whether it has a word that means something here."""
         found = find_ngrams(texts, [ngrams.kind for ngrams in self.ngrams], self.hashing)
         sparse = side_by_side(self.ngrams, found)
@@ -148,13 +149,13 @@ class ClassifierFit:
             scores += view.landmarks.scores(points, view.weights)
             blank &= ~points.any(axis=1)
         read = sparse[:, : len(self.ngrams[0].keys)].getnnz(axis=1) > 0
-        unseen = np.flatnonzero(~read).tolist()
-        if unseen and (known := getattr(self.views[0].encoder, "vocabulary", None)):
-            read[unseen] = [_has_known_word(texts[row], known) for row in unseen]
+        if not read.all() and (known := getattr(self.views[0].encoder, "vocabulary", None)):
+            read[~read] = _have_known_words(texts.take(np.flatnonzero(~read)).tokens, known)
         return scores + self.bias, blank, read
 
 
-def _has_known_word(text: str, vocabulary: Vocabulary) -> bool:
+def _have_known_words(tokens: Tokens, known: Vocabulary) -> np.ndarray:
     """Numbers and a letter or two are in any vocabulary, and in any noise."""
-    words = zip(vocabulary.split(text), vocabulary.bags([text]).ids.tolist(), strict=True)
-    return any(row >= 0 and len(word.encode()) > 2 and not word.isdigit() for word, row in words)
+    words = tokens.vocabulary.words
+    counted = [len(word.encode()) > 2 and not word.isdigit() for word in words]
+    return tokens.bags.sums(np.array(counted, bool) & (known.rows_of(words) >= 0)) > 0

@@ -1,6 +1,6 @@
 """Sparse features: TF-IDF of words, pairs of words, and runs of characters within words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 from zlib import crc32
@@ -8,8 +8,9 @@ from zlib import crc32
 import numpy as np
 import scipy.sparse
 
-from ..text.vocabulary import Bags, count_words, running_total
-from ..text.words import tokenizer_of
+from ..corpus.analysed import Analysed
+from ..text.privacy import FEWEST_TEXTS, texts_using
+from ..text.vocabulary import Bags, Vocabulary, running_total
 
 Sparse: TypeAlias = scipy.sparse.csr_matrix
 
@@ -17,7 +18,6 @@ Sparse: TypeAlias = scipy.sparse.csr_matrix
 class Hashing(NamedTuple):
     """How n-grams are found and numbered."""
 
-    word_rule: int = 2
     buckets: int = 1 << 30  # So many that collisions are rare, as only those in use are kept.
     runs: Sequence[int] = (3, 4, 5)  # of characters
     pair_factor: int = 1_000_003
@@ -35,8 +35,9 @@ class Ngrams:
     @classmethod
     def fit(cls, kind: str, found: Bags, fewest: int, most: int, weight: float) -> "Ngrams":
         """Keep the `most` commonest of those that `fewest` or more texts use."""
+        named = Bags(np.arange(len(found.ids)), found.offsets).renumbered(found.ids)
         keys, uses = np.unique(
-            _counts(found, found.ids.max(initial=0) + 1).indices, return_counts=True
+            _counts(named, named.ids.max(initial=0) + 1).indices, return_counts=True
         )
         kept = np.sort(np.argsort(-uses, kind="stable")[: min(most, (uses >= fewest).sum())])
         idf = 1 + np.log(len(found.offsets) / (1 + uses[kept]))
@@ -57,9 +58,41 @@ class Ngrams:
         return rows
 
 
-def find_ngrams(texts: Sequence[str], kinds: Sequence[str], hashing: Hashing) -> dict[str, Bags]:
+def find_ngrams(corpus: Analysed, kinds: Sequence[str], hashing: Hashing) -> dict[str, Bags]:
     """Each text as the hashes of its n-grams, for each of these kinds."""
-    vocabulary, bags = count_words(texts, tokenizer=tokenizer_of(hashing.word_rule))
+    return _ngrams(corpus.tokens.vocabulary, corpus.tokens.bags, kinds, hashing)[0]
+
+
+def fit_ngrams(
+    corpus: Analysed,
+    weights: Mapping[str, float],
+    most: int,
+    is_public: Callable[[str], bool] = bool,
+    fewest: int = 2,
+) -> tuple[tuple[Ngrams, ...], Sparse]:
+    """Up to `most` n-grams of each kind that has a weight, and the texts' own features.
+
+    None stands for a private word, since a hash would confirm a guess at a name or a number. One
+    that is no single word needs `fewest` texts.
+    """
+    vocabulary, bags = corpus.tokens.vocabulary, corpus.tokens.bags
+    public = np.fromiter(map(is_public, vocabulary.words), bool, len(vocabulary))
+    found, shown = _ngrams(vocabulary, bags, list(weights), Hashing(), public)
+    kept = tuple(
+        Ngrams.fit(kind, own, 1 if kind == "words" else fewest, most, weights[kind])
+        for kind, own in shown.items()
+    )
+    return kept, side_by_side(kept, found)
+
+
+def _ngrams(
+    vocabulary: Vocabulary,
+    bags: Bags,
+    kinds: Sequence[str],
+    hashing: Hashing,
+    public: np.ndarray | None = None,
+) -> tuple[dict[str, Bags], dict[str, Bags]]:
+    """By kind: all the texts' n-grams, and the same with -1 for those of words that are private."""
     words = Bags(_hashes(vocabulary.words, hashing)[bags.ids], bags.offsets)
     found = {"words": words}
     if "pairs" in kinds:
@@ -67,20 +100,21 @@ def find_ngrams(texts: Sequence[str], kinds: Sequence[str], hashing: Hashing) ->
     if "characters" in kinds:
         runs = [_runs(f"<{word}>", hashing.runs) for word in vocabulary.words]
         hashes = _hashes([run for of_word in runs for run in of_word], hashing)
-        found["characters"] = bags.expanded(Bags(hashes, running_total(list(map(len, runs)))))
-    return {kind: found[kind] for kind in kinds}
-
-
-def fit_ngrams(
-    texts: Sequence[str], weights: Mapping[str, float], most: int
-) -> tuple[tuple[Ngrams, ...], Sparse]:
-    """Up to `most` n-grams of each kind that has a weight, and the texts' own features."""
-    found = find_ngrams(texts, list(weights), Hashing())
-    kept = tuple(
-        Ngrams.fit(kind, bags, 1 if kind == "words" else 2, most, weights[kind])
-        for kind, bags in found.items()
-    )
-    return kept, side_by_side(kept, found)
+        sizes = np.fromiter(map(len, runs), int, len(runs))
+        found["characters"] = bags.expanded(Bags(hashes, running_total(sizes)))
+    found = {kind: found[kind] for kind in kinds}
+    if public is None or public.all():
+        return found, found
+    own = public[bags.ids]
+    after_public = np.roll(own, 1)
+    after_public[bags.offsets[:-1][bags.lengths > 0]] = True
+    marks = {"words": own, "pairs": own & after_public}
+    if "characters" in kinds:
+        distinct, numbers = np.unique(hashes, return_inverse=True)
+        numbered = bags.expanded(Bags(numbers, running_total(sizes)))
+        common = texts_using([numbered], len(distinct)) >= FEWEST_TEXTS
+        marks["characters"] = own.repeat(sizes[bags.ids]) | common[numbered.ids]
+    return found, {k: Bags(np.where(marks[k], b.ids, -1), b.offsets) for k, b in found.items()}
 
 
 def side_by_side(

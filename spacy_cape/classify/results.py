@@ -24,7 +24,7 @@ class Share(NamedTuple):
 
 class LabelledText(NamedTuple):
     record: int  # its place among the texts that were given to `fit`
-    text: str
+    text: str | None  # None once it was saved without `keep_texts`
     label: Any  # a list, if a text may have several
 
 
@@ -46,7 +46,7 @@ class Suspect(NamedTuple):
     """A label that a fit which did not see it disagrees with."""
 
     record: int
-    text: str
+    text: str | None
     label: Any
     predicted: Any
     probability: float  # that the given label is right
@@ -57,3 +57,4 @@ class Report(NamedTuple):
     suspects: list[Suspect]  # the most doubtful first
     checked: int  # labelled texts that were held out
     unlabelled_accuracy: float | None  # what the confidences lead one to expect
+    accuracy_interval: tuple[float, float] | None = None  # of that, which holds 90% of the time

@@ -10,7 +10,7 @@ import numpy as np
 
 from .results import Share
 
-_DEVIATIONS = 1.645  # for a 90% interval
+DEVIATIONS = 1.645  # for a 90% interval
 _LEAST_SLOPE = 0.3
 _AS_GOOD_AS_SURE = 0.7  # No sample can be proved random, and the rival is labels that nearly are.
 _UNCHECKED_ERROR = 0.35  # times the deviation of one text's class, where no labels can check
@@ -75,6 +75,6 @@ class ShareEstimator(NamedTuple):
         if exclusive:
             estimate /= estimate.sum()
         own = (mean - square).clip(0) / count
-        reach = _DEVIATIONS * np.sqrt(self.error**2 + own + (hidden / 2) ** 2)
+        reach = DEVIATIONS * np.sqrt(self.error**2 + own + (hidden / 2) ** 2)
         ends = (estimate - reach).clip(0), (estimate + reach).clip(max=1)
         return list(map(Share, estimate.tolist(), *(end.tolist() for end in ends)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class ClassifierTuning(NamedTuple):
-    """docs/classify.md explains the method. `tune classifier` searches on from these values."""
+    """docs/methods.md explains them. `scripts/tune.py classifier` searches on from them."""
 
     sharpness: float = 2.0  # of the kernel
     penalty: float = 0.3  # of the ridge regressions
@@ -32,7 +32,7 @@ class ClassifierTuning(NamedTuple):
     name_weight: float = 1.0  # with several labels a text, of a label's name as an example of it
     concept_cosine: float = 0.3  # at which a text has a concept, without texts to compare with
     concept_deviations: float = 2.0  # the same, above the mean of all texts and concepts
-    # The usual weights of the SVM, the ridge regression and any student, before labels have a say:
+    # The usual weights of the SVM, the ridge regression and any student, which labels adjust:
     alone: tuple[float, ...] = (1.5, 6.0)
     taught: tuple[float, ...] = (1.0, 2.0, 4.3)
     names_alone: tuple[float, ...] = (2.8, 28.0)

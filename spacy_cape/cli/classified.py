@@ -6,14 +6,20 @@ from pathlib import Path
 from typing import Any
 
 from .._util.progress import counted, log
-from ..api.classifier import Classifier, Decision, decisions, shares_of, warn_of_blanks
+from ..api.classifier import (
+    Classifier,
+    Decision,
+    decisions,
+    has_intervals,
+    shares_of,
+    warn_of_blanks,
+)
 from ..classify.labels import label_key
-from ..classify.results import Explanation
+from ..classify.results import Explanation, LabelledText
 from ..classify.shares import Tally
 from ..errors import warn
 from ..readers.records import Record
 from ..writers import write_dicts
-from ..writers.text import unescaped
 from .labels import Form
 from .output import show
 
@@ -64,7 +70,8 @@ class Columns:
         decision, why = result
         if decision.blank:
             self.blanks.append(record.place)
-        elif decision.stray:
+            return [None] * len(self.names)
+        if decision.stray:
             self.strays += 1
         else:
             self.tally = self.tally.plus(decision.probabilities)
@@ -76,7 +83,7 @@ class Columns:
             cells += [
                 ", ".join(w for w, _ in words) for words in (why.words_for, why.words_against)
             ]
-            cells += [" ".join(e.text[:_QUOTED_CHARS].split()) for e in why.nearest[:1]] or [None]
+            cells += [_quoted(why.nearest[0]) if why.nearest else None]
         return cells
 
     def given(self, label: Any) -> list[Any]:
@@ -94,7 +101,7 @@ class Columns:
         before = record.fields or {}
         if (was := before.get("predicted")) not in (None, "") and self.form.kind == "one":
             key, same = (
-                label_key(unescaped(str(was))),
+                label_key(was),
                 str(before.get("confidence")) == str(cells[1]),
             )
             if key != label_key(cells[0]) and (same or key not in map(label_key, self._labels)):
@@ -102,7 +109,7 @@ class Columns:
 
     def summarise(self) -> None:
         classifier, count = self.job.classifier, self.tally.texts
-        warn_of_blanks(classifier, len(self.blanks), "".join(self.blanks[:1]))
+        warn_of_blanks(len(self.blanks), "".join(self.blanks[:1]))
         if self.edited:
             warn(
                 f"The column 'predicted' seems to have been edited in "
@@ -113,10 +120,19 @@ class Columns:
             log.info("%s fit no class, and got %r.", counted(self.strays, "rows"), self.job.other)
         if count:
             rows = counted(count, "rows") + " that fit a class" * bool(self.strays)
-            log.info("Shares of the %s that had no label, with 90%% intervals:", rows)
+            checked = has_intervals(classifier)
+            how = "with 90% intervals" if checked else "which only labelled rows could check"
+            log.info("Shares of the %s that had no label, %s:", rows, how)
             shares = sorted(shares_of(classifier, self.tally).items(), key=lambda s: -s[1].estimate)
             for label, (estimate, low, high) in shares:
-                show(f"{estimate:6.1%}  ({low:5.1%} to {high:6.1%})  {label}")
+                interval = f"  ({low:5.1%} to {high:6.1%})" * checked
+                show(f"{estimate:6.1%}{interval}  {label}")
+
+
+def _quoted(example: LabelledText) -> str:
+    if example.text is None:
+        return f"row {example.record + 1}"
+    return " ".join(example.text[:_QUOTED_CHARS].split())
 
 
 def say_accuracy(classifier: Classifier) -> None:
@@ -124,15 +140,15 @@ def say_accuracy(classifier: Classifier) -> None:
     if classifier.accuracy is None:
         log.info("There are too few labels to cross-validate. Label ten rows or more for that.")
         return
-    if report.unlabelled_accuracy is None:
+    if report.accuracy_interval is None:
         log.info(
             "Cross-validated accuracy on the labelled rows: %.1f%%.", 100 * classifier.accuracy
         )
     else:
         log.info(
-            "An unlabelled row is right%s about %.0f%% of the time. Cross-validated accuracy on "
-            "the labelled rows, which may be harder or easier: %.1f%%.",
-            *(whole, 100 * report.unlabelled_accuracy, 100 * classifier.accuracy),
+            "An unlabelled row is right%s %.0f%% to %.0f%% of the time, as a 90%% interval. "
+            "Cross-validated accuracy on the labelled rows, which may be harder or easier: %.1f%%.",
+            *(whole, *(100 * end for end in report.accuracy_interval), 100 * classifier.accuracy),
         )
 
 

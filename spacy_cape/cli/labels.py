@@ -1,9 +1,9 @@
 """Labels as tables hold them: one to a cell, several to a cell, or a column for each."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,14 +11,12 @@ from .._util.progress import counted, log
 from ..classify.labels import is_missing
 from ..errors import CapeError, warn
 from ..readers.records import Record
-from ..readers.tables.columns import column_values, plain_name
-from ..writers.text import unescaped
+from ..readers.tables.columns import column_names, column_values, plain_name, repeats_of
+from .label_cells import NO_LABEL, SEPARATORS, bracketed_list, separator_of, split_cells
 
 _LABEL_NAMES = ("label", "labels", "category", "class", "topic", "intent", "tag")
 _LIST_NAMES = (*_LABEL_NAMES, "categories", "classes", "topics", "intents", "tags", "codes")
 _BLANKS = {"NA", "N/A", "#N/A", "NULL", "null", "NaN", "nan", "<NA>"}  # from R, SQL, Excel, pandas
-_SEPARATORS = (";", "|", "\n", ",")  # A comma may also lie within a label, so it comes last.
-_NO_LABEL = ("none", "-")
 _TICKS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 _OWN_COLUMNS = ("predicted", "confidence", "in_scope")
 
@@ -38,7 +36,7 @@ class Form(NamedTuple):
         if self.kind == "columns":
             return [int(label in given) for label in labels]
         if self.kind == "separated":
-            return [self.separator.join(map(str, given)) or _NO_LABEL[0]]
+            return [self.separator.join(map(str, given)) or NO_LABEL[0]]
         return [json.dumps(given, ensure_ascii=False) if self.kind == "json" else given]
 
 
@@ -46,13 +44,18 @@ def given_labels(
     records: Sequence[Record], column: str | None, source: Path, several: bool
 ) -> tuple[list[Any], Form]:
     """Each row's label or list of labels, or None."""
-    names = list(dict.fromkeys(name for record in records for name in record.fields or ()))
+    names = column_names(records)
     if several and (ticked := _tick_columns(records, names, column, source)):
         labels, form, where = _from_ticks(records, ticked, source), Form("columns"), ticked
     else:
         where = [_label_column(names, source, several) if column is None else column]
-        cells = _cells(records, where[0], source)
+        title = next((n for n in names if plain_name(n) == plain_name(where[0])), where[0])
+        where += repeats_of(title, names)
+        cells, *more = (_cells(records, own, source) for own in where)
+        if more:
+            cells = _from_repeats([cells, *more])
         labels, form = _lists(cells) if several else (_singles(records, cells, where[0]), Form())
+        form = Form("separated") if more and several else form
     count, shown = len(labels) - labels.count(None), ", ".join(map(repr, where))
     log.info("%s: %d of %d rows are labelled, in %s.", source, count, len(labels), shown)
     return labels, form
@@ -77,20 +80,25 @@ def _plain(cell: Any) -> Any:
         return cell
     if is_missing(cell) or (isinstance(cell, str) and cell.strip() in _BLANKS):
         return None
-    return cell if isinstance(cell, int | float) else unescaped(str(cell))
+    return cell if isinstance(cell, int | float) else str(cell)
 
 
 def _singles(records: Sequence[Record], cells: list[Any], column: str) -> list[Any]:
-    for record, cell in zip(records, cells, strict=True):
-        if isinstance(cell, list | dict):
+    cells = list(cells)
+    for row, (record, cell) in enumerate(zip(records, cells, strict=True)):
+        listed = (
+            bracketed_list(cell) if isinstance(cell, str) and re.search("[\"',]", cell) else cell
+        )
+        if isinstance(listed, dict) or (isinstance(listed, list) and len(listed) != 1):
             raise CapeError(
                 f"{record.place}: {column!r} holds {cell!r:.40}. Give a row one label, or pass "
                 "--multi-label."
             )
+        cells[row] = listed[0] if isinstance(listed, list) else cell
     texts = {cell for cell in cells if isinstance(cell, str)}
     for text in sorted(texts):
-        parts = (part.strip() for mark in _SEPARATORS if mark in text for part in text.split(mark))
-        if _json_list(text) is not None or ";" in text or texts.intersection(parts):
+        parts = (part.strip() for mark in SEPARATORS if mark in text for part in text.split(mark))
+        if ";" in text or texts.intersection(parts):
             warn(
                 f"The label {text!r:.60} looks like a list, and is learnt as one class. If a text "
                 "may have several labels, pass --multi-label."
@@ -100,30 +108,24 @@ def _singles(records: Sequence[Record], cells: list[Any], column: str) -> list[A
 
 
 def _lists(cells: list[Any]) -> tuple[list[Any], Form]:
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    plain = [text for text in texts if _json_list(text) is None]
-    mark = next((mark for mark in _SEPARATORS if any(mark in text for text in plain)), ";")
+    lists = {cell: bracketed_list(cell) for cell in cells if isinstance(cell, str)}
+    plain = [text for text, own in lists.items() if own is None]
+    mark = separator_of(plain)
     spaced = mark != "\n" and not any(mark in t and f"{mark} " not in t for t in plain)
+    kind = "separated" if plain else "json" if lists else "list"
+    lists |= split_cells(plain, mark)
 
     def listed(cell: Any) -> list[Any] | None:
-        if cell is None or isinstance(cell, list):
-            return cell
-        if not isinstance(cell, str):
-            return [cell]
-        if (parsed := _json_list(cell)) is not None:
-            return parsed
-        return [] if cell.strip().lower() in _NO_LABEL else [p.strip() for p in cell.split(mark)]
+        if isinstance(cell, str):
+            return lists[cell]
+        return cell if cell is None or isinstance(cell, list) else [cell]
 
-    kind = "separated" if plain else "json" if texts else "list"
     return list(map(listed, cells)), Form(kind, mark + " " * spaced)
 
 
-def _json_list(text: str) -> list[Any] | None:
-    """Or as Python prints one, which is how pandas writes lists to CSV."""
-    for spelt in (text, text.replace("'", '"')) if text.lstrip().startswith("[") else ():
-        with suppress(ValueError):
-            return json.loads(spelt)
-    return None
+def _from_repeats(columns: list[list[Any]]) -> list[Any]:
+    """Jira gives each label a column, and all of them one title."""
+    return [[c for c in row if c is not None] or None for row in zip(*columns, strict=True)]
 
 
 def _tick(cell: Any) -> bool | None:

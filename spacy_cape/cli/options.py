@@ -18,7 +18,10 @@ Ignore = Annotated[
     list[str] | None, typer.Option(help="Words that must not count: a,b,c. May be repeated.")
 ]
 DateColumn = Annotated[str | None, typer.Option(help="The column that holds each row's date.")]
-By = Annotated[str | None, typer.Option(help="A column of groups, to count and filter themes by.")]
+By = Annotated[
+    list[str] | None,
+    typer.Option(help="A column of groups, to count and filter themes by. May be repeated."),
+]
 Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")]
 Lang = Annotated[str, typer.Option(help="The pipeline's language. xx serves any.")]
 Dim = Annotated[int | None, typer.Option(help="Keep only the first dimensions.")]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from .._util.files import atomic_file
+from .._util.outputs import output_file
 from .._util.terminal import printable
 
 
@@ -16,7 +16,7 @@ from .._util.terminal import printable
 def result_file(path: Path | None) -> Iterator[IO[bytes]]:
     """The named file, or stdout, which gets nothing until the command has succeeded."""
     if path is not None:
-        with atomic_file(path) as file:
+        with output_file(path) as file:
             yield file
         return
     with tempfile.TemporaryFile() as spool:

@@ -23,6 +23,7 @@ def each_shard(
     limit: int = SHARD_CHARS,
     whole: bool = False,
     every_field: bool = False,
+    verbatim: bool = False,
 ) -> Iterator[tuple[list[Record], Any]]:
     """Each shard's records and the job's result. A record counts as `smallest` or more chars."""
     from ..readers.reader import read_records
@@ -32,7 +33,9 @@ def each_shard(
     waiting: deque[list[Record]] = deque()
 
     def work() -> Iterator[list[str]]:
-        records = read_records(source, reading, whole=whole, every_field=every_field)
+        records = read_records(
+            source, reading, whole=whole, every_field=every_field, verbatim=verbatim
+        )
         for shard in shards(
             records,
             lambda record: max(record.size if every_field else len(record.text) + 1, smallest),
@@ -49,3 +52,13 @@ def each_shard(
 
 def identity(record: Record) -> dict[str, Any]:
     return {} if record.id is None else {"id": record.id}
+
+
+def timed(seconds: float | None) -> dict[str, Any]:
+    """The fields that say when a part of a transcript starts."""
+    if seconds is None:
+        return {}
+    return {
+        "time": "{:02}:{:02}:{:02}".format(int(seconds // 3600), *divmod(int(seconds % 3600), 60)),
+        "seconds": seconds,
+    }

@@ -16,6 +16,9 @@ TableOut = Annotated[
     Path, typer.Argument(help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
 ]
 Save = Annotated[Path | None, typer.Option(help="Keep what was fitted, as this pipeline folder.")]
+KeepTexts = Annotated[
+    bool, typer.Option("--keep-texts", help="With --save, also keep the example texts.")
+]
 Job = Callable[[list[str]], Sequence[Sequence[Any]]]  # from texts to each one's added values
 
 
@@ -29,11 +32,16 @@ def read_table(source: Path, out: Path, reading: Reading, writing: Writing) -> l
     return records
 
 
-def groups_in(records: Sequence[Record], column: str, source: Path) -> list[str]:
+def groups_in(
+    records: Sequence[Record], columns: list[str] | None, source: Path
+) -> dict[str, list[str]]:
     from ..api.themes import group_name
     from ..readers.tables.columns import column_values
 
-    return list(map(group_name, column_values(records, column, "--by", str(source))))
+    return {
+        column: list(map(group_name, column_values(records, column, "--by", str(source))))
+        for column in columns or ()
+    }
 
 
 def write_table(

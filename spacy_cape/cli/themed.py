@@ -11,9 +11,8 @@ from ..api.themes import Themes
 from ..errors import CapeError, warn
 from ..readers.records import Reading, Record
 from ..themes.model import NO_THEME, STRAY, Placed
-from ..themes.results import Theme, theme
+from ..themes.results import Theme
 from ..writers import write_dicts
-from ..writers.text import unescaped
 from .output import show
 
 ADDED = ("theme", "confidence")
@@ -29,19 +28,22 @@ class ThemeCounts:
     other: str | None
     found: list[int] = field(default_factory=list)
     first_blank: str | None = None
+    clearest: dict[int, tuple[float, str]] = field(default_factory=dict)  # for want of examples
 
     def __post_init__(self) -> None:
         self._listed = dict(enumerate(self.themes))
         names = [own.name for own in self.themes]
         self._stray = names.index(self.other) if self.other in names else STRAY
         if self.other is not None and self._stray == STRAY:
-            self._listed[STRAY] = theme(self.other, (), 0, ())
+            self._listed[STRAY] = Theme(self.other)
 
     def cells(self, record: Record, placed: Placed) -> tuple[str | None, float | None]:
         self.found.append(self._stray if placed.theme == STRAY else placed.theme)
         if placed.theme == NO_THEME:
             self.first_blank = self.first_blank or record.place
             return None, None
+        if placed.confidence > self.clearest.get(placed.theme, (0,))[0]:
+            self.clearest[placed.theme] = placed.confidence, record.text
         confidence = None if placed.theme == STRAY else round(placed.confidence, 3)
         return self._listed[self.found[-1]].name, confidence
 
@@ -78,7 +80,7 @@ class ThemeCounts:
             row |= {
                 "mixed": own.mixed,
                 "keywords": ", ".join(own.keywords),
-                "example": _example(own),
+                "example": self._example(number),
             }
             for title, table in tables.items():
                 for group, counts in table.items():
@@ -88,16 +90,16 @@ class ThemeCounts:
         write_dicts(path, rows)
         log.info("Wrote %s. Change its names and pass it as --edit; equal names merge.", path)
 
+    def _example(self, number: int) -> str:
+        examples = self._listed[number].examples or self.clearest.get(number, (0, ""))[1:]
+        return " ".join(examples[0][:_EXAMPLE_CHARS].split())
+
     def _by(self, groups: Sequence[str | None]) -> dict[str, Counter[int]]:
         table: dict[str, Counter[int]] = {}
         for group, number in zip(groups, self.found, strict=True):
             if group is not None and number != NO_THEME:
                 table.setdefault(group, Counter())[number] += 1
         return dict(sorted(table.items()))
-
-
-def _example(own: Theme) -> str:
-    return " ".join(" ".join(own.examples[:1])[:_EXAMPLE_CHARS].split())
 
 
 def read_edits(path: Path) -> list[Record]:
@@ -123,12 +125,14 @@ def edited(themes: Themes, rows: Sequence[Record]) -> Themes:
             continue
         number = number.removesuffix(".0")
         known = number.isdecimal() and int(number) < len(themes)
-        if not known or unescaped(keywords) not in ("", ", ".join(themes[int(number)].keywords)):
+        # A summary may have private keywords that the saved themes lack.
+        own = set(themes[int(number)].keywords) if known else set()
+        if not known or (keywords and not own.issubset(keywords.split(", "))):
             raise CapeError(
                 f"{row.place} is not theme {number!r} of these themes. Give as --model the themes "
                 "that this summary was written for, and change only its names."
             )
-        if not (name := unescaped(" ".join(row.text.split()))) or int(number) in names:
+        if not (name := " ".join(row.text.split())) or int(number) in names:
             raise CapeError(f"{row.place}: give theme {number} one row, with a name in it.")
         names[int(number)] = spellings.setdefault(name.casefold(), name)
     return themes.rename(names)

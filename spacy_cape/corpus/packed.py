@@ -1,8 +1,8 @@
-"""A corpus as memory-mapped word ids, divided into sentences, paragraphs and documents."""
+"""A corpus as training reads it: the commonest words first, and nothing empty. It may be a file."""
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,16 @@ import numpy as np
 
 from .._util import archive
 from .._util.arrays import check_below, check_offsets
+from .._util.files import digest_of
 from ..readers.folders import PACKED_FILE
+from ..text.privacy import shared
 from ..text.vocabulary import Bags, Vocabulary
+from .tokens import Tokens
 
 KIND = "packed corpus"
 # Each level holds offsets into the one before it.
 LEVELS = {"words": "<i4", "sentences": "<i8", "paragraphs": "<i8", "documents": "<i8"}
+MAX_WORDS = 1_000_000
 _BLOCK_WORDS = 4_000_000
 
 
@@ -49,13 +53,21 @@ class PackedCorpus:
         return self
 
     @classmethod
+    def of(cls, tokens: Tokens) -> "PackedCorpus":
+        order = np.argsort(-tokens.vocabulary.counts, kind="stable")[:MAX_WORDS]
+        rows = np.full(len(tokens.vocabulary), -1, np.int32)
+        rows[order] = np.arange(len(order))
+        vocabulary = tokens.vocabulary.select(order)
+        levels = dict(zip(LEVELS, tokens.filled_levels(rows), strict=True))
+        digests = {name: hashlib.sha256(level.data).hexdigest() for name, level in levels.items()}
+        return cls(vocabulary, **levels, digest=_digest(vocabulary, digests), source=None)
+
+    @classmethod
     def open(cls, folder: Path) -> "PackedCorpus":
         def build(saved: archive.Archive) -> PackedCorpus:
             vocabulary = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
             levels = {name: _level(folder, name, saved.meta["sha256"][name]) for name in LEVELS}
-            # Without the rule: a checkpoint suits any corpus of the same words.
-            arrays = {name: saved.arrays[name] for name in ("spelling", "counts")}
-            digest = archive.Archive(KIND, saved.meta["sha256"], arrays).digest()
+            digest = _digest(vocabulary, saved.meta["sha256"])
             return cls(vocabulary, **levels, digest=digest, source=saved.meta["source"])._checked()
 
         return archive.load(folder / PACKED_FILE, KIND, build)
@@ -71,6 +83,15 @@ class PackedCorpus:
         for first, last in pairwise([*cuts[cuts < len(ends) - 1], len(ends) - 1]):
             yield self.document_bags(first, last).renumbered(rows)
 
+    def common_words(self, min_count: int, min_texts: int) -> np.ndarray:
+        """Whether each word occurs so often, and in so many different documents."""
+        blocks = self.document_blocks(np.arange(len(self.vocabulary), dtype=np.int32))
+        return (self.vocabulary.counts >= min_count) & shared(self.vocabulary, blocks, min_texts)
+
+    def by_paragraph(self) -> "PackedCorpus":
+        """With each paragraph as a document."""
+        return replace(self, documents=np.arange(len(self.paragraphs)))
+
     def document_frequencies(self, rows: np.ndarray, size: int) -> np.ndarray:
         """How many documents use each of `size` rows."""
         frequencies = np.zeros(size, dtype=np.int64)
@@ -81,14 +102,15 @@ class PackedCorpus:
         return frequencies
 
 
-def level_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _digest(vocabulary: Vocabulary, levels: dict[str, str]) -> str:
+    """Without the rule: a checkpoint suits any corpus of the same words."""
+    arrays = {"spelling": vocabulary.spelling, "counts": vocabulary.counts}
+    return archive.Archive(KIND, levels, arrays).digest()
 
 
 def _level(folder: Path, name: str, digest: str) -> np.ndarray:
     path = folder / f"{name}.bin"
-    if not path.is_file() or level_digest(path) != digest:
+    if not path.is_file() or digest_of(path) != digest:
         raise ValueError(f"{path} is missing or has changed")
     if path.stat().st_size == 0:
         return np.zeros(0, dtype=LEVELS[name])

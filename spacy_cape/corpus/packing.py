@@ -2,35 +2,34 @@
 
 import hashlib
 import json
+import pickle
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from .._util.archive import Archive, NewerFormat, peek
-from .._util.files import atomic_folder, cache_folder
+from .._util.cache import private_cache
+from .._util.files import atomic_folder, digest_of
 from .._util.progress import log, progress
 from .._util.settings import changed, settled
-from .._util.workers import Workers, shards
+from .._util.workers import Workers
 from ..errors import CapeError, warn, warn_ignored
 from ..readers.folders import PACKED_FILE, input_files
 from ..readers.reader import read_documents
 from ..readers.records import Corpus, Reading
 from ..readers.streams import STDIN
-from ..text.sentences import split_paragraphs, split_sentences
-from ..text.vocabulary import Bags, Vocabulary, count_words, running_total
+from ..text.vocabulary import Vocabulary
 from ..text.words import NEWEST, Tokenizer
-from .packed import KIND, LEVELS, PackedCorpus, level_digest
+from .analysed import Analysed
+from .packed import KIND, LEVELS, MAX_WORDS, PackedCorpus
+from .tokens import Tokens, tokenised_shards
 
-MAX_WORDS = 1_000_000
-_SHARD_CHARS = 4_000_000
 _COUNTED_WORDS = 3 * MAX_WORDS  # Past this the rarest are forgotten, which bounds memory.
-_SHARD_ARRAYS = 6
 
 
 @contextmanager
@@ -41,7 +40,7 @@ def packed(
     workers: Workers,
     tokenizer: Tokenizer | None = None,
 ) -> Iterator[PackedCorpus]:
-    """The corpus in packed form: cached if it is files, and temporary if it is a stream.
+    """The corpus in packed form: cached for files, in memory for a list, and else temporary.
 
     `tokenizer` is that of the model that will read it. Without one, the newest is used.
     """
@@ -61,9 +60,13 @@ def packed(
         yield words
         return
     tokenizer = tokenizer or NEWEST
-    if source := _describe(corpus, reading, senses):
+    if isinstance(corpus, Analysed) and (senses, tokenizer) == (False, NEWEST):
+        yield PackedCorpus.of(corpus.tokens)
+    elif isinstance(corpus, Sequence) and not workers.scheduler:
+        yield PackedCorpus.of(Tokens.of(read_documents(corpus, reading), senses, tokenizer))
+    elif source := _describe(corpus, reading, senses):
         key = json.dumps([source["path"], source["reading"], senses, tokenizer.rule])
-        folder = cache_folder("corpora") / hashlib.sha256(key.encode()).hexdigest()[:16]
+        folder = private_cache("corpora") / hashlib.sha256(key.encode()).hexdigest()[:16]
         yield _reused(folder, source) or pack(corpus, folder, reading, senses, workers, tokenizer)
     else:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -79,13 +82,12 @@ def pack(
     tokenizer: Tokenizer = NEWEST,
 ) -> PackedCorpus:
     source = _describe(corpus, reading, senses)
-    work = shards(read_documents(corpus, reading), lambda text: len(text) + 1, _SHARD_CHARS)
+    shards = tokenised_shards(read_documents(corpus, reading), senses, tokenizer, workers)
     with atomic_folder(folder, KIND) as draft, tempfile.TemporaryFile(dir=draft) as spool:
-        packed_shards = workers.map(partial(_pack_shard, senses=senses, tokenizer=tokenizer), work)
-        vocabulary, count = _spool(packed_shards, spool, senses, tokenizer)
+        vocabulary, count = _spool(shards, spool, senses, tokenizer)
         spool.seek(0)
         _write_levels(spool, count, vocabulary, draft)
-        digests = {name: level_digest(draft / f"{name}.bin") for name in LEVELS}
+        digests = {name: digest_of(draft / f"{name}.bin") for name in LEVELS}
         meta = {"senses": senses, "source": source, "sha256": digests}
         Archive(KIND, meta, vocabulary.arrays).write(draft / PACKED_FILE)
     return PackedCorpus.open(folder)
@@ -138,62 +140,35 @@ def _warn_if_stale(folder: Path, source: dict[str, Any] | None) -> None:
             )
 
 
-def _pack_shard(documents: list[str], senses: bool, tokenizer: Tokenizer) -> tuple[np.ndarray, ...]:
-    """One shard, under a vocabulary of its own."""
-    sentences: list[str] = []
-    paragraph_ends, document_ends = [0], [0]
-    for document in documents:
-        for paragraph in split_paragraphs(document):
-            sentences += split_sentences(paragraph)
-            paragraph_ends.append(len(sentences))
-        document_ends.append(len(paragraph_ends) - 1)
-    local, bags = count_words(sentences, senses, tokenizer)
-    return local.spelling, local.counts, *bags, np.array(paragraph_ends), np.array(document_ends)
-
-
 def _spool(
-    packed_shards: Iterable[tuple[np.ndarray, ...]],
-    spool: IO[bytes],
-    senses: bool,
-    tokenizer: Tokenizer,
+    shards: Iterable[Tokens], spool: IO[bytes], senses: bool, tokenizer: Tokenizer
 ) -> tuple[Vocabulary, int]:
     """Put the shards on disk while their counts are merged."""
     counts: Counter[str] = Counter()
     written = 0
     with progress("Packing", "words") as advance:
-        for shard in packed_shards:
-            for array in shard:
-                np.save(spool, array)
-            local = Vocabulary(shard[0], shard[1])
-            counts.update(dict(zip(local.words, local.counts.tolist(), strict=True)))
+        for shard in shards:
+            pickle.dump(shard, spool)
+            own = shard.vocabulary
+            counts.update(dict(zip(own.words, own.counts.tolist(), strict=True)))
             if len(counts) > _COUNTED_WORDS:
                 counts = Counter(dict(counts.most_common(_COUNTED_WORDS // 2)))
             written += 1
-            advance(int(local.counts.sum()))
+            advance(own.total)
     kept = dict(counts.most_common(MAX_WORDS))
     return Vocabulary.of(list(kept), list(kept.values()), senses, tokenizer), written
 
 
 def _write_levels(spool: IO[bytes], count: int, vocabulary: Vocabulary, folder: Path) -> None:
-    """Renumber each shard's words, and drop the sentences, paragraphs and documents left empty."""
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / f"{name}.bin").open("wb")) for name in LEVELS}
         totals = dict.fromkeys(list(LEVELS)[1:], 0)
         for name in totals:
             files[name].write(np.zeros(1, LEVELS[name]).tobytes())
         for _ in range(count):
-            spelling, counts, ids, sentences, *upper = (
-                np.load(spool) for _ in range(_SHARD_ARRAYS)
-            )
-            rows = vocabulary.rows_of(Vocabulary(spelling, counts).words)
-            ids, sentences = Bags(ids, sentences).renumbered(rows)
+            shard = pickle.load(spool)
+            ids, *levels = shard.filled_levels(vocabulary.rows_of(shard.vocabulary.words))
             files["words"].write(ids.astype(LEVELS["words"]).tobytes())
-            kept_below = None
-            for name, offsets in zip(totals, [sentences, *upper], strict=True):
-                offsets = offsets if kept_below is None else kept_below[offsets]
-                filled = np.diff(offsets) > 0
-                files[name].write(
-                    (offsets[1:][filled] + totals[name]).astype(LEVELS[name]).tobytes()
-                )
+            for name, offsets in zip(totals, levels, strict=True):
+                files[name].write((offsets[1:] + totals[name]).astype(LEVELS[name]).tobytes())
                 totals[name] += int(offsets[-1])
-                kept_below = running_total(filled)

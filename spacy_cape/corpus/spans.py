@@ -33,10 +33,10 @@ def draw_spans(corpus: PackedCorpus, count: int, seed: int) -> Bags:
 def span_texts(spans: Bags, words: list[str]) -> list[str]:
     """The spans as text again, without case or punctuation."""
     spelled = [words[word] for word in spans.ids.tolist()]
-    return [_joined(spelled[start:end]) for start, end in pairwise(spans.offsets.tolist())]
+    return [joined_words(spelled[start:end]) for start, end in pairwise(spans.offsets.tolist())]
 
 
-def _joined(words: list[str]) -> str:
+def joined_words(words: list[str]) -> str:
     """In scripts without spaces, words are overlapping pairs of characters."""
     kinds, text = character_kinds(), ""
     for word in words:

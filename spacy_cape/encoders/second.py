@@ -1,10 +1,8 @@
 """The user's encoder beside CAPE: its output is checked, and it is known again after saving."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,7 +20,13 @@ KIND = "record of an encoder"
 EncoderLike = str | Path | Encoder
 Role = Literal["encode", "encode_document", "encode_query"]  # as sentence-transformers names them
 _BATCH = 128
-_PROBES, _PROBE_CANDIDATES = 5, 200
+_PROBES = [
+    "The parcel came two days late, and the box was wet!",
+    "How do I reset my password?",
+    "Jupiter has 95 moons, of which four are large.",
+    "Das Zimmer war ruhig, aber zu klein.",
+    "great food, friendly staff",
+]
 _TOLERANCE = 0.005  # of a vector's length. Processors and batch sizes differ by far less.
 _turn = threading.RLock()  # Hugging Face's tokenizers cannot be shared between threads.
 
@@ -31,29 +35,26 @@ _turn = threading.RLock()  # Hugging Face's tokenizers cannot be shared between 
 class SecondEncoder:
     encoder: Encoder
     role: Role
-    probes: dict[str, np.ndarray]  # a few of the job's texts, whose vectors identify the encoder
+    probed: np.ndarray  # the vectors of _PROBES, by which the encoder is known again
+    fingerprint: str
 
     @classmethod
     def of(cls, given: EncoderLike, texts: Sequence[str], role: Role = "encode") -> "SecondEncoder":
         """For a job on these texts, some of which have words."""
         encoder = _opened(given)
-        first = dict.fromkeys(islice(filter(has_words, texts), _PROBE_CANDIDATES))
-        shorter = sorted(first, key=len)[: max(len(first) // 2, _PROBES)]
-        probes = shorter[:: -(-len(shorter) // _PROBES)]
-        return cls(encoder, role, dict(zip(probes, _vectors(encoder, role, probes), strict=True)))
+        probed = _probed(
+            encoder, role, lambda: _vectors(encoder, role, [next(filter(has_words, texts))])
+        )
+        return cls(encoder, role, probed, fingerprint_of_probes(probed))
 
     @property
     def dim(self) -> int:
-        return len(next(iter(self.probes.values())))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return replace(self.to_archive(), meta={}).digest()[:16]
+        return self.probed.shape[1]
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
-        found = dict(self.probes)
+        found: dict[str, np.ndarray] = {}
         # Texts of one length make a batch with little padding.
-        new = sorted((t for t in dict.fromkeys(texts) if t not in found and has_words(t)), key=len)
+        new = sorted(filter(has_words, dict.fromkeys(texts)), key=len)
         with progress("Encoding", "texts", len(new)) as advance:
             while batch := new[-_BATCH:]:
                 vectors = _vectors(self.encoder, self.role, batch, self.dim)
@@ -72,30 +73,25 @@ class SecondEncoder:
             "class": type(self.encoder).__name__,
             "name": named and named.name,
             "weights": named and named.weights,
+            "reads_whole": bool(named and named.reads_whole),
             "role": self.role,
-            "probes": list(self.probes),
+            "probes": _PROBES[: len(self.probed)],
+            "fingerprint": self.fingerprint,
         }
-        vectors = np.array([*self.probes.values()])
-        return archive.Archive(KIND, meta, {"vectors": vectors}, EXTRA if named else None)
+        return archive.Archive(KIND, meta, {"vectors": self.probed}, EXTRA if named else None)
 
     @classmethod
-    def load(cls, source: archive.Source, given: EncoderLike | None) -> "SecondEncoder":
+    def restored(
+        cls, meta: dict[str, Any], before: np.ndarray, given: EncoderLike | None, job: object
+    ) -> "SecondEncoder":
         """`given` is the user's own object again, or the new place of a named encoder."""
-
-        def build(saved: archive.Archive) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-            meta = {key: saved.meta[key] for key in ("class", "name", "weights", "role", "probes")}
-            check_numbers("vectors", saved.arrays["vectors"], max(len(meta["probes"]), 1), -1)
-            return meta, dict(zip(meta["probes"], saved.arrays["vectors"], strict=True))
-
-        meta, probes = archive.load(source, KIND, build)
-        job = source.parent if isinstance(source, Path) else "This"
         if given is None and meta["name"] is None:
             raise CapeError(
                 f"{job} was made with an encoder of your own, a {meta['class']}, which is not "
                 "saved with it. Pass that again: load(FOLDER, encoder=...)."
             )
-        encoder = _opened(meta["name"] if given is None else given)
-        before, now = np.array([*probes.values()]), _vectors(encoder, meta["role"], list(probes))
+        encoder = _opened(meta["name"] if given is None else given, meta["reads_whole"])
+        now = _vectors(encoder, meta["role"], meta["probes"]) if len(before) else before
         changed = isinstance(encoder, Pretrained) and meta["weights"] not in (None, encoder.weights)
         if changed or not _alike(before, now):
             raise CapeError(
@@ -103,12 +99,31 @@ class SecondEncoder:
                 "weights have changed or are another's. Give the same one as encoder "
                 "(--encoder), or make it again."
             )
-        return cls(encoder, meta["role"], probes)
+        if meta["probes"] != _PROBES:  # They may be the user's own texts, which are let go.
+            before = _probed(encoder, meta["role"], lambda: now)
+        return cls(encoder, meta["role"], before, meta["fingerprint"])
 
 
-def _opened(given: EncoderLike) -> Encoder:
+def checked_record(saved: archive.Archive) -> tuple[dict[str, Any], np.ndarray]:
+    names = "class", "name", "weights", "reads_whole", "role", "probes", "fingerprint"
+    check_numbers("vectors", saved.arrays["vectors"], len(saved.meta["probes"]), -1)
+    return {name: saved.meta[name] for name in names}, saved.arrays["vectors"]
+
+
+def _probed(encoder: Encoder, role: Role, others: Callable[[], np.ndarray]) -> np.ndarray:
+    try:
+        return _vectors(encoder, role, _PROBES)
+    except LookupError:  # It looks up vectors that were made beforehand, and has none for these.
+        return others()[:0]
+
+
+def fingerprint_of_probes(probed: np.ndarray) -> str:
+    return archive.Archive(KIND, {}, {"vectors": probed}).digest()[:16]
+
+
+def _opened(given: EncoderLike, reads_whole: bool = True) -> Encoder:
     if isinstance(given, str | Path):
-        return Pretrained(given)
+        return Pretrained(given, reads_whole)
     if not callable(getattr(given, "encode", None)) or isinstance(given, type):
         raise CapeError(
             f"The encoder is {given!r:.60}. Give a sentence-transformers name or folder, or an "
@@ -124,8 +139,10 @@ def _alike(before: np.ndarray, now: np.ndarray) -> bool:
 
 
 def _vectors(encoder: Encoder, role: Role, texts: list[str], dim: int | None = None) -> np.ndarray:
-    with _turn:
-        result = getattr(encoder, role, encoder.encode)(texts)
+    with _turn:  # A tokenizer refuses a lone surrogate.
+        result = getattr(encoder, role, encoder.encode)(
+            [t.encode(errors="replace").decode() for t in texts]
+        )
     call = f"{type(encoder).__name__}.encode"
     try:
         vectors = np.asarray(result, dtype=np.float32).copy()

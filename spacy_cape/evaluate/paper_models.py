@@ -4,7 +4,7 @@ import hashlib
 import json
 from functools import cache
 
-from .._util.files import cache_folder
+from .._util.cache import cache_folder
 from .._util.workers import Workers
 from ..cape.model.table import Table
 from ..cape.objectives import objective_of
@@ -26,6 +26,7 @@ def paper_models(trained: bool = True) -> dict[int, Table]:
     tables = {}
     for dim, passages in PASSAGES.items():
         given: TrainingSettings = {"objective": "paper", "dim": dim, "passages": passages}
+        given["min_texts"] = 1  # as in the paper
         given = given if trained else {**given, "passages": 1, "rate": 0}
         recipe = vars(objective_of(given).recipe)
         key = hashlib.sha256(json.dumps([CORPUS, recipe]).encode()).hexdigest()

@@ -1,11 +1,15 @@
 """What a suite yields: tables of figures, and plots."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import CapeError
+
 Cell = float | str | None
+_SECOND_FORMS = {"20ng-body"}
 
 
 class Sheet(NamedTuple):
@@ -17,6 +21,8 @@ class Sheet(NamedTuple):
 
     def only(self, columns: Sequence[str]) -> "Sheet":
         """These columns, or all if none is named."""
+        if twice := [name for name, count in Counter(self.columns).items() if count > 1]:
+            raise CapeError(f"The table {self.title!r} has two columns {twice[0]!r}. Rename one.")
         places = [list(self.columns).index(column) for column in columns or self.columns]
         rows = {name: [row[at] for at in places] for name, row in self.rows.items()}
         digits = self.digits if isinstance(self.digits, int) else [self.digits[at] for at in places]
@@ -44,10 +50,19 @@ def with_mean(values: Sequence[float | None], over: slice = slice(None)) -> list
 def by_set(
     title: str, note: str, names: Sequence[str], scores: Mapping[str, Mapping[str, float]]
 ) -> Sheet:
-    """From each set's score for each row: a column for each of `names`, and their mean."""
+    """From each set's score for each row: a column for each of `names`, and their mean.
+
+    A second form of a set comes after the mean, so that its texts are counted once.
+    """
+    counted = [name for name in names if name not in _SECOND_FORMS]
+    others = [name for name in names if name in _SECOND_FORMS]
+
+    def cells(row: str, sets: list[str]) -> list[float | None]:
+        return [scores.get(name, {}).get(row) for name in sets]
+
     rows = dict.fromkeys(row for found in scores.values() for row in found)
-    cells = {row: with_mean([scores.get(name, {}).get(row) for name in names]) for row in rows}
-    return Sheet(title, note, [*names, "mean"], cells)
+    table = {row: with_mean(cells(row, counted)) + cells(row, others) for row in rows}
+    return Sheet(title, note, [*counted, "mean", *others], table)
 
 
 def lines_plot(

@@ -29,6 +29,7 @@ from .suites.languages import languages
 from .suites.living import living
 from .suites.noise import noise
 from .suites.objectives import objectives
+from .suites.rounds import rounds
 from .suites.search import search
 from .suites.segmentation import segmentation
 from .suites.senses import bundled_senses, senses
@@ -40,7 +41,7 @@ from .suites.trends import trends
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
-    *(smoke, classifying, labelling, themes, untidy, trends, search, living, segmentation),
+    *(smoke, classifying, labelling, rounds, themes, untidy, trends, search, living, segmentation),
     *(retrieval, similarity, five_shots, bundled_senses, concepts),
 )
 _SLOW: tuple[Suite, ...] = (

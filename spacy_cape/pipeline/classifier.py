@@ -71,14 +71,20 @@ class CapeClassifier(Component):
         return 1
 
     def __call__(self, doc: Doc) -> Doc:
-        return next(self.pipe([doc]))
+        return self._annotated([doc])[0]
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
         for docs in minibatch(stream, batch_size):
-            found, labels = self.classifier.predict_proba([doc.text for doc in docs]), self.labels
-            for doc, row in zip(docs, found.tolist(), strict=True):
-                doc.cats.update(zip(labels, row, strict=True))
-                yield doc
+            try:
+                yield from self._annotated(docs)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, docs, error)
+
+    def _annotated(self, docs: list[Doc]) -> list[Doc]:
+        found, labels = self.classifier.predict_proba([doc.text for doc in docs]), self.labels
+        for doc, row in zip(docs, found.tolist(), strict=True):
+            doc.cats.update(zip(labels, row, strict=True))
+        return docs
 
     def initialize(
         self,

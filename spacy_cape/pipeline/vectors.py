@@ -22,7 +22,7 @@ from .hooks import Handle
 from .memo import remembered
 
 if TYPE_CHECKING:
-    from .passages import Learning
+    from .training import Learning
 
 
 class CapeHandle(Handle):
@@ -118,7 +118,7 @@ class CapeVectors(Component):
             unused = [name for name, value in given.items() if value is not None]
             warn_ignored(unused, f"{self.name} learns only when [initialize] gives it a loss")
         elif self._saved is None:
-            from .passages import Learning, PassageSource
+            from .training import Learning, PassageSource
 
             if self._source != "default":
                 warn_ignored(["model"], f"with a loss, {self.name} starts as [initialize] says")

@@ -16,6 +16,7 @@ class Column(NamedTuple):
     arrow_type: Any = None
     categories: tuple[Any, ...] = ()  # in their order
     subtitles: tuple[Any, ...] = ()  # its cells in a survey's further header rows
+    hidden: bool = False
 
 
 class Fields(dict[str, Any]):
@@ -35,14 +36,6 @@ class Fields(dict[str, Any]):
 
 class UnsavedFormula(str):
     """A sheet's formula whose value was never worked out."""
-
-
-class Nanoseconds(int):
-    """A time since 1970 that is finer than Python's own can hold."""
-
-
-class UtcNanoseconds(Nanoseconds):
-    """One whose column has a time zone."""
 
 
 def flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from . import wiki
-from .documents import docx, html, pdf
+from . import mail, wiki
+from .documents import docx, html, pdf, subtitles
 from .folders import IMAGES
 from .records import InputFile, Reading, Record, Unreadable
 from .tables import delimited, docbin, objects, parquet, sheets
@@ -46,6 +46,11 @@ FORMATS = {
     ),
     "pdf": Format((".pdf",), frozenset({"unit"}), text=pdf.pdf_text, binary=True),
     "docx": Format((".docx", ".docm"), frozenset({"unit"}), text=docx.docx_text, binary=True),
+    "eml": Format((".eml",), _ROWS | {"encoding"}, mail.read_message, binary=True),
+    "mbox": Format((".mbox", ".mbx"), _ROWS | {"encoding"}, mail.read_mailbox, binary=True),
+    "subtitles": Format(
+        (".vtt", ".srt"), frozenset({"unit", "encoding"}), text=subtitles.transcript
+    ),
     "zip": Format((".zip",), frozenset(), binary=True),
     "text": Format((), frozenset({"unit", "encoding", "strip_html"})),
 }
@@ -57,7 +62,9 @@ def format_by_start(start: bytes, suffix: str, name: str) -> str:
     magics = {b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"PAR1\x15": "parquet", b"%PDF-": "pdf"}
     by_magic = [form for magic, form in magics.items() if start.startswith(magic)]
     by_suffix = [form for form, about in FORMATS.items() if suffix in about.suffixes]
-    return [*by_magic, *by_suffix, "auto"][0]
+    signs = {} if suffix in (".txt", ".md") else {"mbox": mail.MAILBOX, "eml": mail.HEADER}
+    by_header = [form for form, sign in signs.items() if sign.match(start)]
+    return [*by_magic, *by_suffix, *by_header, "auto"][0]
 
 
 def format_by_text(form: str, head: list[str], suffix: str, reading: Reading) -> str:
@@ -68,6 +75,8 @@ def format_by_text(form: str, head: list[str], suffix: str, reading: Reading) ->
         return "json" if form == "jsonl" and re.match(r"\[\s*\{", start) else form
     if wiki.OPENING.match(start):
         return "wiki"
+    if subtitles.OPENING.match(start):
+        return "subtitles"
     if html.OPENING.match(start) and suffix not in (".md", ".markdown"):
         return "html"
     if start.startswith(('{"', '[{"', '["')) or start[:40].split()[:2] == ["[", "{"]:

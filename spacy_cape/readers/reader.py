@@ -1,7 +1,9 @@
 """The one reader behind every command: any supported file or folder, as a stream of records."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path, PurePath
@@ -11,6 +13,7 @@ from .._util.progress import log
 from .._util.settings import changed, settled
 from .._util.workers import shards
 from ..errors import CapeError, warn_ignored
+from ..text.mojibake import repaired
 from ..text.words import has_longer_word
 from . import plain, streams, zips
 from .documents import html
@@ -23,7 +26,8 @@ from .records import (
     MAX_WORD_BYTES,
     Corpus,
     InputFile,
-    PagedText,
+    MarkedText,
+    Marks,
     Problems,
     Reading,
     Record,
@@ -44,23 +48,33 @@ def read_records(
     whole: bool = False,
     split_large: bool = False,
     every_field: bool = False,
+    verbatim: bool = False,
     wanted: Callable[[Path], bool] | None = None,
+    unread: set[Path] | None = None,
 ) -> Iterator[Record]:
     """Every record under a path.
 
     Unless `reading` has a unit, a text file in a folder is one record, as is any under `whole`.
     `split_large` streams the big ones. `every_field` is for writing the rows out again.
+    Unless `verbatim`, text that an export has garbled is repaired.
     With `wanted`, only such files are read, and each record names its own.
+    `unread` gets the files that `skip_bad` left out, wholly or from some point on.
     """
     files, left_out = input_files(path)
     run, found = _Run(settled(Reading, reading), every_field, left_out), False
     for file in filter(wanted, files):
         one_record = (whole or file != path) and not (split_large and _is_large(file))
         read = run.file if file == path else run.one_of_many
+        before, is_empty = replace(run.problems), True
         for record in read(streams.name_of(file), partial(streams.opened, file), one_record):
             if run.is_sound(record):
-                found = True
+                found, is_empty = True, False
+                if not verbatim and (text := repaired(record.text)) != record.text:
+                    record = record._replace(text=text, garbled=record.text)
                 yield record._replace(file=file) if wanted else record
+        skipped = run.problems != before if is_empty else run.problems.files > before.files
+        if skipped and unread is not None:
+            unread.add(file)
     run.report(streams.name_of(path), found or wanted is not None)
 
 
@@ -80,7 +94,7 @@ class _Run:
 
     def __init__(self, reading: Reading, every_field: bool, left_out: list[str]) -> None:
         self._reading, self._every_field, self._left_out = reading, every_field, left_out
-        self._problems, self._forms = Problems(reading["skip_bad"]), set[str]()
+        self.problems, self._forms = Problems(reading["skip_bad"]), set[str]()
         self._depth, self._room = 0, MAX_UNPACKED_BYTES  # of the archives that are open
 
     def file(self, name: str, opener: Callable[[], Any], whole: bool) -> Iterator[Record]:
@@ -89,14 +103,13 @@ class _Run:
         with streams.open_bytes(name, opener) as stream, ExitStack() as stack:
             form: str = reading["format"]
             if form == "auto" or (suffix == ".zip" and not FORMATS[form].binary):
-                form = format_by_start(stream.peek(300), suffix, name)
+                form = format_by_start(stream.peek(4096)[:4096], suffix, name)
             content: Any
             if form in FORMATS and FORMATS[form].binary:
                 content, head = stack.enter_context(streams.seekable(stream, name)), []
                 form = zips.kind_of_zip(content, name) if form == "zip" else form
             else:
-                declared = html.declared_encoding(stream.peek(4096)) if form == "html" else None
-                lines = streams.decode_lines(stream, name, reading["encoding"] or declared)
+                lines = streams.decode_lines(stream, name, reading["encoding"])
                 head = next(shards(lines, len, _HEAD_CHARS), [])
                 content, form = chain(head, lines), format_by_text(form, head, suffix, reading)
             if form == "zip":
@@ -117,14 +130,14 @@ class _Run:
         except Unreadable as error:
             if not self._reading["skip_bad"]:
                 raise CapeError(f"{error} --skip-bad leaves such files out.") from error
-            self._problems.skip_file(f"the rest of {name}" if started else name, str(error))
+            self.problems.skip_file(f"the rest of {name}" if started else name, str(error))
 
     def is_sound(self, record: Record) -> bool:
         if len(record.text) > MAX_RECORD_CHARS:
             raise too_long(record.place)
         if len(record.text) > MAX_WORD_BYTES and has_longer_word(record.text, MAX_WORD_BYTES):
             problem = f"a word is longer than the limit of {MAX_WORD_BYTES:,} bytes"
-            self._problems.report(record.place, problem)
+            self.problems.report(record.place, problem)
             return False
         return True
 
@@ -140,18 +153,18 @@ class _Run:
             )
         if not found:
             log.warning("%s holds no records.", name)
-        self._problems.summarise(name)
+        self.problems.summarise(name)
 
     def _records(
         self, form: str, content: Any, name: str, head: list[str], whole: bool
     ) -> Iterator[Record]:
         self._forms.add(form)
         reading, about = self._reading, FORMATS[form]
-        source = InputFile(name, reading, self._problems, self._every_field)
+        source = InputFile(name, reading, self.problems, self._every_field)
         if about.text:
             text, unit = about.text(content, source), plain.unit_for(reading, head, name, True)
             parts = plain.read_plain(text.splitlines(keepends=True), name, unit)
-            return _with_pages(parts, text) if isinstance(text, PagedText) else parts
+            return _with_marks(parts, text) if isinstance(text, MarkedText) else parts
         if about.records:
             records = about.records(content, source)
         else:
@@ -177,12 +190,14 @@ class _Run:
             self._depth -= 1
 
 
-def _with_pages(records: Iterator[Record], whole: PagedText) -> Iterator[Record]:
-    end = 0
+def _with_marks(records: Iterator[Record], whole: MarkedText) -> Iterator[Record]:
+    (pages, cues), end = whole.marks, 0
     for record in records:
         start = whole.find(record.text, end)
         end = start + len(record.text)
-        yield record._replace(pages=tuple(page - start for page in whole.pages if page <= end))
+        own = cues[max(bisect_left(cues, (start + 1,)) - 1, 0) : bisect_left(cues, (end,))]
+        earlier = [page - start for page in pages if page <= end]
+        yield record._replace(marks=Marks(earlier, [(at - start, time) for at, time in own]))
 
 
 def _suffix(name: str) -> str:

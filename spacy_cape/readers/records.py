@@ -1,12 +1,14 @@
 """What the readers share: a record, the options for reading, and the limits."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from .._util.progress import log
 from .._util.settings import Setting
+from .._util.workers import shards
 from ..errors import CapeError
 
 Corpus = Path | Iterable[str]
@@ -17,7 +19,7 @@ MAX_UNPACKED_BYTES = 2_000_000_000  # of an archive, a workbook or a compressed 
 MAX_DOCX_BYTES = 50_000_000  # of XML, which takes forty times that when it is parsed
 Format = Literal[
     "auto", "text", "jsonl", "json", "json-map", "csv", "tsv", "xlsx", "parquet", "docbin", "wiki",
-    "html", "pdf", "docx", "zip",
+    "html", "pdf", "docx", "zip", "eml", "mbox", "subtitles",
 ]  # fmt: skip
 Unit = Literal["auto", "file", "paragraph", "line"]
 _REPORTED_SKIPS = 5
@@ -25,6 +27,20 @@ _REPORTED_SKIPS = 5
 
 class Unreadable(CapeError):
     """A file that cannot be read on from some point. In a folder, it may be skipped."""
+
+
+class Marks(NamedTuple):
+    """Offsets in a text, the first of which may lie before it."""
+
+    pages: Sequence[int] = ()  # where each of a PDF's begins
+    cues: Sequence[tuple[int, float]] = ()  # where each of a transcript's begins, and its second
+
+    def seconds_at(self, offset: int) -> float | None:
+        before = bisect_right(self.cues, offset, key=lambda cue: cue[0])
+        return self.cues[max(before - 1, 0)][1] if self.cues else None
+
+
+NO_MARKS = Marks()
 
 
 class Record(NamedTuple):
@@ -35,8 +51,9 @@ class Record(NamedTuple):
     ending: str | None = None  # what follows it, if it is a line or a paragraph of plain text
     fields: Mapping[str, Any] | None = None  # its whole row, if it is a table's
     columns: tuple[str, ...] = ()  # those of `fields` that the text came from
-    pages: tuple[int, ...] = ()  # in a PDF, where each begins, which may be before this text
+    marks: Marks = NO_MARKS
     file: Path | None = None
+    garbled: str | None = None  # the text as it came, if it was repaired
 
     @property
     def size(self) -> int:
@@ -44,8 +61,8 @@ class Record(NamedTuple):
         return len(self.text) + 1 + 40 * len(self.fields or ())
 
 
-class PagedText(str):
-    pages: tuple[int, ...] = ()  # the offset at which each begins
+class MarkedText(str):
+    marks = NO_MARKS
 
 
 class Reading(TypedDict, total=False):
@@ -64,9 +81,7 @@ class Reading(TypedDict, total=False):
         str | None,
         Setting(None, "A column whose equal values make rows one document to learn from."),
     ]
-    encoding: Annotated[
-        str | None, Setting(None, "For text that is not UTF-8, UTF-16 or Windows-1252.")
-    ]
+    encoding: Annotated[str | None, Setting(None, "The text's encoding, such as cp1250.")]
     header: Annotated[bool | None, Setting(None, "Whether a table's first row names its columns.")]
     skip_rows: Annotated[int, Setting(0, "How many lines or rows of titles lie above a table.")]
     sheet: Annotated[str | None, Setting(None, "A workbook's sheet, by name or number.")]
@@ -125,8 +140,16 @@ def text_columns(reading: Reading) -> list[str]:
 def too_long(place: str) -> CapeError:
     return Unreadable(
         f"{place}: a record is longer than the limit of {MAX_RECORD_CHARS:,} characters. "
-        "Split it, or read plain text with --unit paragraph."
+        "Split it, save JSON as JSON Lines, or read plain text with --unit paragraph."
     )
+
+
+def joined(lines: Iterable[str], name: str) -> str:
+    """A file that is read whole."""
+    text = "".join(next(shards(lines, len, MAX_RECORD_CHARS + 1), []))
+    if len(text) > MAX_RECORD_CHARS:
+        raise too_long(name)
+    return text
 
 
 def checked_texts(texts: Iterable[str], expected: str) -> Iterator[str]:

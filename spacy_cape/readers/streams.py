@@ -14,7 +14,6 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from .._util.progress import log
 from ..errors import CapeError
 from .records import MAX_RECORD_CHARS, MAX_UNPACKED_BYTES, Unreadable, too_long
 
@@ -26,9 +25,7 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     rb"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_ASCII_LETTER = re.compile("[a-zA-Z]")
+_JUDGED_BYTES = 100_000_000  # The only accent of an English file may come late.
 
 
 def name_of(path: Path) -> str:
@@ -97,68 +94,53 @@ def unreadable(place: str, error: Exception) -> CapeError:
     )
 
 
+def decoded(data: bytes) -> str:
+    return data.decode(encoding_of(data) or "utf-8", "replace")
+
+
+def encoding_of(data: bytes) -> str | None:
+    """None for what does not look like text."""
+    from chardet import EncodingEra as Era
+    from chardet import detect
+
+    eras = Era.MODERN_WEB | Era.LEGACY_ISO | Era.LEGACY_MAC
+    return detect(data, encoding_era=eras, max_bytes=_JUDGED_BYTES, prefer_superset=True)[
+        "encoding"
+    ]
+
+
 def decode_lines(stream: Any, name: str, encoding: str | None) -> Iterator[str]:
     """Lines that end in "\\n", whatever the file's own line ends and encoding are."""
-    guessed = encoding or _detected(stream.peek(4096)[:4096])
+    number = 1
     try:
-        text = io.TextIOWrapper(stream, guessed, "strict" if encoding else "surrogateescape")
-    except LookupError as error:
-        raise CapeError(f"--encoding is {encoding!r}; use a name such as cp1251.") from error
-    number, warned = 1, False
-    try:
+        head = stream.read(_JUDGED_BYTES)
+        encoding = encoding or encoding_of(head)
+        if not encoding and head.count(b"\0") > 1:
+            raise Unreadable(f"{name} is binary data. Export it as text, CSV or JSON Lines.")
+        text = io.TextIOWrapper(_Rejoined(head, stream), encoding or "utf-8")
+        del head
         while line := text.readline(MAX_RECORD_CHARS + 1):
             if len(line) > MAX_RECORD_CHARS:
                 raise too_long(f"{name}, line {number}")
-            if "\0" in line:
-                raise Unreadable(
-                    f"{name}, line {number}: this is binary data, not text. Remove the file, or "
-                    "export it as text, CSV or JSON Lines."
-                )
-            if not line.isascii() and _UNDECODED.search(line):
-                line = _as_windows_1252(line, f"{name}, line {number}")
-                if not warned:
-                    log.warning(
-                        "%s, line %d is not UTF-8, so it is read as Windows-1252: %r. If that "
-                        "looks wrong, name the encoding with --encoding.",
-                        *(name, number, _first_accented(line)),
-                    )
-                warned = True
             yield line.removeprefix("\ufeff")
             number += 1
+    except LookupError as error:
+        raise CapeError(f"--encoding is {encoding!r}; use a name such as cp1251.") from error
     except UnicodeError as error:
         raise Unreadable(
-            f"{name}, line {number} or soon after: not valid {guessed} ({error}). "
-            "Name the right encoding with --encoding."
+            f"{name}, line {number} or soon after: not valid {encoding or 'UTF-8'} ({error}). If "
+            "it is text and not binary data, name its encoding with --encoding."
         ) from error
     except STREAM_ERRORS as error:
         raise unreadable(f"{name}, line {number}", error) from error
-    finally:
-        if not stream.closed:
-            text.detach()
 
 
-def _detected(head: bytes) -> str:
-    """Code pages are left out, since a short file gives too little to tell them apart by."""
-    from chardet import detect
+class _Rejoined(io.BytesIO):
+    """What was read of a stream, which may be a pipe, and then its rest."""
 
-    found = detect(head, include_encodings=_UNICODE, no_match_encoding="utf-8")
-    return found["encoding"] or "utf-8"
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        super().__init__(head)
+        self._rest = rest
 
-
-def _as_windows_1252(line: str, place: str) -> str:
-    # Western text has an accent here and there. A line made of them is in another code page.
-    stray = _UNDECODED.findall(line)
-    if len(set(stray)) > 4 and len(stray) > len(_ASCII_LETTER.findall(line)):
-        raise Unreadable(
-            f"{place}: neither UTF-8 nor Windows-1252. If it is text and not binary data, "
-            "name its encoding with --encoding."
-        )
-    # Files often mix the two encodings, which no library reads, so only stray bytes are converted.
-    return _UNDECODED.sub(
-        lambda byte: bytes([ord(byte[0]) & 0xFF]).decode("cp1252", "replace"), line
-    )
-
-
-def _first_accented(line: str) -> str:
-    start = max(next(at for at, char in enumerate(line) if not char.isascii()) - 20, 0)
-    return line[start : start + 50].strip()
+    def read1(self, size: int | None = -1) -> bytes:
+        return super().read1(size) or self._rest.read(size or -1)

@@ -20,7 +20,7 @@ from .settings import ScdvSettings
 KIND = "SCDV fit"
 _ARRAYS = ("centre", "projection", "clusters", "shares", "idf")
 # Saved only if changed, so that a fit from before they were settings keeps its fingerprint.
-_LATER_SETTINGS = {"clusters_a_word", "mixture_words", "rounds"}
+_UNSAID_DEFAULTS = {"clusters_a_word", "mixture_words", "rounds"}
 WORD_BLOCK = 10_000
 _BLOCK_ENTRIES = 1 << 22  # Texts are dense for a moment, about this many numbers at a time.
 
@@ -125,7 +125,7 @@ class ScdvFit:
         return tops
 
     def to_archive(self) -> archive.Archive:
-        unsaid = _LATER_SETTINGS - set(changed(ScdvSettings, self.settings))
+        unsaid = _UNSAID_DEFAULTS - set(changed(ScdvSettings, self.settings))
         meta = {
             "settings": {n: value for n, value in self.settings.items() if n not in unsaid},
             "threshold": self.threshold,

@@ -1,13 +1,13 @@
 """The changes that made an index, by which two writers keep each other's work."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import CapeError
-from .parts import Parts
 
 
 class Edit(NamedTuple):
@@ -22,25 +22,24 @@ class Edit(NamedTuple):
 @dataclass(frozen=True)
 class History:
     changes: tuple[Edit, ...]  # The first is the build.
-    home: str | None = None  # the folder that it was loaded from
+    # The folders that it, or an index that it came from, was loaded from or saved to.
+    homes: set[Path] = field(default_factory=set)
 
     @property
     def tokens(self) -> list[str]:
         return [change.token for change in self.changes]
 
     def after(self, keys: np.ndarray) -> "History":
-        return History((*self.changes, Edit.new(keys)), self.home)
+        return History((*self.changes, Edit.new(keys)), self.homes)
 
-    def replayed(self, ours: Parts, theirs: Parts, their: "History") -> tuple[Parts, "History"]:
-        """Their index, with those of our changes that it lacks. For one id, ours win."""
-        known = set(their.tokens)
+    def replayed_on(self, theirs: "History") -> tuple[np.ndarray, "History"]:
+        """The keys of the records in our changes that they lack, and their history with those."""
+        known = set(theirs.tokens)
         missing = [change for change in self.changes if change.token not in known]
         touched = [change.keys for change in missing if change.keys is not None]
         if len(touched) < len(missing):
             raise CapeError(
-                f"{their.home} and this index are two copies, and each has saved changes that the "
-                "other lacks. Save this one elsewhere, or delete that one first."
+                f"{min(theirs.homes)} and this index are two copies, and each has saved changes "
+                "that the other lacks. Save this one elsewhere, or delete that one first."
             )
-        keys = np.concatenate(touched)
-        added = ours.merged(ours.only(keys).held).part
-        return theirs.changed(keys, added), History((*their.changes, *missing), their.home)
+        return np.concatenate(touched), History((*theirs.changes, *missing), theirs.homes)

@@ -1,15 +1,15 @@
 """Records and their passages, as arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._util.arrays import check_array, check_below
-from .filters import MetadataFields
-from .layout import Layout
-from .records import Entry, Piece
+from .record_rows import RecordRows
+from .records import Chunk, Entry
 from .strings import Strings
 
 
@@ -21,7 +21,7 @@ class Passages:
     records: np.ndarray
     starts: np.ndarray  # in characters
     texts: Strings
-    places: Strings  # its headings and pages
+    places: Strings  # its headings, its pages and its time
     # For each record:
     keys: np.ndarray
     ids: Strings  # as JSON, so that 7 and "7" stay apart
@@ -31,12 +31,14 @@ class Passages:
 
     @classmethod
     def of(cls, entries: Sequence[Entry]) -> "Passages":
-        pieces = [piece for entry in entries for piece in entry.pieces]
+        chunks = [chunk for entry in entries for chunk in entry.chunks]
         return cls(
-            np.arange(len(entries), dtype=np.int32).repeat([len(e.pieces) for e in entries]),
-            np.array([piece.start for piece in pieces], dtype=np.int64),
-            Strings.of(piece.text for piece in pieces),
-            Strings.of_json(piece[2:] if any(piece[2:]) else None for piece in pieces),
+            np.arange(len(entries), dtype=np.int32).repeat([len(e.chunks) for e in entries]),
+            np.array([chunk.start for chunk in chunks], dtype=np.int64),
+            Strings.of(chunk.text for chunk in chunks),
+            Strings.of_json(
+                chunk[2:] if any(chunk[2:]) or chunk.seconds == 0 else None for chunk in chunks
+            ),
             np.array([entry.key for entry in entries], dtype=np.int64),
             Strings.of_json(entry.id for entry in entries),
             Strings.of_json(entry.metadata or None for entry in entries),
@@ -60,26 +62,40 @@ class Passages:
     def __len__(self) -> int:
         return len(self.records)
 
-    def piece(self, row: int) -> Piece:
-        return Piece(int(self.starts[row]), self.texts.text(row), *self.places.value(row) or ())
+    def only(self, records: np.ndarray) -> "Passages":
+        rows = records[self.records]
+        return Passages(
+            (records.cumsum(dtype=np.int32) - 1)[self.records[rows]],
+            self.starts[rows],
+            self.texts.only(rows),
+            self.places.only(rows),
+            self.keys[records],
+            self.ids.only(records),
+            self.metadata.only(records),
+            self.sources.only(records),
+            self.adapted_to[records],
+        )
+
+    def chunk(self, row: int) -> Chunk:
+        return Chunk(int(self.starts[row]), self.texts.text(row), *self.places.value(row) or ())
 
     def rows_of(self, record: int) -> range:
         return range(*self.records.searchsorted(np.array([record, record + 1], np.int32)))
 
-    def entries(self, records: np.ndarray) -> Iterator[Entry]:
-        for record in records.tolist():
+    def entries(self, records: Iterable[int] | None = None) -> Iterator[Entry]:
+        for record in range(len(self.keys)) if records is None else records:
             name, metadata, source = (
                 s.value(record) for s in (self.ids, self.metadata, self.sources)
             )
-            pieces = list(map(self.piece, self.rows_of(record)))
+            chunks = list(map(self.chunk, self.rows_of(record)))
             yield Entry(
-                int(self.keys[record]), name, pieces, metadata, source, self.adapted_to[record]
+                int(self.keys[record]), name, chunks, metadata, source, self.adapted_to[record]
             )
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.records)
+    def record_rows(self) -> RecordRows:
+        return RecordRows(self.records)
 
     @cached_property
-    def fields(self) -> MetadataFields:
-        return MetadataFields(self.metadata.values())
+    def parsed_metadata(self) -> list[dict[str, Any] | None]:
+        return self.metadata.values()

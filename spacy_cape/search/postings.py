@@ -10,9 +10,9 @@ import numpy as np
 
 from .._kernels.scoring import Postings
 from ..text.vocabulary import running_total
-from .keywords import Lists
-from .layout import Layout
+from .inverted_index import Lists
 from .parts import Parts
+from .record_rows import RecordRows
 from .terms import Term, keys_of
 
 Found = tuple[Lists, ...]  # a term's lists in each part
@@ -27,19 +27,20 @@ class Matched(NamedTuple):
 
 
 class AllPostings:
-    """Rows are numbered through all parts, those of removed passages included."""
+    """Rows are numbered through all parts."""
 
     def __init__(self, parts: Parts) -> None:
-        self._parts, self._keywords = parts, [part.keywords for part, _ in parts.held]
-        passages = [part.passages for part, _ in parts.held]
+        self._parts, self._keywords = parts, [part.keywords for part in parts]
+        passages = [part.passages for part in parts]
         self.first_rows = list(accumulate(map(len, passages), initial=0))
         firsts = running_total([len(own.keys) for own in passages])
         self.records = np.concatenate(
             [p.records + n for p, n in zip(passages, firsts, strict=False)]
         )
-        self.alive = np.concatenate([held.rows for held in parts.held])
-        self.layout = passages[0].layout if len(passages) == 1 else Layout(self.records)
-        self.size = int(self.alive.sum())
+        self.record_rows = (
+            passages[0].record_rows if len(passages) == 1 else RecordRows(self.records)
+        )
+        self.size = len(self.records)
 
     def find(self, terms: Iterable[Term]) -> list[Found]:
         keys = keys_of(terms)
@@ -56,16 +57,7 @@ class AllPostings:
             for keywords, own, first in zip(self._keywords, found, self.first_rows, strict=False)
             for rows in keywords.rows_in(own)
         ]
-        rows = lists[0] if len(lists) == 1 else np.unique(np.hstack([self.records[:0], *lists]))
-        return rows[self.alive[rows]]
-
-    def is_used(self, found: Found) -> bool:
-        """As `rows_in` would say, without going through a long list."""
-        lists = zip(self._keywords, found, self.first_rows, strict=False)
-        rows = ((own, first) for keywords, some, first in lists for own in keywords.rows_in(some))
-        return any(
-            self.alive[own[0] + first] or self.alive[own + first].any() for own, first in rows
-        )
+        return lists[0] if len(lists) == 1 else np.unique(np.hstack([self.records[:0], *lists]))
 
     def have(self, words: Sequence[Sequence[Found]], rows: np.ndarray) -> np.ndarray:
         """For each word and each of a few passages, whether that has any of the word's terms."""
@@ -81,24 +73,22 @@ class AllPostings:
             merged[found] += weight
         summed = np.array([*merged.values()], dtype=np.float32)
 
-        def scored(part: int, elsewhere: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            lists = _flattened([found[part] for found in merged])
-            return self._kernels[part].bm25(*lists, summed, elsewhere, self.size)
-
-        # The small parts are gone through twice, so that the first and largest is only once.
-        none, later = np.zeros(len(merged), np.int64), range(1, len(self._keywords))
-        using = [scored(part, none)[2] for part in later]
-        first = scored(0, sum(using, none))
-        every = [first, *(scored(n, first[2] - own) for n, own in zip(later, using, strict=True))]
+        lists = [_flattened([found[n] for found in merged]) for n in range(len(self._kernels))]
+        (first, *later), (of_first, *of_later) = self._kernels, lists
+        # The first part counts its holders as it scores, so an index of one is gone through once.
+        using = [kernel.holders(*own) for kernel, own in zip(later, of_later, strict=True)]
+        every = [first.bm25(*of_first, summed, sum(using, np.zeros(len(merged), int)), self.size)]
+        everywhere = every[0][2]
+        for kernel, own, here in zip(later, of_later, using, strict=True):
+            every.append(kernel.bm25(*own, summed, everywhere - here, self.size))
         scores = (np.concatenate([own[kind] for own in every]) for kind in (0, 1))
-        holders = dict(zip(merged, first[2].tolist(), strict=True))
+        holders = dict(zip(merged, everywhere.tolist(), strict=True))
         return Matched(next(scores), next(scores), holders)
 
     @cached_property
     def words(self) -> int:
         """How many there are in all passages, or 1 for none."""
-        held = self._parts.held
-        return max(sum(int(own.part.keywords.lengths[own.rows].sum()) for own in held), 1)
+        return max(sum(int(keywords.lengths.sum()) for keywords in self._keywords), 1)
 
     @cached_property
     def letters(self) -> frozenset[str]:
@@ -106,8 +96,7 @@ class AllPostings:
 
     @cached_property
     def _kernels(self) -> list[Postings]:
-        tuning, held = self._parts.analyser.tuning, self._parts.held
-        records = np.count_nonzero(np.diff(self.records[self.alive], prepend=-1))
+        tuning = self._parts.analyser.tuning
 
         def norms(lengths: np.ndarray, texts: int) -> np.ndarray:
             """The counts at which a term gives each text half of all that it can."""
@@ -119,12 +108,11 @@ class AllPostings:
                 keywords.list_offsets,
                 keywords.rows,
                 keywords.counts,
-                layout.owners,
-                np.where(own.rows, norms(keywords.lengths, self.size), np.float32("inf")),
-                norms(layout.sums(keywords.lengths), int(records)),
+                record_rows.owners,
+                norms(keywords.lengths, self.size),
+                norms(record_rows.sums(keywords.lengths), self.record_rows.record_count),
             )
-            for own in held
-            for keywords, layout in [(own.part.keywords, own.part.passages.layout)]
+            for keywords, record_rows in ((p.keywords, p.passages.record_rows) for p in self._parts)
         ]
 
 

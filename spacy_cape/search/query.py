@@ -115,9 +115,7 @@ def _corrections(
     words = [word for word in unknown(words) if not any(word in phrase for phrase in phrases)]
     for word, (stem, *_) in zip(words[:_MOST_RESPELT], analyser.terms(words), strict=False):
         forms = stem, Term("plain", unaccented(word)), Term("word", unaccented(word))
-        if not any(map(postings.is_used, postings.find(forms))) and (
-            other := respelt(word, postings)
-        ):
+        if not any(map(any, postings.find(forms))) and (other := respelt(word, postings)):
             yield word, other
 
 

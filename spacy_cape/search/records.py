@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import CapeError
+from ..readers.records import NO_MARKS, Marks
 from ..text.blocks import read_blocks
 from ..text.headings import heading_paths
 from .results import Id
 
 
-class Piece(NamedTuple):
+class Chunk(NamedTuple):
     start: int
     text: str
     headings: Sequence[str] = ()
     pages: Sequence[int] = ()  # the first one's number, and the offsets in `text` of any others
+    seconds: float | None = None  # when it starts, in a transcript
 
 
 class Source(NamedTuple):
@@ -30,14 +32,16 @@ class Source(NamedTuple):
     size: int
     modified: int
     digest: str
+    root: str | None = None  # the indexed folder, or the one that a lone file was in
+    given: Sequence[str] | None = None  # the record's metadata that did not come from the file
 
 
 class Entry(NamedTuple):
-    """A record. One with no words has no pieces."""
+    """A record. One with no words has no chunks."""
 
     key: int  # It stands for the id, or for the record itself where there are no ids.
     id: Id | None
-    pieces: Sequence[Piece]
+    chunks: Sequence[Chunk]
     metadata: dict[str, Any] | None = None
     source: Sequence[Any] | None = None  # a Source
     adapted_to: bool = True
@@ -52,16 +56,18 @@ def random_keys(count: int) -> list[int]:
     return np.random.default_rng().integers(-(2**63), 2**63, count).tolist()
 
 
-def cited(text: str, spans: Sequence[tuple[int, int]], pages: Sequence[int] = ()) -> list[Piece]:
-    """These spans of a text, with where they lie. `pages` has the offset at which each begins."""
+def cited(text: str, spans: Sequence[tuple[int, int]], marks: Marks = NO_MARKS) -> list[Chunk]:
+    """These spans of a text, with where they lie."""
+    pages = marks.pages
     marked = "#" in text or "\n==" in text or "\n--" in text
     paths = heading_paths(text, read_blocks(text) if marked else (), spans)
-    pieces = []
+    chunks = []
     for (start, end), path in zip(spans, paths, strict=True):
         first = bisect_right(pages, start)
         later = (offset - start for offset in pages[first:] if offset < end)
-        pieces.append(Piece(start, text[start:end], path, (first, *later) if pages else ()))
-    return pieces
+        own = (first, *later) if pages else ()
+        chunks.append(Chunk(start, text[start:end], path, own, marks.seconds_at(start)))
+    return chunks
 
 
 def checked_ids(ids: Iterable[Id], count: int, places: Sequence[str] | None = None) -> list[Id]:

@@ -24,10 +24,7 @@ def respelt(word: str, postings: AllPostings) -> str | None:
     found = zip(near, postings.find(Term("word", other) for other in near), strict=True)
     uses = {other: len(postings.rows_in([lists])) for other, lists in found if any(lists)}
     # People seldom get the first letter wrong.
-    best = max(
-        uses, key=lambda other: (uses[other] > 0, other[0] == word[0], uses[other]), default=None
-    )
-    return best if best and uses[best] else None
+    return max(uses, key=lambda other: (other[0] == word[0], uses[other]), default=None)
 
 
 def _one_slip_away(word: str, letters: Collection[str]) -> Iterator[str]:

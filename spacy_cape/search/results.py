@@ -1,25 +1,36 @@
 """What an index gives back."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 Id = str | int
-_SNIPPET_CHARS = 200
+Span = tuple[int, int]
+_SNIPPET_CHARS, _LEAD_CHARS = 200, 40
 
 
-class _Hit(NamedTuple):
-    record: int
-    id: Id | None
-    score: float
-    start: int
-    end: int
-    text: str
+class _OnDemand:
+    """A field that may be given as a function, which is called when the field is first read."""
+
+    def __init__(self, default: Any) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, hit: object, value: Any) -> None:
+        vars(hit)[self._name] = value
+
+    def __get__(self, hit: object, owner: type) -> Any:
+        value = self._default if hit is None else vars(hit)[self._name]
+        if callable(value):
+            value = vars(hit)[self._name] = value()
+        return value
 
 
-class Hit(_Hit):
-    """A passage that answers a query. It is a tuple of its first six attributes.
+@dataclass(frozen=True)
+class Hit:
+    """A passage that answers a query.
 
     Attributes:
         record: The record's place among the indexed texts, counted from 0.
@@ -31,39 +42,39 @@ class Hit(_Hit):
         match: From 0 to 1, whether it is any good. It can be compared between queries.
         metadata: The record's.
         headings: The titles of the headings that it is under, the outermost first.
+        seconds: In a transcript, when it starts. Otherwise None.
         respelt: The word of the corpus that each misspelt word of the query was read as.
+        highlights: The start and end in `text` of each word that the query asked for.
+        page: In a PDF, counted from 1. Of several pages, it is that of the `snippet`.
 
     Example:
-        >>> Index.build(["Bake the bread.", "Jupiter has moons."]).search("a planet", n=1)
-        [Hit(record=1, id=None, score=..., start=0, end=18, text='Jupiter has moons.')]
+        >>> Index.build(["Bake the bread.", "Jupiter has moons."]).search("a planet")[0].text
+        'Jupiter has moons.'
     """
 
+    record: int
+    id: Id | None
+    score: float
+    start: int
+    end: int
+    text: str
     match: float = 0.0
-    metadata: Mapping[str, Any] = {}
+    metadata: Mapping[str, Any] = field(default_factory=dict)
     headings: tuple[str, ...] = ()
-    respelt: Mapping[str, str] = {}
-    _pages: Sequence[int] = ()  # the first one's number, and the offsets in `text` of any others
-    _find: Callable[[str], list[tuple[int, int]]] | None = None
+    seconds: float | None = None
+    respelt: Mapping[str, str] = field(default_factory=dict)
+    # Finding these takes longer than the search does.
+    highlights: _OnDemand = _OnDemand(())
+    page: _OnDemand = _OnDemand(None)
 
-    @cached_property
-    def highlights(self) -> list[tuple[int, int]]:
-        """The start and end in `text` of each word that the query asked for."""
-        return self._find(self.text) if self._find else []
-
-    @property
-    def page(self) -> int | None:
-        """In a PDF, counted from 1. Of several pages, it is that of the `snippet`."""
-        if len(self._pages) < 2:
-            return self._pages[0] if self._pages else None
-        return self._pages[0] + bisect_right(self._pages[1:], self._best_place)
+    def __hash__(self) -> int:
+        return hash((self.record, self.start, self.score))
 
     @property
     def snippet(self) -> str:
         """A line of the passage, where most of the highlights are, with `**` around each."""
-        text, start = self.text, max(min(self._best_place - 40, len(self.text) - _SNIPPET_CHARS), 0)
-        end, parts = start + _SNIPPET_CHARS, []
-        at = start = text.find(" ", start, self._best_place) + 1 or start if start else 0
-        end = max(text.rfind(" ", self._best_place, end), end - 30) if end < len(text) else end
+        start, end = _snippet_span(self.text, snippet_focus(self.highlights, self.text))
+        text, at, parts = self.text, start, []
         for first, last in self.highlights:
             if start <= first and last <= end:
                 parts += [text[at:first], f"**{text[first:last]}**"]
@@ -71,16 +82,22 @@ class Hit(_Hit):
         line = " ".join("".join([*parts, text[at:end]]).split())
         return "… " * (start > 0) + line + " …" * bool(text[end:].strip())
 
-    @cached_property
-    def _best_place(self) -> int:
-        from .highlights import densest
 
-        return densest(self.highlights, self.text, _SNIPPET_CHARS - 40)
+def snippet_focus(highlights: list[Span], text: str) -> int:
+    from .highlights import densest
 
-    def _replace(self, **values: Any) -> Self:
-        changed = super()._replace(**values)
-        vars(changed).update({} if "text" in values else vars(self))
-        return changed
+    return densest(highlights, text, _SNIPPET_CHARS - _LEAD_CHARS)
+
+
+def _snippet_span(text: str, focus: int) -> Span:
+    """From a little before the focus, with each end moved to a space if one is near."""
+    start = max(min(focus - _LEAD_CHARS, len(text) - _SNIPPET_CHARS), 0)
+    end = start + _SNIPPET_CHARS
+    if start > 0 and (space := text.find(" ", start, focus)) >= 0:
+        start = space + 1
+    if end < len(text):
+        end = max(text.rfind(" ", focus, end), end - 30)
+    return start, end
 
 
 class Passage(NamedTuple):

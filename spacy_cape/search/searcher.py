@@ -1,9 +1,9 @@
 """Ranking: vectors and keywords together, a round of feedback, and exact matches first."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from typing import cast
 
@@ -12,21 +12,25 @@ import numpy as np
 from .._kernels.scoring import best_places
 from .._util.vectors import unit_rows
 from ..errors import check_between, check_count
-from ..text.vectors import TextVectors, WordVectors
+from ..text.conventions import Conventions
+from ..text.vectors import AdaptedVectors, TextVectors, WordVectors
 from ..text.vocabulary import Vocabulary
 from ..text.words import split_words
-from .filters import Where
+from .filters import MetadataFields
 from .highlights import Highlighter
-from .matching import matches
-from .parts import Parts
+from .matching import matches, with_counts
+from .metadata import Where
+from .parts import Part, Parts
 from .passages import Passages
 from .postings import AllPostings, Matched
 from .query import Query, parsed
-from .results import Hit, Passage
+from .records import Chunk
+from .results import Hit, Passage, Span, snippet_focus
 from .terms import Term
 from .tuning import SearchTuning
 
 _LIKE_WORDS = 300  # of a record, that stand for it as a query
+_MOST = {"vector_weight": 1, "encoder_share": 1, "words_learnt": np.inf, "usual_count": np.inf}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +40,9 @@ class Searcher:
 
     def __post_init__(self) -> None:
         for name, value in self.tuning._asdict().items():
-            most = 1 if name in ("vector_weight", "encoder_share") else 1000
-            check_between(name, value, 0, most)
+            check_between(name, value, 0, _MOST.get(name, 1000))
         check_count("feedback_passages", self.tuning.feedback_passages)
-        for part, _ in self.parts.held:
+        for part in self.parts:
             if [v.codes.shape[1] for v in part.vectors] != [e.dim for e in self.encoders]:
                 raise ValueError("its vectors do not fit its model")
 
@@ -51,13 +54,37 @@ class Searcher:
     def postings(self) -> AllPostings:
         return AllPostings(self.parts)
 
-    def allowed(self, where: Where | None) -> np.ndarray:
-        """Whether each passage is there, and its record meets the conditions."""
+    def allowed(self, where: Where | None, conventions: Conventions) -> np.ndarray:
+        """Whether each passage's record meets the conditions."""
         if not where:
-            return self.postings.alive
-        passages = (part.passages for part, _ in self.parts.held)
-        met = [own.fields.meeting(where)[own.records] for own in passages]
-        return self.postings.alive & np.concatenate(met)
+            return np.ones(self.postings.size, dtype=bool)
+        return self.fields.meeting(where, conventions)[self.postings.records]
+
+    @cached_property
+    def fields(self) -> MetadataFields:
+        return MetadataFields([own for part in self.parts for own in part.passages.parsed_metadata])
+
+    def changed(self, removed: np.ndarray, added: Iterable[Part]) -> "Searcher":
+        """The model forgets the words that only the removed records used."""
+        gone = (chunk.text for entry in self.parts.entries(removed) for chunk in entry.chunks)
+        words = {word for text in gone for word in self._vocabulary.split(text)}
+        return Searcher(self.encoders, self.parts.changed(removed, added)).forgetting(words)
+
+    def forgetting(self, words: Collection[str] | None = None) -> "Searcher":
+        """Those of these, or of all, that the model learnt from the records and none still has."""
+        model = cast(AdaptedVectors, self.encoders[0])
+        own = model.own_words if words is None else [w for w in words if w in model.own_words]
+        unused = [
+            word
+            for word in own
+            if not all(map(any, self.postings.find(Term("word", w) for w in split_words(word))))
+        ]
+        if not unused:
+            return self
+        analyser = replace(self.parts.analyser, tuning=with_counts(self.tuning, model.vocabulary))
+        return Searcher(
+            [model.without(unused), *self.encoders[1:]], Parts(self.parts.parts, analyser)
+        )
 
     def search(self, text: str, count: int, allowed: np.ndarray, per_record: int) -> list[Hit]:
         if not split_words(text) or not allowed.any():
@@ -80,7 +107,7 @@ class Searcher:
         )
 
     def similar(self, key: int, count: int, allowed: np.ndarray) -> list[Hit]:
-        marks = np.concatenate([held.rows for held in self.parts.only(np.array([key])).held])
+        marks = self.parts.keys[self.postings.records] == key
         rows, allowed = np.flatnonzero(marks), allowed & ~marks
         if not len(rows) or not allowed.any():
             return []
@@ -97,10 +124,10 @@ class Searcher:
         return self._passage(row, *self._place(row))
 
     def vectors(self, rows: np.ndarray, encoder: int = 0) -> np.ndarray:
-        if len(self.parts.held) == 1:
-            return self.parts.held[0].part.vectors[encoder].rows(rows)
+        if len(self.parts.parts) == 1:
+            return self.parts.parts[0].vectors[encoder].rows(rows)
         found = np.empty((len(rows), self.encoders[encoder].dim), dtype=np.float32)
-        for (part, _), first in zip(self.parts.held, self.postings.first_rows, strict=False):
+        for part, first in zip(self.parts, self.postings.first_rows, strict=False):
             own = (first <= rows) & (rows < first + len(part.passages))
             found[own] = part.vectors[encoder].rows(rows[own] - first)
         return found
@@ -115,10 +142,10 @@ class Searcher:
         scores = (1 - of_second - of_model) * by_keywords
         for encoder, (weight, vector) in enumerate(zip((of_model, of_second), asked, strict=False)):
             products, of_records = [], []
-            for (part, _), first, end in zip(self.parts.held, firsts, firsts[1:], strict=False):
+            for part, first, end in zip(self.parts, firsts, firsts[1:], strict=False):
                 vectors = part.vectors[encoder]
                 products.append(vectors.products(vector, allowed[first:end]))
-                of_records.append(part.passages.layout.sums(products[-1] * vectors.shares))
+                of_records.append(part.passages.record_rows.sums(products[-1] * vectors.shares))
             joined = np.concatenate(products), np.concatenate(of_records)
             scores += weight * self._in_context(*joined, allowed)
         scores[~allowed] = -np.inf
@@ -129,7 +156,7 @@ class Searcher:
     ) -> np.ndarray:
         """As shares of the largest, which puts cosines and BM25 on one scale."""
         # A query's words may be spread over a record, and a passage may not name its subject.
-        scores = self.postings.layout.blended(scores, of_records, self.tuning.record_weight)
+        scores = self.postings.record_rows.blended(scores, of_records, self.tuning.record_weight)
         scores *= allowed
         scores /= np.abs(scores).max() or 1
         return scores
@@ -153,7 +180,9 @@ class Searcher:
                 rows = np.fromiter(self._with_phrase(words, scores), np.intp)
             scores[rows] -= step * (len(query.phrases) + 1)
         # With one phrase, the best passages that have it are enough.
-        enough = needed if len(query.phrases) == 1 and not len(self.postings.layout.split) else None
+        enough = (
+            needed if len(query.phrases) == 1 and not len(self.postings.record_rows.split) else None
+        )
         for words in query.phrases:
             scores[np.fromiter(islice(self._with_phrase(words, scores), enough), np.intp)] += step
 
@@ -171,9 +200,9 @@ class Searcher:
                 yield row
 
     def _best_rows(self, scores: np.ndarray, count: int, per_record: int) -> np.ndarray:
-        layout = self.postings.layout
+        record_rows = self.postings.record_rows
         rows: list[int] = []
-        for own in map(layout.rows, best_places(layout.maxima(scores), count).tolist()):
+        for own in map(record_rows.rows, best_places(record_rows.maxima(scores), count).tolist()):
             alone = own.stop - own.start == 1
             rows += (
                 [own.start]
@@ -196,21 +225,26 @@ class Searcher:
         for row, match in zip(rows.tolist(), found.tolist(), strict=True):
             passages, own = self._place(row)
             record, name, start, end, text = self._passage(row, passages, own)
-            hit = Hit(record, name, scores.item(row), start, end, text)
-            headings, hit._pages = passages.places.value(own) or ((), ())
-            hit.metadata = passages.metadata.value(passages.records.item(own)) or {}
-            hit.match, hit.headings = match, tuple(headings)
-            hit.respelt, hit._find = query.respelt, find
+            chunk = Chunk(start, text, *passages.places.value(own) or ())
+            hit = Hit(
+                *(record, name, scores.item(row), start, end, text, match),
+                metadata=passages.metadata.value(passages.records.item(own)) or {},
+                headings=tuple(chunk.headings),
+                seconds=chunk.seconds,
+                respelt=query.respelt,
+                highlights=partial(find, text),
+                page=partial(_page, chunk, find) if chunk.pages else None,
+            )
             hits.append(hit)
         return hits
 
     def _place(self, row: int) -> tuple[Passages, int]:
         """The passages of the part that has this row, and its place among them."""
         number = bisect_right(self.postings.first_rows, row) - 1
-        return self.parts.held[number].part.passages, row - self.postings.first_rows[number]
+        return self.parts.parts[number].passages, row - self.postings.first_rows[number]
 
     def _passage(self, row: int, passages: Passages, own: int) -> Passage:
-        record = self._numbers.item(self.postings.records.item(row))
+        record = self.postings.records.item(row)
         name = passages.ids.value(passages.records.item(own))
         start, text = passages.starts.item(own), passages.texts.text(own)
         return Passage(record, name, start, start + len(text), text)
@@ -224,10 +258,10 @@ class Searcher:
     def _vocabulary(self) -> Vocabulary:
         return cast(WordVectors, self.encoders[0]).vocabulary
 
-    @cached_property
-    def _numbers(self) -> np.ndarray:
-        """Each record's place among those that are there."""
-        return np.concatenate([held.records for held in self.parts.held]).cumsum() - 1
+
+def _page(chunk: Chunk, find: Callable[[str], list[Span]]) -> int:
+    first, *later = chunk.pages
+    return first + bisect_right(later, snippet_focus(find(chunk.text), chunk.text))
 
 
 def _query_vector(encoder: TextVectors, query: str) -> np.ndarray:

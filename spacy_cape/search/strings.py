@@ -32,6 +32,12 @@ class Strings(NamedTuple):
         check_array(name, self.data, np.uint8, -1)
         check_offsets(name, self.offsets, size, len(self.data))
 
+    def only(self, kept: np.ndarray) -> "Strings":
+        edges = self.offsets[np.flatnonzero(np.diff(kept, prepend=False, append=False))]
+        runs = (self.data[start:end] for start, end in edges.reshape(-1, 2).tolist())
+        data = np.concatenate([self.data[:0], *runs])
+        return Strings(data, running_total(np.diff(self.offsets)[kept]))
+
     def text(self, row: int) -> str:
         start, end = self.offsets.item(row), self.offsets.item(row + 1)
         return _decoded(self.data[start:end].tobytes()) if start < end else ""

@@ -3,13 +3,15 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import Stemmer
 
+from .._util.archive import NewerFormat
 from .tuning import SearchTuning
 
 _STROKED = str.maketrans(dict(zip("łøđħŧðæœþ", [*"lodhtd", "ae", "oe", "th"], strict=True)))
@@ -33,12 +35,17 @@ class Analyser:
 
     def __post_init__(self) -> None:
         if self.stemmer is not None and not has_stemmer(self.stemmer):
-            raise ValueError(f"PyStemmer has no stemmer for {self.stemmer!r}")
+            raise NewerFormat(
+                f"The index needs a stemmer for {self.stemmer!r}, which PyStemmer "
+                f"{Stemmer.version()} lacks. Upgrade it: pip install -U PyStemmer"
+            )
 
     def terms(self, words: Iterable[str]) -> Iterator[tuple[Term, ...]]:
         """Each word's stem, the word itself and its start."""
         # A stemmer has state, so threads cannot share one.
         stem = Stemmer.Stemmer(self.stemmer, 0).stemWord if self.stemmer else self._start
+        if self.stemmer == "tr":
+            stem = partial(_turkish_stem, stem)
         for word in words:
             if _is_korean(word):
                 root = _PARTICLES.sub("", word)
@@ -52,6 +59,13 @@ class Analyser:
     def _start(self, word: str) -> str:
         """A number or a code has no other forms."""
         return word if any(map(str.isdigit, word)) else word[: self.tuning.start_letters]
+
+
+def _turkish_stem(stem: Callable[[str], str], word: str) -> str:
+    """The stemmer needs the dotless i that folding took, so vowel harmony puts that back."""
+    after = re.sub(r"(?<=[aou])[^eöü]*", lambda run: run[0].replace("i", "ı"), word)
+    both = re.sub(r"^[^eöü]*?(?=[aou])", lambda run: run[0].replace("i", "ı"), after)
+    return min((stem(own).replace("ı", "i") for own in (word, after, both)), key=len)
 
 
 def _is_korean(word: str) -> bool:

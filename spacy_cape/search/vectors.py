@@ -10,7 +10,7 @@ from .._util.arrays import check_array
 from .._util.progress import progress
 from .._util.vectors import quantised
 from ..text.vectors import TextVectors
-from .layout import Layout
+from .record_rows import RecordRows
 
 _BLOCK = 512  # passages that are encoded at once
 
@@ -23,7 +23,7 @@ class Vectors:
 
     @classmethod
     def of(
-        cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, layout: Layout
+        cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, record_rows: RecordRows
     ) -> "Vectors":
         """`lengths` are the texts' in words."""
         codes = np.empty((len(texts), model.dim), dtype=np.int8)
@@ -31,22 +31,23 @@ class Vectors:
         with progress("Encoding", "passages", len(texts)) as advance:
             for start in range(0, len(texts), _BLOCK):
                 block = slice(start, start + _BLOCK)
-                codes[block], steps[block] = quantised(model.encode(texts[block]))
+                codes[block], steps[block] = quantised(model.encode(list(texts[block])))
                 norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
                 advance(len(norms[block]))
         shares = np.ones(len(texts), dtype=np.float32)
-        for rows in map(layout.rows, layout.split.tolist()):
+        for rows in map(record_rows.rows, record_rows.split.tolist()):
             weights = (steps[rows] * lengths[rows]).astype(np.float32)
             shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
         return cls(codes, 1 / np.maximum(norms, 1), shares)
 
     @classmethod
-    def joined(cls, parts: Sequence[tuple["Vectors", np.ndarray]]) -> "Vectors":
-        """These rows of each, which make up whole records."""
+    def joined(cls, parts: Sequence["Vectors"]) -> "Vectors":
         names = (field.name for field in fields(cls))
-        return cls(
-            *(np.concatenate([getattr(v, name)[rows] for v, rows in parts]) for name in names)
-        )
+        return cls(*(np.concatenate([getattr(own, name) for own in parts]) for name in names))
+
+    def only(self, rows: np.ndarray | slice) -> "Vectors":
+        """The rows must make up whole records."""
+        return Vectors(self.codes[rows], self.scales[rows], self.shares[rows])
 
     def __post_init__(self) -> None:
         check_array("vectors", self.codes, np.int8, -1, -1)

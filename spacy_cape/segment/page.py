@@ -1,9 +1,14 @@
 """Segments as a web page: coloured, with their key words and boundary probabilities."""
 
 from collections.abc import Collection
+from dataclasses import astuple
 from html import escape
+from itertools import chain
 
-from ..text.keywords import keywords
+import numpy as np
+
+from ..corpus.analysed import Analysed
+from ..corpus.keywords import keywords
 from ..text.sentences import split_sentences
 from .results import Segment
 
@@ -24,9 +29,12 @@ _KEY_WORDS = 5
 
 def document_html(title: str, segments: list[Segment], stop_words: Collection[str]) -> str:
     parts = [f"<h2>{escape(title)}</h2>"]
-    groups = [split_sentences(segment.text) for segment in segments]
-    key_words = keywords(groups, stop_words, _KEY_WORDS)
-    for number, (start, end, text, probability) in enumerate(segments):
+    sentences = [split_sentences(segment.text) for segment in segments]
+    corpus, ends = Analysed.of(chain(*sentences)), np.cumsum(list(map(len, sentences)), dtype=int)
+    groups = np.split(np.arange(len(corpus)), ends[:-1])
+    key_words = keywords(corpus, groups, stop_words, _KEY_WORDS)
+    for number, segment in enumerate(segments):
+        start, end, text, probability, _ = astuple(segment)
         parts.append(
             f'<section style="--hue: {(210 + 137 * number) % 360}"><header>'
             f"<b>{escape(', '.join(key_words[number]))}</b>"

@@ -8,7 +8,7 @@ from enum import IntEnum
 from heapq import merge
 
 from ..text.blocks import TABLE_RULE, Block, Kind, read_blocks
-from ..text.sentence_ends import Conventions, Doubt, ends_in_a_stop, sentence_ends
+from ..text.sentence_ends import Doubt, SentenceRules, ends_in_a_stop, sentence_ends
 from ..text.sentences import WRAP_WIDTH
 from ..text.wrapping import Break, meant_breaks
 from .limits import Ruler
@@ -59,7 +59,7 @@ class Places:
     """
 
     def __init__(
-        self, ruler: Ruler, language: Conventions, sentences: Sequence[int] | None = None
+        self, ruler: Ruler, language: SentenceRules, sentences: Sequence[int] | None = None
     ) -> None:
         self._text, self._ruler = ruler.text, ruler
         self._language, self._sentences = language, sentences

@@ -1,17 +1,12 @@
 """What segmenting gives back."""
 
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 
-class _Values(NamedTuple):
-    start: int
-    end: int
-    text: str
-    probability: float
-
-
-class Segment(_Values):
-    """A piece of a text about one topic. It is a tuple of its first four attributes.
+@dataclass(frozen=True)
+class Segment:
+    """A piece of a text about one topic.
 
     Attributes:
         start: The offset of its first character.
@@ -22,15 +17,14 @@ class Segment(_Values):
 
     Example:
         >>> Cape.load().segment("One topic.")
-        [Segment(start=0, end=10, text='One topic.', probability=1.0)]
+        [Segment(start=0, end=10, text='One topic.', probability=1.0, headings=())]
     """
 
+    start: int
+    end: int
+    text: str
+    probability: float
     headings: tuple[str, ...] = ()
-
-    def _replace(self, **values: Any) -> Self:
-        changed = super()._replace(**values)
-        vars(changed).update(vars(self))
-        return changed
 
     def stripped(self) -> "Segment":
         """Take the white space off its ends.
@@ -40,10 +34,10 @@ class Segment(_Values):
 
         Example:
             >>> Segment(0, 7, " Hello\\n", 1.0).stripped()
-            Segment(start=1, end=6, text='Hello', probability=1.0)
+            Segment(start=1, end=6, text='Hello', probability=1.0, headings=())
         """
         start, text = self.end - len(self.text.lstrip()), self.text.strip()
-        return self._replace(start=start, end=start + len(text), text=text)
+        return replace(self, start=start, end=start + len(text), text=text)
 
 
 class Change(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import CapeError
 from ..text.blocks import Block
 from ..text.headings import heading_paths
-from ..text.sentence_ends import Conventions
+from ..text.sentence_ends import SentenceRules
 from .evidence import SentenceVectors
 from .limits import Limits, Ruler
 from .places import Place, Places
@@ -17,7 +17,7 @@ from .results import Segment
 from .topics import choose
 from .units import Units, fitted, found_units, given_units
 
-_ANY_LANGUAGE = Conventions()
+_ANY_LANGUAGE = SentenceRules()
 
 
 def segment(
@@ -26,7 +26,7 @@ def segment(
     limits: Limits,
     units: Iterable[str | int] | None = None,
     *,
-    language: Conventions = _ANY_LANGUAGE,
+    language: SentenceRules = _ANY_LANGUAGE,
     sentences: Sequence[int] | None = None,
     breaks: Sequence[int] | None = None,
 ) -> list[Segment]:
@@ -46,14 +46,13 @@ def segment(
     for number, headings in enumerate(heading_paths(text, titles, pairwise(cuts))):
         # Tiny segments are mostly overhead, so they share their offsets and zeros.
         start, end = int(starts[number]) if limits.overlap else end, int(cuts[number + 1])
-        segments.append(Segment(start, end, text[start:end], float(probabilities[number]) or 0.0))
-        if headings:
-            segments[-1].headings = headings
+        probability = float(probabilities[number]) or 0.0
+        segments.append(Segment(start, end, text[start:end], probability, headings))
     return segments
 
 
 def segment_each(
-    model: SentenceVectors, limits: Limits, language: Conventions, texts: list[str]
+    model: SentenceVectors, limits: Limits, language: SentenceRules, texts: list[str]
 ) -> list[list[Segment] | CapeError]:
     """A job for a worker. It hands errors back, for the caller to name their records."""
     results: list[list[Segment] | CapeError] = []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 import numpy as np
 
 from .._util import archive
-from .._util.files import cache_folder
+from .._util.cache import private_cache
 from .._util.progress import log, progress
 from .._util.workers import shards
 from ..errors import CapeError
@@ -43,7 +43,7 @@ def encode_cached(
 def cached(
     kind: str, maker: str, key: object, make: Callable[[], Arrays], keep: bool = True
 ) -> Arrays:
-    path = cache_folder(kind) / maker / hashlib.sha256(json.dumps(key).encode()).hexdigest()
+    path = private_cache(kind) / maker / hashlib.sha256(json.dumps(key).encode()).hexdigest()
     if path.exists():
         try:
             return archive.load(path, f"{kind} shard", lambda saved: saved.arrays)

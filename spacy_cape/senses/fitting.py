@@ -7,7 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from .._kernels.words import LONGEST_WORD
-from .._util.files import cache_folder
+from .._util.cache import private_cache
 from .._util.progress import log, progress
 from .._util.vectors import unit_rows
 from ..errors import CapeError
@@ -39,9 +39,7 @@ def fit_senses(
 ) -> Inventory:
     """`name` is how to load the encoder again. Stop words get no senses and no vector."""
     stop_words = frozenset(map(fold, stop_words))
-    scratch = cache_folder("encoded")
-    scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryFile(dir=scratch) as file:
+    with tempfile.TemporaryFile(dir=private_cache("encoded")) as file:
         sample = Sample(
             file, encoder.width, Contexts(vectors), settings["sample"], settings["seed"]
         )
@@ -49,7 +47,11 @@ def fit_senses(
             counts = gather_all(sample, texts, encoder, stop_words)
         else:
             counts = gather_commonest(sample, texts, encoder, stop_words, settings)
-        counts = {w: c for w, c in counts.items() if len(f"{w}$0".encode()) <= LONGEST_WORD}
+        counts = {
+            w: c
+            for w, c in counts.items()
+            if len(f"{w}$0".encode()) <= LONGEST_WORD and sample.is_public(w)
+        }
         candidates = [
             w for w in counts if sample.counts[w] >= settings["min_count"] and can_have_senses(w)
         ]

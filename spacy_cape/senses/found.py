@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.progress import log
+from ..text.privacy import masked
 from ..text.senses import Sense
 from ..text.vocabulary import Vocabulary
 from ..text.words import PLAIN
@@ -66,6 +67,7 @@ def inventory_from(
         centres = np.vstack([own.centres for own in found.values()])
     origin = name, encoder.fingerprint, encoder.window, tau
     light = light_tagger(divided, contexts)
+    examples = {entry: list(map(masked, own)) for entry, own in examples.items()}
     return Inventory(vocabulary, centres, examples, ignored, *origin, light, names=names)
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._util.files import atomic_folder, cache_folder
+from .._util.cache import cache_folder
+from .._util.files import atomic_folder
 from ..errors import CapeError, require
 from .encoder import TokenEncoder
 from .pretrained import quietly

@@ -25,8 +25,14 @@ from .spans import takes_a_tag
 
 KIND = "sense inventory"
 _FIELDS = ("ignored", "encoder", "encoder_fingerprint", "window", "tau")
-# With what the formats that lack them meant.
-_LATER_FIELDS = {"tagger": "transformer", "credit": "", "names": {}, "min_probability": 0}
+# One that is at its default is not saved, so that a new field changes no fingerprint.
+_DEFAULTS = {
+    "tagger": "transformer",
+    "credit": "",
+    "names": {},
+    "min_probability": 0,
+    "known_as": "",
+}
 _CENTRE_LEVELS = 15  # on each side of zero: enough to find the nearest, and they compress by half
 
 
@@ -65,6 +71,7 @@ class Inventory:
     credit: str = ""  # for the examples and the names
     names: dict[str, str] = field(default_factory=dict)  # of the senses
     min_probability: float = 0
+    known_as: str = ""  # its fingerprint, once the examples that this depends on are gone
 
     def __post_init__(self) -> None:
         senses = sum(map(len, self.ambiguous.values()))
@@ -91,9 +98,14 @@ class Inventory:
 
     @cached_property
     def fingerprint(self) -> str:
-        # Taken as format 1 was laid out, since saved SCDV fits name their senses by it.
+        # Saved SCDV fits name their senses by it, so how it is taken must never change.
         meta = {**self._meta(), "examples": self.examples}
-        return archive.Archive(KIND, meta, self._arrays()).digest()[:16]
+        return self.known_as or archive.Archive(KIND, meta, self._arrays()).digest()[:16]
+
+    def without_texts(self) -> "Inventory":
+        """Examples that have a credit are public, and stay."""
+        none: dict[str, list[str]] = {entry: [] for entry in self.examples}
+        return self if self.credit else replace(self, examples=none, known_as=self.fingerprint)
 
     @cached_property
     def ambiguous(self) -> dict[str, list[int]]:
@@ -167,7 +179,9 @@ class Inventory:
                 "These senses were saved without a light tagger. Leave that setting out, or fit "
                 "them again: python -m spacy cape fit-senses CORPUS OUT"
             )
-        return self if tagger in ("auto", self.tagger) else replace(self, tagger=tagger)
+        return (
+            self if tagger in ("auto", self.tagger) else replace(self, tagger=tagger, known_as="")
+        )
 
     def at_least(self, probability: float | None) -> "Inventory":
         """Senses that leave a less probable tag out. None keeps the saved choice."""
@@ -184,7 +198,9 @@ class Inventory:
                 "Only the light tagger gives probabilities. Choose it, or set min_probability to 0."
             )
         return (
-            self if least == self.min_probability else replace(self, min_probability=float(least))
+            self
+            if least == self.min_probability
+            else replace(self, min_probability=float(least), known_as="")
         )
 
     def load_encoder(self, gpu_id: int = -1) -> TokenEncoder:
@@ -225,21 +241,21 @@ class Inventory:
         """`vectors_of` finds the light tagger's word vectors by their fingerprint."""
 
         def build(saved: archive.Archive) -> Inventory:
-            meta, arrays = {**_LATER_FIELDS, **saved.meta}, inflated(saved.arrays)
+            meta, arrays = {**_DEFAULTS, **saved.meta}, inflated(saved.arrays)
             vocabulary, light = Vocabulary.from_arrays(arrays, True), None
             if "vectors" in meta:
                 sizes = {word: len(rows) for word, rows in _ambiguous(vocabulary).items()}
                 light = LightTagger.from_saved(vectors_of(meta["vectors"]), sizes, meta, arrays)
             for name in arrays.keys() & {"examples", "names"}:
                 meta[name] = json.loads(arrays[name].tobytes())
-            fields = {name: meta[name] for name in (*_FIELDS, *_LATER_FIELDS, "examples")}
+            fields = {name: meta[name] for name in (*_FIELDS, *_DEFAULTS, "examples")}
             return cls(vocabulary, arrays["centres"], light=light, **fields)
 
         return archive.load(source, KIND, build)
 
     def _meta(self) -> dict[str, Any]:
         meta = {name: getattr(self, name) for name in _FIELDS}
-        meta |= {n: v for n, usual in _LATER_FIELDS.items() if (v := getattr(self, n)) != usual}
+        meta |= {n: v for n, usual in _DEFAULTS.items() if (v := getattr(self, n)) != usual}
         return meta | (self.light.meta if self.light else {})
 
     def _arrays(self) -> dict[str, np.ndarray]:

@@ -97,7 +97,7 @@ class LightTagger:
 
     @property
     def meta(self) -> dict[str, Any]:
-        """Without what format 2 took for granted, so that its fingerprints hold."""
+        """What is at its default goes unsaid, so that a new field changes no fingerprint."""
         meta: dict[str, Any] = {"vectors": self.vectors.fingerprint}
         if self.calibrated:
             meta |= {"forms": self.contexts.forms, "calibrated": True}

@@ -8,6 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from .._util.vectors import unit_rows
+from ..corpus.analysed import Analysed
 from ..text.vectors import WordVectors
 
 _COMMON_COUNT = 1000  # Most readers know a word that the model has seen so often.
@@ -27,6 +28,8 @@ def keywords(
     """The texts' most telling words: near the topic, often used, and no form of a word `beside`."""
     counts = Counter(word for text in texts for word in set(vectors.vocabulary.split(text)))
     words = sorted(w for w in counts if len(w) > 2 and w.isalpha() and w not in unwanted)
+    common = Analysed.of(texts).shared_words
+    words = [word for word in words if word in common or word in vectors.vocabulary.rows]
     worth = unit_rows(vectors.encode(words)) @ topic * _familiarity(words, vectors)
     worth *= np.array([counts[word] for word in words]) ** 0.3
     found, said = list[str](), vectors.vocabulary.split(beside)

@@ -20,8 +20,12 @@ def load_pretrained(name: str, fitted_with: str | None = None) -> tuple[Any, Any
     transformers = require("transformers", "senses")
     with quietly():
         try:
-            whole, report = transformers.AutoModel.from_pretrained(name, output_loading_info=True)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, use_fast=True)
+            whole, report = transformers.AutoModel.from_pretrained(
+                name, output_loading_info=True, trust_remote_code=False
+            )
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                name, use_fast=True, trust_remote_code=False
+            )
         except Exception as error:  # Each architecture and file format has errors of its own.
             raise CapeError(
                 f"The encoder {name!r} could not be loaded ({summary(error)}). Give the name of "

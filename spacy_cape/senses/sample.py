@@ -3,12 +3,13 @@
 import os
 import random
 from array import array
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
 from typing import IO, NamedTuple
 
 import numpy as np
 
+from ..text.privacy import FEWEST_TEXTS, masked
 from .contexts import Contexts, Words
 from .encoder import Occurrences
 
@@ -34,12 +35,16 @@ class Sample:
         fields = [("vector", "f2", (width,)), ("context", "f2", (contexts.width,))]
         self._record = np.dtype([*fields, ("snippet", f"S{4 * _AROUND}")])
         self._places: dict[str, array] = {}
+        self._users: dict[str, set[int]] = defaultdict(set)  # the first few different texts
         self._written = 0
 
     def add(
         self, texts: Sequence[str], occurrences: Occurrences, only: Container[str] | None = None
     ) -> None:
         words, owners = occurrences.words(texts), occurrences.owners
+        for word, owner in zip(words, owners, strict=True):
+            if len(users := self._users[word]) < FEWEST_TEXTS:
+                users.add(hash(texts[owner]))
         kept = [at for at, w in enumerate(words) if (only is None or w in only) and self._keeps(w)]
         owners, spans = [owners[at] for at in kept], occurrences.spans[kept]
         every = Words.of(texts)
@@ -51,6 +56,10 @@ class Sample:
         ]
         self._file.seek(0, os.SEEK_END)
         self._file.write(records.tobytes())
+
+    def is_public(self, word: str) -> bool:
+        is_shared = len(self._users[word]) >= FEWEST_TEXTS and masked(word) == word
+        return is_shared or word in self.contexts.vectors.vocabulary.rows
 
     def read(self, word: str) -> Uses:
         parts = []

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import numpy as np
 
-from .._util.files import cache_folder
+from .._util.cache import private_cache
 from .._util.progress import log, progress
 from .._util.workers import shards
 from .encoder import TokenEncoder
@@ -37,7 +37,7 @@ class SentenceEncoder:
 
     def encode_cached(self, texts: Sequence[str]) -> np.ndarray:
         """Each text is encoded once and for all, so an interrupted run loses little."""
-        path = cache_folder("sentences") / self._encoder.fingerprint
+        path = private_cache("sentences") / self._encoder.fingerprint
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with closing(sqlite3.connect(path, timeout=600)) as store:

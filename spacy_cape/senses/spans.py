@@ -53,7 +53,7 @@ def case_signs(
 @cache
 def _word_pattern() -> re.Pattern[str]:
     # The class of marks is slow to search, and none is ASCII.
-    return re.compile(rf"([^\W_]++(?:(?![\x00-\x7f]){mark_pattern()}++[^\W_]*+)*+)")
+    return re.compile(rf"([^\W_]++(?>(?:(?![\x00-\x7f]){mark_pattern()}++[^\W_]*+)*))")
 
 
 @lru_cache(maxsize=100_000)

@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from .._util.files import cache_folder, kind_of_output
+from .._util.cache import cache_folder
+from .._util.files import kind_of_output
 
 _ENTRY = re.compile(r"[0-9a-f]{16}(-int8|-journal)?|\w+_[0-9a-f]{40}|\..+\.partial")
 PARTS = {
@@ -13,8 +14,8 @@ PARTS = {
     "encoded": "a transformer's vectors of your words",
     "tagged": "your texts, tagged with senses",
     "sentences": "your texts, with a teacher's vectors",
+    "outputs": "checksums of the files that were written for you",
     "int8": "encoders in 8 bits",
-    "kernels": "code that releases before 0.3 compiled",
     "data": "public data sets",
     "paper": "the suites' own models",
 }

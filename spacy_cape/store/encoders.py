@@ -1,11 +1,13 @@
 """The files of a job's encoders: its CAPE model, and the record of a second encoder."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..cape.model.table import Table
-from ..encoders.second import EncoderLike, SecondEncoder
+from ..encoders.second import KIND, EncoderLike, SecondEncoder, checked_record
 from ..errors import CapeError
 from ..text.vectors import TextVectors
+from . import upgrades
 from .components import Archives, Files
 from .tables import TABLE_FILE
 
@@ -25,7 +27,9 @@ def read_encoders(files: Files, given: EncoderLike | None) -> tuple[Table, list[
 
 def read_second(files: Files, given: EncoderLike | None) -> list[TextVectors]:
     if ENCODER_FILE in files:
-        return [SecondEncoder.load(files[ENCODER_FILE], given)]
+        source = files[ENCODER_FILE]
+        job = source.parent if isinstance(source, Path) else "This"
+        return [SecondEncoder.restored(*upgrades.load(source, KIND, checked_record), given, job)]
     if given is not None:
         raise CapeError(
             "What is being loaded was made without an encoder, and cannot take one now. Leave "

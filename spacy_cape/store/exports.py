@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from .._util.files import atomic_file
+from .._util.outputs import output_file
 from ..cape.model.table import Table
 from .pipelines import blank_pipeline, save_pipeline
 
 
 def write_word2vec(table: Table, path: Path) -> None:
     numbers = " %.6g" * table.dim
-    with atomic_file(path) as file:
+    with output_file(path) as file:
         file.write(f"{len(table.vocabulary)} {table.dim}\n".encode())
         for word, mean in zip(table.vocabulary.words, table.means(), strict=True):
             file.write(f"{word}{numbers % tuple(mean.tolist())}\n".encode())

@@ -1,22 +1,19 @@
 """A part of a search index as one archive, which is memory-mapped."""
 
-from collections.abc import Iterator
 from dataclasses import fields
-from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from .._util.arrays import check_array
-from ..search.keywords import Keywords
+from ..search.inverted_index import InvertedIndex
 from ..search.parts import Part
 from ..search.passages import Passages
-from ..search.records import Entry, Piece, cited, key_of
 from ..search.strings import Strings
-from ..search.terms import Analyser
 from ..search.vectors import Vectors
 
 Arrays = dict[str, np.ndarray]
+INDEX_FILE, LIST_FILE = "index.safetensors", "parts.safetensors"  # The first is the oldest part.
+KIND, LIST_KIND = "search index", "list of an index's parts"
 _VECTORS = ("vectors", "encoder_vectors")
 
 
@@ -35,18 +32,15 @@ def part_arrays(part: Part) -> Arrays:
 
 
 def part_from(arrays: Arrays, encoders: int) -> Part:
-    vectors = [_group(arrays, name, Vectors) for name in _VECTORS[:encoders]]
-    return Part(_group(arrays, "passages", Passages), _group(arrays, "keywords", Keywords), vectors)
+    vectors = [group_from(arrays, name, Vectors) for name in _VECTORS[:encoders]]
+    return Part(
+        group_from(arrays, "passages", Passages),
+        group_from(arrays, "keywords", InvertedIndex),
+        vectors,
+    )
 
 
-def part_from_format_2(arrays: Arrays, analyser: Analyser) -> Part:
-    """It has only hashes of its words, so they are read again from its texts."""
-    passages = Passages.of(list(_entries_of_format_2(arrays)))
-    keywords = Keywords.of(passages.texts.texts(), analyser)
-    return Part(passages, keywords, [_group(arrays, _VECTORS[0], Vectors)])
-
-
-def _group(arrays: Arrays, name: str, kind: Any) -> Any:
+def group_from(arrays: Arrays, name: str, kind: Any) -> Any:
     keys = ((f"{name}.{field.name}", field.type) for field in fields(kind))
     return kind(
         *(
@@ -54,21 +48,3 @@ def _group(arrays: Arrays, name: str, kind: Any) -> Any:
             for k, t in keys
         )
     )
-
-
-def _entries_of_format_2(arrays: Arrays) -> Iterator[Entry]:
-    records, starts = arrays["passages.records"], arrays["passages.starts"]
-    texts, ids = (
-        Strings(arrays[f"passages.{n}s"], arrays[f"passages.{n}_offsets"]) for n in ("text", "id")
-    )
-    check_array("records", records, np.int32, texts.size)
-    pieces: dict[int, list[Piece]] = {}
-    rows = zip(records.tolist(), starts.tolist(), texts.texts(), strict=True)
-    for record, group in groupby(rows, lambda row: row[0]):
-        whole, spans = "", []
-        for _, start, text in group:
-            whole = whole.ljust(start, "\n") + text
-            spans.append((start, len(whole)))
-        pieces[record] = cited(whole, spans)
-    for record, name in enumerate(ids.values()):
-        yield Entry(record if name is None else key_of(name), name, pieces.get(record, ()))

@@ -3,7 +3,6 @@
 import os
 import shutil
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import Stemmer
@@ -11,25 +10,23 @@ import Stemmer
 from .._util import archive
 from .._util.archive import Archive
 from .._util.files import atomic_folder, check_replaceable, files_of_output, one_writer
+from .._util.workers import Workers
 from ..errors import CapeError, warn
 from ..text.vectors import fingerprint_of_all
 from .encoders import encoder_archives
 from .folders import SavedPipeline
-from .index_parts import part_arrays
+from .index_parts import KIND, LIST_FILE, LIST_KIND, part_arrays
 from .indexes import (
-    KIND,
-    LIST_FILE,
-    LIST_KIND,
     SavedIndex,
     file_digests,
     identity,
     part_digests,
     part_file,
     read_index,
-    saved_tokens,
 )
 from .pipelines import blank_pipeline, write_pipeline
 from .tables import TABLE_FILE
+from .upgrades import index_history
 
 
 def check_index_output(folder: Path) -> None:
@@ -43,10 +40,10 @@ def save_index(index: SavedIndex, folder: Path) -> None:
     """If another writer has changed the saved index meanwhile, our changes are made to that."""
     with one_writer(folder):
         check_replaceable(folder, KIND)
-        history, ours, theirs = index.history, index.history.tokens, saved_tokens(folder)
+        history, ours, theirs = index.history, index.history.tokens, index_history(folder)
         if theirs[:1] != ours[:1]:
             was_changed = history.changes[-1].keys is not None
-            if theirs and was_changed and history.home == str(folder.resolve()):
+            if theirs and was_changed and folder.resolve() in history.homes:
                 raise CapeError(
                     f"{folder} was built again after this index was loaded from it. Load it "
                     "again, and repeat the changes."
@@ -58,31 +55,40 @@ def save_index(index: SavedIndex, folder: Path) -> None:
             )
             return
         elif not set(theirs) <= set(ours):
-            other = read_index(folder, list(index.searcher.encoders))
-            parts, history = history.replayed(
-                index.searcher.parts, other.searcher.parts, other.history
-            )
-            index = index._replace(searcher=replace(index.searcher, parts=parts), history=history)
+            index = _replayed(index, read_index(folder, index.searcher.encoders[1:]))
+        if index.has_stale_words:
+            index = index._replace(searcher=index.searcher.forgetting())
         _write(index, folder, _pipelines_files(folder) if theirs[:1] == ours[:1] else [])
+        history.homes.add(folder.resolve())
+
+
+def _replayed(ours: SavedIndex, theirs: SavedIndex) -> SavedIndex:
+    """Their index, with those of our changes that it lacks. For one id, ours win."""
+    keys, history = ours.history.replayed_on(theirs.history)
+    searcher = theirs.searcher.changed(keys, ours.searcher.parts.only(keys))
+    return theirs._replace(searcher=searcher, history=history)
 
 
 def _write(index: SavedIndex, folder: Path, pipeline: list[str]) -> None:
     """`pipeline` names spaCy's own files, if those in the folder will do."""
     wanted, there = _archives(index), _sound_files(folder)
-    # An index that was loaded from here has its files mapped, so Windows could not replace them.
     if pipeline and all(there.get(digest) == folder / n for n, (digest, _) in wanted.items()):
         return
-    with atomic_folder(folder, KIND) as draft:
+    with atomic_folder(folder, KIND, keep_edited=not pipeline) as draft:
         if not pipeline:
             write_pipeline(blank_pipeline(index.lang), draft, {"cape_vectors": {}})
         for name in pipeline:
             _link(folder / name, draft / name)
-        for name, (digest, saved) in wanted.items():
+
+        def write(name: str) -> None:
+            digest, saved = wanted[name]
             if digest in there:
                 _link(there[digest], draft / name)
             else:
-                saved.write(draft / name)
+                saved.write(draft / name, digest)
                 file_digests[identity(draft / name)] = digest
+
+        list(Workers().map(write, wanted))
 
 
 def _archives(index: SavedIndex) -> dict[str, tuple[str, Archive]]:
@@ -90,10 +96,13 @@ def _archives(index: SavedIndex) -> dict[str, tuple[str, Archive]]:
     encoders, parts, found = index.searcher.encoders, index.searcher.parts, {}
     for name, saved in encoder_archives(encoders).items():
         found[f"cape_vectors/{name}" if name == TABLE_FILE else name] = saved.digest(), saved
-    for number, (part, _) in enumerate(parts.held):
-        saved = Archive(KIND, {}, part_arrays(part))
-        part_digests[part] = part_digests.get(part) or saved.digest()
-        found[part_file(number)] = part_digests[part], saved
+    archives = {part: Archive(KIND, {}, part_arrays(part)) for part in parts}
+    new = [part for part in parts if part not in part_digests]
+    part_digests.update(
+        zip(new, Workers().map(Archive.digest, [archives[part] for part in new]), strict=True)
+    )
+    for number, part in enumerate(parts):
+        found[part_file(number)] = part_digests[part], archives[part]
     meta = {
         "model": fingerprint_of_all(encoders),
         "stemmer": parts.analyser.stemmer,
@@ -102,9 +111,9 @@ def _archives(index: SavedIndex) -> dict[str, tuple[str, Archive]]:
         "tuning": parts.analyser.tuning._asdict(),
         "max_chars": index.max_chars,
         "history": index.history.tokens,
-        "parts": [part_digests[part] for part, _ in parts.held],
+        "parts": [part_digests[part] for part in parts],
     }
-    listed = Archive(LIST_KIND, meta, {str(n): held.records for n, held in enumerate(parts.held)})
+    listed = Archive(LIST_KIND, meta, {})
     return found | {LIST_FILE: (listed.digest(), listed)}
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..encoders.second import EncoderLike
 from ..themes import saving
 from ..themes.model import ThemeFit
+from . import upgrades
 from .components import Archives, Files
 from .encoders import encoder_archives, read_encoders
 from .folders import SavedPipeline
@@ -12,12 +13,17 @@ from .folders import SavedPipeline
 FACTORY, THEMES_FILE = "cape_themes", "themes.safetensors"
 
 
-def theme_archives(fit: ThemeFit) -> Archives:
-    return encoder_archives(fit.vectors.encoders) | {THEMES_FILE: saving.to_archive(fit)}
+def theme_archives(fit: ThemeFit, keep_texts: bool = False) -> Archives:
+    return encoder_archives(fit.vectors.encoders) | {
+        THEMES_FILE: saving.to_archive(fit, keep_texts)
+    }
 
 
 def read_themes(files: Files, encoder: EncoderLike | None) -> ThemeFit:
-    return saving.load(files[THEMES_FILE], read_encoders(files, encoder)[1])
+    encoders = read_encoders(files, encoder)[1]
+    return upgrades.load(
+        files[THEMES_FILE], saving.KIND, lambda s: saving.from_archive(s, encoders)
+    )
 
 
 def holds_themes(model: str | Path) -> bool:

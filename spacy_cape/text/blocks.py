@@ -29,9 +29,9 @@ class Block(NamedTuple):
 
 
 # Quote marks count as indentation, so what is quoted is read like anything else.
-_LINE = re.compile(r"((?:[^\S\r\n]|[>\ufeff])*+)([^\r\n]*+)(?:\r\n?|\n)?")
+_LINE = re.compile(r"((?>(?:[^\S\r\n]|[>\ufeff])*))([^\r\n]*+)(?:\r\n?|\n)?")
 _TIME = r"(?:\d{1,3}:)?\d\d?:\d\d"
-_NAME = r"[^\W\d_a-z][\w.'’-]{0,20}+(?: [^\W_a-z][\w.'’-]{0,20}+){0,3}+"
+_NAME = r"[^\W\d_a-z][\w.'’-]{0,20}+(?>(?: [^\W_a-z][\w.'’-]{0,20}+){0,3})"
 _SPEAKER = rf"(?:[\[(]?{_TIME}[\])]? )?\**+{_NAME}(?: [\[(]{_TIME}[\])])?\**+(?::\**+\s|：)"
 _BULLETS = "-*+•◦▪‣●"
 _LABEL = (
@@ -41,7 +41,7 @@ _LABEL = (
 _MARK = re.compile(
     r"(?P<fence>`{3,}+(?!.*`)|~{3,}+)"
     r"|(?P<heading>#{1,6})[ \t]++(?=\S)"
-    r"|(?P<rule>(?:[-*_=][ \t]*+){3,}+$)"
+    r"|(?P<rule>(?>(?:[-*_=][ \t]*+){3,})$)"
     rf"|(?P<item>(?:[{_BULLETS}]|{_LABEL})[ \t]++(?=\S)(?!\d++ -\s*+$))"  # but not a page number
     rf"|(?P<cue>{_TIME}[.,]\d+ +--> )"
     r"|(?P<html><(?:!--|/?[a-zA-Z][a-zA-Z\d-]*+(?:[\s/>]|$))|\$\$\s*$)"

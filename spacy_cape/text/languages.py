@@ -1,6 +1,6 @@
 """Each language's stop words and abbreviations, and which languages some texts are in.
 
-The lists are spaCy's. `bundle-languages` copies them into languages.json, since importing spaCy
+The lists are spaCy's. `scripts/bundle.py` copies them into languages.json, since importing spaCy
 takes longer than a small job does, and so that a newer spaCy changes no result.
 """
 
@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from .folding import fold
-from .sentence_ends import Conventions
+from .sentence_ends import SentenceRules
 from .words import split_words
 
 LISTS_FILE = Path(__file__).with_name("languages.json")
@@ -47,12 +47,12 @@ def stop_words(lang: str) -> frozenset[str]:
 
 
 @cache
-def conventions_of(lang: str) -> Conventions:
+def conventions_of(lang: str) -> SentenceRules:
     """Those of `lang`, and those of English, which turns up in texts of every language."""
     abbreviations = _listed("en", "abbreviations") | _listed(lang, "abbreviations")
     opening = {word.capitalize() for word in abbreviations if word.islower()}
     common = _listed("en", "stop_words", str.lower) | _listed(lang, "stop_words", str.lower)
-    return Conventions(abbreviations | opening, common)
+    return SentenceRules(abbreviations | opening, common)
 
 
 def sample_of(texts: Sequence[str]) -> str:

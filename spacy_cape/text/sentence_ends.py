@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 
-class Conventions(NamedTuple):
+class SentenceRules(NamedTuple):
     """What is known of a language."""
 
     abbreviations: frozenset[str] = frozenset()  # as written, without the last full stop
@@ -42,7 +42,7 @@ _SHORT = 4  # Most abbreviations have no more letters.
 
 
 def sentence_ends(
-    text: str, start: int, end: int, language: Conventions
+    text: str, start: int, end: int, language: SentenceRules
 ) -> Iterator[tuple[int, Doubt]]:
     """Where each sentence of text[start:end] but the first may start."""
     # Where nothing is capitalised, a lower-case letter says nothing against a sentence start.
@@ -72,7 +72,7 @@ def ends_in_a_stop(line: str) -> bool:
     return not line[-1:].isalpha() and bool(_LAST_STOP.search(line[-_REACH:]))
 
 
-def _is_plain(before: str, language: Conventions) -> bool:
+def _is_plain(before: str, language: SentenceRules) -> bool:
     """Whether the last word is too long to be an unknown abbreviation, as most are."""
     word = before.rpartition(" ")[2]
     return len(word) > _SHORT + 1 and word.isalpha() and word not in language.abbreviations
@@ -88,7 +88,7 @@ def _after_wide_stop(before: str, stop: str, closers: str, following: str) -> Do
 
 
 def _after_full_stop(
-    before: str, following: str, cased: bool, language: Conventions
+    before: str, following: str, cased: bool, language: SentenceRules
 ) -> Doubt | None:
     """None if no sentence ends here. `before` goes back no farther than its sentence."""
     words = before.rsplit(None, 2)
@@ -126,7 +126,7 @@ def _after_full_stop(
     return Doubt.NONE
 
 
-def _is_abbreviation(word: str, words: list[str], language: Conventions) -> bool:
+def _is_abbreviation(word: str, words: list[str], language: SentenceRules) -> bool:
     if word in language.abbreviations:
         return True
     if len(word) > _SHORT + 1 and "." not in word:

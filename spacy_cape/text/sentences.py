@@ -63,7 +63,7 @@ def cut_at(text: str, starts: list[int]) -> list[str]:
 
 
 def split_paragraphs(text: str) -> list[str]:
-    return cut_at(text, paragraph_starts(text))
+    return cut_at(text, paragraph_starts(text)) if "\n" in text or "\u2029" in text else [text]
 
 
 def split_sentences(paragraph: str) -> list[str]:

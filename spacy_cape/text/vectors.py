@@ -1,6 +1,6 @@
 """What the jobs ask of a source of vectors, so that CAPE's table is one source among others."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -60,6 +60,15 @@ class WordVectors(TextVectors, Protocol):
 
     def means(self, rows: np.ndarray | slice) -> np.ndarray:
         """The vectors of these rows of the vocabulary."""
+
+
+class AdaptedVectors(WordVectors, Protocol):
+    """Vectors that can forget the words which they took from the user's texts."""
+
+    @property
+    def own_words(self) -> Collection[str]: ...
+
+    def without(self, words: Sequence[str]) -> "AdaptedVectors": ...
 
 
 def fingerprint_of_all(encoders: Sequence[TextVectors]) -> str:

@@ -39,6 +39,11 @@ class Bags(NamedTuple):
         ids, offsets = parts.take(self.ids)
         return Bags(ids, offsets[self.offsets])
 
+    @property
+    def owners(self) -> np.ndarray:
+        """The text of each id."""
+        return np.arange(len(self.offsets) - 1).repeat(self.lengths)
+
     @classmethod
     def cut_from(cls, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Bags":
         offsets = running_total(ends - starts)
@@ -131,9 +136,8 @@ class Vocabulary:
         return np.array([self.rows.get(word, -1) for word in words], dtype=np.int32)
 
     def select(self, rows: np.ndarray) -> "Vocabulary":
-        return Vocabulary.of(
-            [self.words[row] for row in rows], self.counts[rows], self.senses, self.tokenizer
-        )
+        spelling = Bags(self.spelling, self.starts).take(rows).ids
+        return Vocabulary(spelling, self.counts[rows].astype(np.int64), self.senses, self.tokenizer)
 
     def joined(self, other: "Vocabulary") -> "Vocabulary":
         spelling, counts = (
@@ -159,5 +163,5 @@ def count_words(
     texts: Sequence[str], senses: bool = False, tokenizer: Tokenizer = NEWEST
 ) -> tuple[Vocabulary, Bags]:
     """The vocabulary of the texts, in order of first use, and the texts as its ids."""
-    ids, offsets, spelling = tokenizer.splitter(senses).number_words(texts)
+    ids, offsets, spelling, _ = tokenizer.splitter(senses).number_words(texts)
     return Vocabulary(spelling, np.bincount(ids), senses, tokenizer), Bags(ids, offsets)

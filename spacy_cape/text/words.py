@@ -7,6 +7,7 @@ word, and so is each Chinese character.
 Rule 2 adds emoji and the likes of `C++`, and folds more. The kernels apply both.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -19,6 +20,7 @@ from .folding import fold, fold_but_capitals, folded_alone
 from .senses import Sense
 
 MAX_SENSES = 10  # A sense is one digit.
+_SURELY_IN_A_WORD = re.compile("[0-9A-Za-zА-я一-龥]")
 _MOST_FOLDED_BYTES = 33  # from one character
 
 
@@ -74,8 +76,7 @@ def split_words(text: str, senses: bool = False) -> list[str]:
 
 
 def has_words(text: str) -> bool:
-    first = text[:1]  # It nearly always settles the matter.
-    return (first.isascii() and first.isalnum()) or bool(split_words(text))
+    return bool(_SURELY_IN_A_WORD.search(text) or split_words(text))
 
 
 def has_longer_word(text: str, most_bytes: int) -> bool:

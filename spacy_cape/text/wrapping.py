@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from math import inf
 
-from .sentence_ends import Conventions, ends_in_a_stop
+from .sentence_ends import SentenceRules, ends_in_a_stop
 from .sentences import WRAP_WIDTH
 
 _LINE = re.compile(r"[^\s>](?:[^\r\n\u2029]*\S)?")
@@ -26,7 +26,7 @@ class Break(Enum):
 
 
 def meant_breaks(
-    text: str, start: int, end: int, language: Conventions
+    text: str, start: int, end: int, language: SentenceRules
 ) -> Iterator[tuple[int, Break]]:
     """The first character of each line that starts afresh."""
     if not _BREAK.search(text, start, end):
@@ -48,7 +48,7 @@ def meant_breaks(
 class _Lines:
     """The lines that are not blank, without the space at their ends."""
 
-    def __init__(self, text: str, start: int, end: int, language: Conventions) -> None:
+    def __init__(self, text: str, start: int, end: int, language: SentenceRules) -> None:
         self.text, self.stop_words = text, language.stop_words
         self.starts, self.ends = array("q"), array("q")
         for match in _LINE.finditer(text, start, end):

@@ -1,17 +1,21 @@
 """Clustering vectors along their graph of nearest neighbours, and choosing how many clusters."""
 
+import warnings
 from math import isqrt
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
+from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
-from .._util.vectors import nearest, principal_axes, unit_rows
-from .kmeans import kmeans
+from .._util.vectors import principal_axes, unit_rows
+from ..corpus.neighbours import nearest
 from .tuning import TUNING, ThemeTuning
 
 _FEWEST_NEIGHBOURS = 3  # With fewer, most links are forced, and plain k-means does better.
 _STARTS, _TRIAL_STARTS = 8, 2  # of k-means: for the result, and for each number that is tried
+_TOLERANCE = 1e-3
 _NUMBERS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
 
 
@@ -35,8 +39,8 @@ def cluster(
     def best(count: int, starts: int) -> np.ndarray:
         """By k-means' own measure. Modularity would split a large cluster to even out the sizes."""
         if degree < _FEWEST_NEIGHBOURS:
-            return kmeans(points, count, _STARTS, seed)
-        return kmeans(smoothed, count, starts, seed)
+            return kmeans(points, count, n_init=_STARTS, random_state=seed).labels_
+        return kmeans(smoothed, count, n_init=starts, random_state=seed).labels_
 
     if count is None:
         scores = {number: modularity(graph, best(number, _TRIAL_STARTS)) for number in numbers}
@@ -44,6 +48,11 @@ def cluster(
         count = min(number for number, score in scores.items() if score >= enough)
     labels = best(count, _STARTS)
     return Clusters(labels, _walk(graph) @ np.eye(count)[labels])
+
+
+def kmeans(points: np.ndarray, count: int, **settings: Any) -> KMeans:
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal points
+        return KMeans(count, tol=_TOLERANCE, **settings).fit(points)
 
 
 def modularity(graph: scipy.sparse.csr_array, labels: np.ndarray) -> float:

@@ -6,9 +6,10 @@ from itertools import chain, count, zip_longest
 
 import numpy as np
 
+from ..corpus.analysed import Analysed
 from ..errors import CapeError
 from .model import NO_THEME, Division, Regrouping, ThemeFit, likeliest
-from .results import Theme, theme
+from .results import Theme
 from .tuning import TUNING
 
 
@@ -27,21 +28,20 @@ def named(fit: ThemeFit, names: Sequence[str]) -> ThemeFit:
 
 
 def _merged(name: str, parts: list[Theme]) -> Theme:
-    def in_turns(lists: list[tuple[str, ...]]) -> list[str]:
+    def in_turns(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
         every = dict.fromkeys(filter(None, chain(*zip_longest(*lists))))
-        return list(every)[: max(map(len, lists))]
+        return tuple(every)[: max(map(len, lists))]
 
-    keywords, examples = (
-        in_turns([p.keywords for p in parts]),
-        in_turns([p.examples for p in parts]),
-    )
-    return theme(name, keywords, sum(p.size for p in parts), examples, all(p.mixed for p in parts))
+    keywords = in_turns([part.keywords for part in parts])
+    examples = in_turns([part.examples for part in parts])
+    return Theme(name, keywords, sum(p.size for p in parts), examples, all(p.mixed for p in parts))
 
 
 def split(
     fit: ThemeFit,
     number: int,
     texts: Sequence[str],
+    corpus: Analysed,
     parts: int | None,
     stop_words: Collection[str],
 ) -> ThemeFit:
@@ -49,10 +49,8 @@ def split(
     from .describing import described
     from .fitting import fit_rule, sampled
 
-    fit = fit.remembering(texts)
-    inside = np.flatnonzero(likeliest(fit.probabilities(texts)) == number).tolist()
-    members = list(dict.fromkeys(fit.cleaner(texts[row] for row in inside)))
-    sample, size = sampled(fit.vectors, members, 0) if members else (np.zeros(0), 0)
+    inside = np.flatnonzero(likeliest(fit.probabilities(corpus)) == number)
+    sample, size = sampled(fit.vectors, corpus.take(inside).distinct()[0], 0)
     if len(sample) < (parts or 2):
         raise CapeError(
             f"The theme {fit.themes[number].name!r} cannot be split in {parts or 2}, since only "
@@ -63,15 +61,13 @@ def split(
     others = [own for n, own in enumerate(fit.themes) if n != number]
     every = (*others, *[fit.themes[number]] * len(rule.biases))
     fit = replace(fit, edits=(*fit.edits, Division(number, rule)), themes=every)
-    fit = replace(fit, assignments=likeliest(fit.probabilities(texts)))
+    fit = replace(fit, assignments=likeliest(fit.probabilities(corpus)))
     sizes = np.bincount(fit.assignments + 1, minlength=len(every) + 1)[1:].tolist()
-    kept = [
-        theme(o.name, o.keywords, n, o.examples, o.mixed)
-        for o, n in zip(others, sizes, strict=False)
-    ]
-    new = described(fit, texts, range(len(others), len(every)), stop_words, TUNING)
+    kept = [replace(own, size=size) for own, size in zip(others, sizes, strict=False)]
+    numbers = range(len(others), len(every))
+    new, private = described(fit, texts, corpus, numbers, stop_words, TUNING)
     names = [own.name for own in kept]
     for part in new:
         choices = chain([part.name], (f"{part.name} ({n})" for n in count(2)))
         names.append(next(name for name in choices if name not in names))
-    return named(replace(fit, themes=(*kept, *new)), names)
+    return named(replace(fit, themes=(*kept, *new), private=private), names)

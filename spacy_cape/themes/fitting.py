@@ -1,6 +1,5 @@
 """Finding themes: cluster a sample, learn a rule that places any text, and describe each theme."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -10,15 +9,16 @@ from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
 from .._util.vectors import unit_rows
+from ..corpus.analysed import Analysed
+from ..corpus.cleaning import Cleaner
+from ..corpus.sealing import digest
 from ..encoders.joined import Joined
 from ..errors import CapeError
-from ..text.cleaning import Cleaner
 from ..text.vectors import TextVectors
-from .clustering import Clusters, cluster
+from .clustering import Clusters, cluster, kmeans
 from .describing import described
-from .kmeans import converged
-from .model import NO_THEME, Discriminant, Likeness, ThemeFit, centred, likeliest, worded
-from .results import theme
+from .model import NO_THEME, Discriminant, Likeness, ThemeFit, centred, likeliest
+from .results import Theme
 from .tuning import TUNING, ThemeTuning
 
 _SAMPLE, _KEPT_POINTS = 10_000, 2000
@@ -28,46 +28,51 @@ _FEWEST_COPIES = 10
 def fit_themes(
     encoders: Sequence[TextVectors],
     texts: Sequence[str],
+    corpus: Analysed,
+    cleaner: Cleaner,
     count: int | None,
     stop_words: Collection[str],
     seed: int,
     tuning: ThemeTuning = TUNING,
-    cleaner: Cleaner | None = None,
 ) -> ThemeFit:
-    """Copies of a text count towards a theme's size and name, and do not move its bounds."""
-    cleaner = cleaner or Cleaner()
-    copies = Counter(cleaner(texts))
-    vectors = Joined.fit(encoders, list(copies), tuning.encoder_share)
-    sample, size = sampled(vectors, list(copies), seed)
+    """The `cleaner` made the corpus of the texts.
+
+    Copies of a text count towards a theme's size and name, and do not move its bounds.
+    """
+    distinct, copies = corpus.distinct()
+    vectors = Joined.fit(encoders, distinct, tuning.encoder_share)
+    sample, size = sampled(vectors, distinct, seed)
     if count and count > len(sample):
         raise CapeError(
             f"n_themes is {count}, and only {len(sample)} of the texts differ in their words. "
             "Ask for fewer themes, or leave the number out."
         )
-    repeated = [text for text, n in copies.items() if n >= _FEWEST_COPIES and text.strip()]
-    common = [text for text in repeated if copies[text] >= tuning.own_theme * len(texts)]
-    rule = fit_rule(sample, count, size, seed, tuning, vectors.encode([] if count else common))
-    unnamed = (theme("", (), 0, ()),) * len(rule.biases)
+    often = copies >= max(_FEWEST_COPIES, tuning.own_theme * len(corpus))
+    common = distinct.take(np.flatnonzero(often & distinct.has_words))
+    rule = fit_rule(sample, count, size, seed, tuning, vectors.of(common[:0] if count else common))
+    unnamed = (Theme(""),) * len(rule.biases)
     likeness = _likeness(unit_rows(sample), tuning.unlike)
-    fit = ThemeFit(cleaner, vectors, rule, (), unnamed, np.zeros(0), likeness, common)
-    found = likeliest(fit.probabilities(texts))
-    order = np.argsort(
-        -np.bincount(found[found != NO_THEME], minlength=len(unnamed)), kind="stable"
-    )
-    fit = replace(
-        fit, rule=rule._replace(weights=rule.weights[:, order], biases=rule.biases[order])
-    )
-    fit = replace(fit, assignments=likeliest(fit.probabilities(texts)))
-    return replace(fit, themes=described(fit, texts, range(len(order)), stop_words, tuning))
+    digests = [digest([text]) for text in common]
+    fit = ThemeFit(cleaner, vectors, rule, (), unnamed, np.zeros(0), likeness, digests)
+
+    found = likeliest(fit.probabilities(corpus))
+    sizes = np.bincount(found[found != NO_THEME], minlength=len(unnamed))
+    order = np.argsort(-sizes, kind="stable")
+    rule = rule._replace(weights=rule.weights[:, order], biases=rule.biases[order])
+    numbers = np.append(np.argsort(order), NO_THEME).astype(np.int32)
+    fit = replace(fit, rule=rule, assignments=numbers[found])
+    themes, private = described(fit, texts, corpus, range(len(order)), stop_words, tuning)
+    return replace(fit, themes=themes, private=private)
 
 
-def sampled(vectors: Joined, texts: Sequence[str], seed: int) -> tuple[np.ndarray, int]:
-    """The vectors of some of these distinct texts, and how many of them have words."""
-    shuffled = np.random.default_rng(seed).permutation(worded(texts, vectors.encode(texts)))
-    sample = vectors.encode([texts[row] for row in shuffled[:_SAMPLE]])
+def sampled(vectors: Joined, distinct: Analysed, seed: int) -> tuple[np.ndarray, int]:
+    """The vectors of some of the texts, and how many of them have words."""
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(distinct.has_words))
+    sample = vectors.of(distinct.take(shuffled[:_SAMPLE]))
     # Texts that differ only in case, punctuation or word order are one point.
-    first = np.unique(unit_rows(sample).round(3), axis=0, return_index=True)[1]
-    return sample[np.sort(first)], len(shuffled)
+    rounded = np.rint(1000 * unit_rows(sample)).astype(np.int16)
+    firsts = {point.tobytes(): row for row, point in reversed(list(enumerate(rounded)))}
+    return sample[sorted(firsts.values())], len(shuffled)
 
 
 def fit_rule(
@@ -119,7 +124,7 @@ def _discriminant(
     )
     biases = -np.einsum("td,dt->t", means, weights) / 2
     if len(np.unique((points @ weights + biases).argmax(axis=1))) < count:
-        means = converged(points, means)[0]
+        means = kmeans(points, count, init=means).cluster_centers_
         return means.T, -np.square(means).sum(axis=1) / 2
     return weights, biases
 

@@ -1,16 +1,17 @@
 """Fitted themes: a rule from a text's vector to its themes, and what they are called."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from .._util.vectors import unit_rows
+from ..corpus.analysed import Analysed
+from ..corpus.cleaning import Cleaner
+from ..corpus.sealing import digest
 from ..encoders.joined import Joined
 from ..errors import CapeError
-from ..text.cleaning import Cleaner
-from ..text.words import split_words
 from .results import Theme
 
 NO_THEME, STRAY = -1, -2
@@ -77,12 +78,6 @@ def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     return unit_rows(unit_rows(vectors) - centre)
 
 
-def worded(texts: Sequence[str], vectors: np.ndarray) -> np.ndarray:
-    """The rows of the texts with words. Some models give zeros for words that they do not know."""
-    found = zip(texts, np.count_nonzero(vectors, axis=1), strict=True)
-    return np.flatnonzero([bool(nonzero or split_words(text)) for text, nonzero in found])
-
-
 def likeliest(probabilities: np.ndarray) -> np.ndarray:
     themes = probabilities.argmax(axis=1)
     return np.where(probabilities.any(axis=1), themes, NO_THEME).astype(np.int32)
@@ -96,24 +91,21 @@ class ThemeFit:
     edits: tuple[Regrouping | Division, ...]
     themes: tuple[Theme, ...]
     assignments: np.ndarray
-    likeness: Likeness | None = None  # A file of format 2 has none.
-    repeated: Sequence[str] = ()  # Texts so common that none is a stray, however unlike the rest.
+    likeness: Likeness | None = None
+    repeated: Sequence[str] = ()  # Digests of texts so common that none is a stray.
+    private: frozenset[str] = frozenset()  # keywords that are saved only with the texts
 
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
-        return self.vectors.encode(self.cleaner(texts))
+    def read(self, texts: Sequence[str]) -> Analysed:
+        return Analysed.of(texts, self.cleaner)
 
-    def remembering(self, texts: Sequence[str]) -> "ThemeFit":
-        cleaner = self.cleaner.remembering(texts)
-        return replace(self, cleaner=cleaner, vectors=self.vectors.remembering(cleaner(texts)))
-
-    def probabilities(self, texts: Sequence[str]) -> np.ndarray:
+    def probabilities(self, corpus: Analysed) -> np.ndarray:
         """Each text's probability of each theme, or zeros if it has no words."""
         from scipy.special import softmax
 
-        out = np.zeros((len(texts), len(self.themes)), dtype=np.float32)
-        for rows, vectors in self._batches(self.cleaner(texts)):
-            out[rows] = softmax(self.scores(vectors), axis=1)
-        return out
+        out = np.zeros((len(corpus), len(self.themes)), dtype=np.float32)
+        for rows, batch in corpus.batches(_BATCH):
+            out[rows] = softmax(self.scores(self.vectors.of(batch)), axis=1)
+        return out * corpus.has_words[:, None]
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         scores = self.rule.scores(vectors)
@@ -121,31 +113,23 @@ class ThemeFit:
             scores = edit.applied(scores, vectors)
         return scores
 
-    def strays(self, texts: Sequence[str]) -> np.ndarray:
+    def strays(self, corpus: Analysed) -> np.ndarray:
         """Whether each text has words, and is like no theme."""
         if self.likeness is None:
             raise CapeError(
-                "These themes were saved by release 0.2, which kept nothing to tell strays by. "
-                "Fit them again to use other."
+                "These themes have nothing to tell strays by. Fit them again to use other."
             )
-        found, cleaned = np.zeros(len(texts), dtype=bool), self.cleaner(texts)
-        for rows, vectors in self._batches(cleaned):
-            found[rows] = self.likeness.of(unit_rows(vectors)) < self.likeness.least
-        common = set(self.repeated)
-        return found & np.array([text not in common for text in cleaned], dtype=bool)
+        found, common = np.zeros(len(corpus), dtype=bool), set(self.repeated)
+        for rows, batch in corpus.batches(_BATCH):
+            found[rows] = self.likeness.of(unit_rows(self.vectors.of(batch))) < self.likeness.least
+        for row in np.flatnonzero(found).tolist():
+            found[row] = digest([corpus[row]]) not in common
+        return found & corpus.has_words
 
-    def placed(self, texts: Sequence[str], apart: bool = False) -> list[Placed]:
+    def placed(self, corpus: Analysed, apart: bool = False) -> list[Placed]:
         """With `apart`, a text that is like no theme gets STRAY."""
-        fit = self.remembering(texts) if apart else self
-        probabilities = fit.probabilities(texts)
+        probabilities = self.probabilities(corpus)
         themes = likeliest(probabilities)
         if apart:
-            themes[fit.strays(texts)] = STRAY
+            themes[self.strays(corpus)] = STRAY
         return list(map(Placed, themes.tolist(), probabilities.max(axis=1).tolist()))
-
-    def _batches(self, cleaned: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The rows and the vectors of the texts with words."""
-        for start in range(0, len(cleaned), _BATCH):
-            vectors = self.vectors.encode(batch := cleaned[start : start + _BATCH])
-            rows = worded(batch, vectors)
-            yield start + rows, vectors[rows]

@@ -44,7 +44,7 @@ function addEntry(subject, list) {
 }
 
 function about(dot) {
-  const parts = [`Text ${data.row[dot].toLocaleString("en")}`, data.groups?.[data.group[dot]],
+  const parts = [`Text ${data.row[dot].toLocaleString("en")}`, ...data.groupings.map(own => own.names[own.of[dot]]),
     data.periods?.[data.period[dot]], `confidence ${data.percent[dot]}%`];
   return parts.filter(Boolean).join(" · ");
 }
@@ -88,13 +88,14 @@ function drawLine(subject, within, totals) {
 let lowered;
 function filter() {
   const words = find("#words").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const [group, from, to] = ["#group", "#from", "#to"].map(id => find(id).selectedIndex - 1);
+  const [from, to] = ["#from", "#to"].map(id => find(id).selectedIndex - 1);
+  const groups = data.groupings.map(own => [own.of, own.menu.selectedIndex - 1]).filter(([, chosen]) => chosen >= 0);
   if (words.length) lowered ??= data.text.map(text => text.toLowerCase());
   // A line runs over all periods, as a share of the whole group, whatever else is chosen.
   const within = new Uint8Array(total), totals = (data.periods ?? []).map(() => 0);
   let passed = 0;
   for (let dot = 0; dot < total; dot++) {
-    const period = data.period?.[dot], inGroup = group < 0 || data.group[dot] === group;
+    const period = data.period?.[dot], inGroup = groups.every(([of, chosen]) => of[dot] === chosen);
     if (inGroup && period >= 0) totals[period]++;
     within[dot] = inGroup && words.every(word => lowered[dot].includes(word));
     passes[dot] = within[dot] && (from < 0 || period >= from) && (to < 0 || (period >= 0 && period <= to));
@@ -122,7 +123,11 @@ function offer(id, any, names) {
 }
 
 find("h1").textContent = `${counted(themes.length, "theme")} in ${counted(total, "text")}`;
-offer("#group", "All groups", data.groups);
+data.groupings.forEach((own, number) => {
+  own.menu = Object.assign(document.createElement("select"), {id: `group${number || ""}`, ariaLabel: own.title});
+  find("#from").before(own.menu);
+  offer(`#${own.menu.id}`, `Any ${own.title}`, own.names);
+});
 offer("#from", "From the start", data.periods);
 offer("#to", "To the end", data.periods);
 find("search").oninput = filter;

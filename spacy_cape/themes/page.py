@@ -1,16 +1,18 @@
 """Themes as one web page that needs nothing else: their texts, a map, and how they change."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._util.periods import Periods
-from .layout import layout
+from ..corpus.analysed import Analysed
+from ..text.privacy import masked
+from .map import map_places
 from .model import NO_THEME, STRAY, ThemeFit, centred
-from .results import theme
+from .results import Theme
 
 if TYPE_CHECKING:
     from ..trends.results import Trend
@@ -22,20 +24,21 @@ _GRID = 10_000  # Places are whole numbers, which are shorter to write.
 def page(
     fit: ThemeFit,
     texts: Sequence[str],
-    groups: Sequence[str] | None,
+    corpus: Analysed,
+    groups: Mapping[str, Sequence[str]],
     periods: Periods | None,
     trends: Sequence["Trend"] | None,
     other: str | None,
 ) -> str:
-    themes, confidences = np.array(fit.placed(texts, other is not None)).reshape(-1, 2).T
+    themes, confidences = np.array(fit.placed(corpus, other is not None)).reshape(-1, 2).T
     rows = np.flatnonzero(themes != NO_THEME)
     own = np.where(themes == STRAY, len(fit.themes), themes)[rows].astype(int)
-    listed = [*fit.themes, *([theme(other, (), 0, ())] if other else [])]
+    listed = [*fit.themes, *([Theme(other)] if other else [])]
     shown = [texts[row] for row in rows.tolist()]
-    places = layout(centred(fit.encode(shown), fit.rule.centre), own)
+    places = map_places(centred(fit.vectors.of(corpus.take(rows)), fit.rule.centre), own)
     x, y = np.rint(places * _GRID).astype(int).T.tolist()
     data: dict[str, Any] = {
-        "themes": [{"name": t.name, "keywords": t.keywords, "mixed": t.mixed} for t in listed],
+        "themes": [{**_named(t), "mixed": t.mixed} for t in listed],
         "wordless": len(texts) - len(rows),
         "grid": _GRID,
         "x": x,
@@ -45,9 +48,7 @@ def page(
         "percent": np.rint(100 * confidences[rows]).astype(int).tolist(),
         "text": list(map(excerpt, shown)),
     }
-    if groups is not None:
-        numbers = {name: number for number, name in enumerate(sorted(set(groups)))}
-        data |= {"groups": list(numbers), "group": [numbers[groups[row]] for row in rows.tolist()]}
+    data["groupings"] = [_grouping(title, own, rows) for title, own in groups.items()]
     if periods and len(periods.starts):
         data |= {"periods": periods.labels, "period": periods.of_dates[rows].tolist()}
         data |= {"starts": periods.starts.astype(str).tolist(), "unit": periods.name}
@@ -61,10 +62,22 @@ def page(
     return frame.replace("{{script}}", script).replace("{{data}}", safe)
 
 
+def _grouping(title: str, groups: Sequence[str], rows: np.ndarray) -> dict[str, Any]:
+    names, numbers = np.unique(np.array(groups, dtype=object), return_inverse=True)
+    # Groups that are masked alike, such as customers' addresses, are told apart by a number.
+    shown = [
+        name if masked(name) == name else f"{masked(name)} {n}" for n, name in enumerate(names, 1)
+    ]
+    return {"title": title, "names": shown, "of": numbers[rows].tolist()}
+
+
+def _named(subject: "Theme | Trend") -> dict[str, Any]:
+    return {"name": masked(subject.name), "keywords": list(map(masked, subject.keywords))}
+
+
 def _trend(trend: "Trend", rows: np.ndarray) -> dict[str, Any]:
     return {
-        "name": trend.name,
-        "keywords": trend.keywords,
+        **_named(trend),
         "story": trend.story,
         "dates": [str(step.date) for step in trend.changes],
         "dots": np.flatnonzero(np.isin(rows, trend.records)).tolist(),
@@ -72,5 +85,5 @@ def _trend(trend: "Trend", rows: np.ndarray) -> dict[str, Any]:
 
 
 def excerpt(text: str) -> str:
-    line = " ".join(text.split(maxsplit=_SHOWN_CHARS))
+    line = masked(" ".join(text.split(maxsplit=_SHOWN_CHARS)[:_SHOWN_CHARS]))
     return line if len(line) <= _SHOWN_CHARS else f"{line[:_SHOWN_CHARS]}…"

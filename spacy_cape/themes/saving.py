@@ -1,22 +1,24 @@
 """Fitted themes as arrays and JSON."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from .._util import archive
 from .._util.arrays import check_below, check_numbers
+from ..corpus.cleaning import Cleaner
 from ..encoders.joined import Joined
-from ..text.cleaning import Cleaner, wording
 from ..text.vectors import TextVectors, fingerprint_of_all
 from .model import NO_THEME, Discriminant, Division, Likeness, Regrouping, ThemeFit
-from .results import theme
+from .results import Theme
 
 KIND = "set of themes"
 
 
-def to_archive(fit: ThemeFit) -> archive.Archive:
+def to_archive(fit: ThemeFit, keep_texts: bool) -> archive.Archive:
     arrays = {**fit.rule._asdict(), "assignments": fit.assignments}
     edits: list[dict[str, Any]] = []
     for number, edit in enumerate(fit.edits):
@@ -25,13 +27,15 @@ def to_archive(fit: ThemeFit) -> archive.Archive:
             arrays |= {f"{number}.{name}": array for name, array in edit.rule._asdict().items()}
         else:
             edits.append({"numbers": edit.numbers.tolist()})
+    themes = fit.themes if keep_texts else _without_texts(fit)
     meta: dict[str, Any] = {
         "vectors": fingerprint_of_all(fit.vectors.encoders),
         "scales": list(fit.vectors.scales),
-        "themes": [{**theme._asdict(), "mixed": theme.mixed} for theme in fit.themes],
-        "cleaner": fit.cleaner.to_json(),
+        "themes": list(map(asdict, themes)),
+        "private": sorted(fit.private) if keep_texts else [],
+        "cleaner": fit.cleaner.to_json(keep_texts),
         "edits": edits,
-        "repeated": list(fit.repeated),
+        "repeated_digests": list(fit.repeated),
     }
     if fit.likeness:
         arrays["points"] = fit.likeness.points
@@ -39,16 +43,20 @@ def to_archive(fit: ThemeFit) -> archive.Archive:
     return archive.Archive(KIND, meta, arrays)
 
 
-def load(source: archive.Source, encoders: Sequence[TextVectors]) -> ThemeFit:
-    return archive.load(source, KIND, lambda saved: _built(saved.meta, saved.arrays, encoders))
+def _without_texts(fit: ThemeFit) -> Iterator[Theme]:
+    for number, own in enumerate(fit.themes, 1):
+        words = tuple(word for word in own.keywords if word not in fit.private)
+        gives_away = not fit.private.isdisjoint(re.split(r", | \(", own.name))
+        yield replace(
+            own, name=f"theme {number}" if gives_away else own.name, keywords=words, examples=()
+        )
 
 
-def _built(
-    meta: dict[str, Any], arrays: dict[str, np.ndarray], encoders: Sequence[TextVectors]
-) -> ThemeFit:
+def from_archive(saved: archive.Archive, encoders: Sequence[TextVectors]) -> ThemeFit:
+    meta, arrays = saved.meta, saved.arrays
     if meta["vectors"] != fingerprint_of_all(encoders):
         raise ValueError("it was fitted over other vectors than those beside it")
-    vectors = Joined(encoders, meta.get("scales", [1.0]))
+    vectors = Joined(encoders, meta["scales"])
     check_numbers("scales", np.array(vectors.scales), len(encoders))
 
     def rule(prefix: str) -> Discriminant:
@@ -62,18 +70,24 @@ def _built(
         Division(edit["divided"], rule(f"{number}."))
         if "divided" in edit
         else Regrouping(np.array(edit["numbers"]))
-        for number, edit in enumerate(meta.get("edits", ()))
+        for number, edit in enumerate(meta["edits"])
     )
     likeness = None
     if "points" in meta:
         check_numbers("points", arrays["points"], meta["points"], vectors.dim)
         likeness = Likeness(arrays["points"], float(meta["least_likeness"]))
-    cleaner = Cleaner(**meta.get("cleaner", {}))
-    if not all(map(wording, cleaner.templates)):
-        raise ValueError("it has a template without words")
-    themes = tuple(theme(**fields) for fields in meta["themes"])
-    assignments, repeated = arrays["assignments"], meta.get("repeated", ())
-    fit = ThemeFit(cleaner, vectors, rule(""), edits, themes, assignments, likeness, repeated)
+    cleaner = Cleaner.of(**meta["cleaner"])
+    themes = tuple(map(_theme, meta["themes"]))
+    repeated = meta["repeated_digests"]
+    assignments, private = arrays["assignments"], frozenset(meta["private"])
+    fit = ThemeFit(
+        cleaner, vectors, rule(""), edits, themes, assignments, likeness, repeated, private
+    )
     check_numbers("themes", fit.scores(np.ones((1, vectors.dim))), 1, len(themes))
     check_below("assignments", assignments - NO_THEME, len(themes) + 1)
     return fit
+
+
+def _theme(fields: dict[str, Any]) -> Theme:
+    lists: dict[str, Any] = {name: tuple(fields[name]) for name in ("keywords", "examples")}
+    return Theme(**fields | lists)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class ThemeTuning(NamedTuple):
-    """docs/themes.md explains the method. `tune themes` searches on from these values."""
+    """docs/methods.md explains them. `scripts/tune.py themes` searches on from them."""
 
     neighbours: int = 15
     steps: int = 4  # of smoothing over the neighbours

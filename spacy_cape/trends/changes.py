@@ -2,6 +2,9 @@
 
 Within a run the share is constant, and drawn from a beta prior. This is the recursion of Adams and
 MacKay (2007) over where the current run began, with a hazard of one change in the whole series.
+
+Counts have a row for each stratum, such as each day of the week, and a column for each period. The
+strata have shares of their own, and change together.
 """
 
 import numpy as np
@@ -12,8 +15,14 @@ _BATCH = 256
 
 
 def log_bayes_factors(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """For each row of counts: one change or more, against none."""
-    periods, found = counts.shape[1], [np.zeros(0)]
+    """For each of some subjects' counts: one change or more, against none."""
+    steady, changed = log_evidence(counts, totals)
+    return changed - steady
+
+
+def log_evidence(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """Of no change, and in a second row of some, for each of some subjects' counts."""
+    periods, found = counts.shape[-1], [np.zeros((2, 0))]
     hazard = _log_odds_of_change(periods)
     for start in range(0, len(counts), _BATCH):
         runs = _Runs(counts[start : start + _BATCH], totals)
@@ -25,17 +34,18 @@ def log_bayes_factors(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
             steady[:, end] = last[:, 0]
             changed[:, end] = np.logaddexp.reduce(before + last[:, 1:], axis=1, initial=-np.inf)
         some = np.log(np.expm1((periods - 1) * np.log1p(np.exp(hazard))))  # their prior weight
-        found.append(changed[:, -1] - some - steady[:, -1])
-    return np.concatenate(found)
+        found.append(np.array([steady[:, -1], changed[:, -1] - some]))
+    return np.hstack(found)
 
 
 def likeliest_changes(counts: np.ndarray, totals: np.ndarray) -> list[int]:
     """The periods that begin a new run, of which there is at least one."""
-    runs, hazard = _Runs(counts[None], totals), _log_odds_of_change(len(counts))
-    best, began = np.zeros(len(counts) + 1), []
-    for end in range(len(counts)):
+    periods = counts.shape[-1]
+    runs, hazard = _Runs(counts[None], totals), _log_odds_of_change(periods)
+    best, began = np.zeros(periods + 1), []
+    for end in range(periods):
         scores = best[: end + 1] + runs.ending_at(end)[0] + hazard
-        if end == len(counts) - 1:
+        if end == periods - 1:
             scores[0] = -np.inf
         began.append(int(scores.argmax()))
         best[end + 1] = scores.max()
@@ -47,8 +57,8 @@ def likeliest_changes(counts: np.ndarray, totals: np.ndarray) -> list[int]:
 
 def busiest_spell(counts: np.ndarray, totals: np.ndarray) -> range:
     """The periods of the stretch of busy runs that stands out most from all the others."""
-    edges = np.array([0, *likeliest_changes(counts, totals), len(counts)])
-    inside, every = (np.append(0, part.cumsum())[edges] for part in (counts, totals))
+    edges = np.array([0, *likeliest_changes(counts, totals), counts.shape[-1]])
+    inside, every = (np.append(0, part.sum(axis=0).cumsum())[edges] for part in (counts, totals))
     quiet = np.append(0, np.cumsum(np.diff(inside) * every[-1] < np.diff(every) * inside[-1]))
     first, last = np.triu_indices(len(edges), 1)
     gains = contrast(
@@ -74,12 +84,16 @@ def _log_odds_of_change(periods: int) -> float:
 class _Runs:
     def __init__(self, counts: np.ndarray, totals: np.ndarray) -> None:
         self.inside, self.outside = (
-            np.pad(part, ((0, 0), (1, 0))).cumsum(axis=1) for part in (counts, totals - counts)
+            np.pad(part, ((0, 0), (0, 0), (1, 0))).cumsum(axis=2)
+            for part in (counts, totals - counts)
         )
-        odds = (self.outside[:, -1:] + 1) / (self.inside[:, -1:] + 1)
+        odds = (self.outside[..., -1:] + 1) / (self.inside[..., -1:] + 1)
         self._prior = _PRIOR_TEXTS * np.maximum(1 / odds, 1), _PRIOR_TEXTS * np.maximum(odds, 1)
 
     def ending_at(self, end: int) -> np.ndarray:
         """The log evidence of a run from each period up to this one."""
-        inside, outside = (s[:, [end + 1]] - s[:, : end + 1] for s in (self.inside, self.outside))
-        return betaln(self._prior[0] + inside, self._prior[1] + outside) - betaln(*self._prior)
+        inside, outside = (
+            s[..., [end + 1]] - s[..., : end + 1] for s in (self.inside, self.outside)
+        )
+        each = betaln(self._prior[0] + inside, self._prior[1] + outside) - betaln(*self._prior)
+        return each.sum(axis=1)

@@ -9,12 +9,12 @@ from scipy.special import expit
 
 from .._util.periods import Periods
 from .._util.vectors import unit_rows
+from ..corpus.analysed import Analysed
+from ..corpus.keywords import distinct_names, keywords
 from ..encoders.joined import Joined
-from ..text.cleaning import wording
-from ..text.keywords import distinct_names, keywords
-from .changes import likeliest_changes
+from .calendar import Calendar
 from .results import Step, Trend
-from .subjects import Calendar, changing_subjects
+from .subjects import changing_subjects
 
 _KEYWORDS, _EXAMPLES, _BACKGROUND = 10, 3, 2000
 _ABSENT = 0.1  # A share that is so small a part of the next is as good as none.
@@ -23,7 +23,7 @@ _MOST_DAYS = 1500  # With more, changes are dated by the week or longer.
 
 def trends_in(
     texts: Sequence[str],
-    cleaned: Sequence[str],
+    corpus: Analysed,
     days: np.ndarray,
     periods: Periods,
     vectors: Joined,
@@ -31,59 +31,63 @@ def trends_in(
     seed: int,
 ) -> list[Trend]:
     random = np.random.default_rng(seed)
-    originals, rows = _originals(cleaned, periods.of_dates >= 0, random)
-    if len((calendar := Calendar.of(periods.of_dates[rows])).totals) < 2:
+    originals, rows = _originals(corpus, dated := periods.of_dates >= 0, random)
+    if len((calendar := Calendar.of(periods.of_dates[rows], days[rows])).totals) < 2:
         return []
     finest = Periods.of(days[rows], "auto", _MOST_DAYS, fewest_texts=0)
-    daily = Calendar.of(finest.of_dates) if len(finest.starts) >= len(calendar.totals) else calendar
+    is_finer = len(finest.starts) >= len(calendar.totals)
+    daily = Calendar.of(finest.of_dates, days[rows]) if is_finer else calendar
     firsts = np.sort(days[rows])[daily.totals.cumsum() - daily.totals]
-    points = unit_rows(vectors.encode([cleaned[row] for row in rows.tolist()]))
+    points = unit_rows(vectors.of(corpus.take(rows)))
     points -= points.mean(axis=0)
     points = unit_rows(points)
     subjects = changing_subjects(points, calendar, daily, random)
     groups = [rows[random.permutation(subject.core)] for subject in subjects]
-    background = [cleaned[row] for row in random.permutation(rows)[:_BACKGROUND]]
-    words = [
-        keywords([[cleaned[r] for r in g], background], stop_words, _KEYWORDS)[0] for g in groups
-    ]
+    background = random.permutation(rows)[:_BACKGROUND]
+    words = [keywords(corpus, [group, background], stop_words, _KEYWORDS)[0] for group in groups]
     trends = []
     for subject, name, keys in zip(subjects, distinct_names(words, "trend"), words, strict=True):
-        records, counts = np.isin(originals, subject.members), daily.counts(subject.members)
-        steps = partial(
-            _steps, inside=records[periods.of_dates >= 0], days=days[periods.of_dates >= 0]
+        inside = np.isin(originals, subject.members)
+        steps = partial(_steps, inside=inside[dated], days=days[dated])
+        changes = daily.changes(subject.members)
+        edges, main = _spell_edges(changes, daily.spell(subject.members))
+        around = steps(firsts[edges])[main:]
+        core = points[subject.core]
+        typical = subject.core[np.argsort(-core @ core.sum(axis=0))[:_EXAMPLES]]
+        trend = Trend(
+            name,
+            tuple(keys),
+            *around[0],
+            probability=float(expit(subject.log_odds)),
+            records=tuple(np.flatnonzero(inside).tolist()),
+            kind=_kind(around),
+            changes=tuple(steps(firsts[changes])),
+            examples=tuple(texts[row] for row in rows[typical].tolist()),
         )
-        spell, changes = daily.spell(subject.members), likeliest_changes(counts, daily.totals)
-        # The spell, between the runs on either side of it.
-        edges = [n for n in changes if n <= spell.start][-2:] + [
-            n for n in changes if n >= spell.stop
-        ][:1]
-        around = steps(firsts[edges or changes])[edges.index(spell.start) if spell.start else 0 :]
-        probability, places = float(expit(subject.log_odds)), np.flatnonzero(records).tolist()
-        trend = Trend(name, tuple(keys), *around[0], probability, tuple(places))
-        own = points[subject.core]
-        typical = rows[subject.core[np.argsort(-own @ own.sum(axis=0))[:_EXAMPLES]]]
-        trend.kind, trend.changes = _kind(around), tuple(steps(firsts[changes]))
-        trend.examples = tuple(texts[row] for row in typical.tolist())
         trends.append(trend)
     return trends
 
 
+def _spell_edges(changes: list[int], spell: range) -> tuple[list[int], int]:
+    """The changes around a spell and the run before it, and which of them is the main one."""
+    before = [change for change in changes if change <= spell.start][-2:]
+    after = [change for change in changes if change >= spell.stop][:1]
+    return before + after or changes, max(len(before) - 1, 0)
+
+
 def _originals(
-    cleaned: Sequence[str], dated: np.ndarray, random: np.random.Generator
+    corpus: Analysed, dated: np.ndarray, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each text's number among those that differ, or -1; and a row for each of those.
 
     The row is a random copy's. With the first, all that is often said would seem to fade.
     """
-    numbers: dict[int, int] = {}
-    rows: list[int] = []
-    originals = np.full(len(cleaned), -1)
-    for row in random.permutation(np.flatnonzero(dated)).tolist():
-        if words := wording(cleaned[row]):
-            originals[row] = numbers.setdefault(hash(words), len(numbers))
-            if originals[row] == len(rows):
-                rows.append(row)
-    return originals, np.array(rows, dtype=np.intp)
+    shuffled = random.permutation(np.flatnonzero(dated & (corpus.wordings > 0)))
+    wordings = corpus.wordings[shuffled]
+    _, firsts, numbers = np.unique(wordings, return_index=True, return_inverse=True)
+    originals = np.full(len(corpus), -1)
+    originals[shuffled] = numbers
+    return originals, shuffled[firsts]
 
 
 def _steps(dates: np.ndarray, inside: np.ndarray, days: np.ndarray) -> list[Step]:

@@ -1,6 +1,7 @@
 """What a caller is told about a trend."""
 
 import datetime
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -12,23 +13,11 @@ class Step(NamedTuple):
     after: float
 
 
-class _Trend(NamedTuple):
-    name: str
-    keywords: tuple[str, ...]
-    date: datetime.date
-    before: float
-    after: float
-    probability: float
-    records: tuple[int, ...]
-
-
-class Trend(_Trend):
+@dataclass(frozen=True)
+class Trend:
     """A subject whose share of the texts changed.
 
-    Its attribute `kind` is appears, rises, falls or spikes. `changes` has every change of its
-    share, each with a `date`, `before` and `after`, and `examples` has its most typical texts.
-
-    Args:
+    Attributes:
         name: Its first keywords. No other trend has the same name.
         keywords: The words and phrases that set it apart, the most telling first.
         date: The first day of the new level.
@@ -36,6 +25,9 @@ class Trend(_Trend):
         after: Its share from then on, until it changes again.
         probability: That its share did change.
         records: The places of its texts in the input.
+        kind: appears, rises, falls or spikes.
+        changes: Every change of its share, each with a `date`, `before` and `after`.
+        examples: Its most typical texts.
 
     Example:
         >>> (trend,) = find_trends(Path("assets/sample/inbox.csv"), "date")
@@ -43,9 +35,16 @@ class Trend(_Trend):
         ('appears', True)
     """
 
-    kind = "rises"
-    changes: tuple[Step, ...] = ()
-    examples: tuple[str, ...] = ()
+    name: str
+    keywords: tuple[str, ...]
+    date: datetime.date
+    before: float
+    after: float
+    probability: float
+    records: tuple[int, ...]
+    kind: str
+    changes: tuple[Step, ...]
+    examples: tuple[str, ...]
 
     @property
     def story(self) -> str:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.vectors import unit_rows
-from .changes import busiest_spell, contrast, log_bayes_factors
+from .calendar import Calendar
+from .changes import contrast, log_bayes_factors
 from .neighbourhoods import neighbourhoods
 
 _SMALL, _FEWEST, _ROUNDS = 80, 5, 2
 _SAME, _SAME_AT_ONCE = 0.85, 0.4  # cosines of two centres; the second if they come at once
-_SAME_TIME, _MARGIN = 0.7, 2  # of one's texts lie within so many days of the other's
+_SAME_TIME = 0.7  # of one's texts lie around the time of the other's
 _AS_GOOD = 2.0  # in log likelihood. Of sizes that do about as well, the smallest is the purest.
 _REACH = 0.4  # the least cosine with a subject's centre, as a part of its first members' mean
 
@@ -19,41 +20,6 @@ class Subject(NamedTuple):
     members: np.ndarray
     log_odds: float  # that its share changed
     core: np.ndarray  # the members of its busiest spell
-
-
-class Calendar(NamedTuple):
-    periods: np.ndarray  # of each text
-    totals: np.ndarray  # of each period
-
-    @classmethod
-    def of(cls, periods: np.ndarray) -> "Calendar":
-        """Of the periods that have texts."""
-        return cls(*np.unique(periods, return_inverse=True, return_counts=True)[1:])
-
-    def counts(self, members: np.ndarray) -> np.ndarray:
-        return np.bincount(self.periods[members], minlength=len(self.totals))
-
-    def evidence(self, members: np.ndarray) -> float:
-        return float(log_bayes_factors(self.counts(members)[None], self.totals)[0])
-
-    def spell(self, members: np.ndarray) -> range:
-        return busiest_spell(self.counts(members), self.totals)
-
-    def during(self, members: np.ndarray) -> np.ndarray:
-        """For every text, whether it is of the busiest spell of these."""
-        spell = self.spell(members)
-        return (spell.start <= self.periods) & (self.periods < spell.stop)
-
-    def is_around(self, members: np.ndarray) -> np.ndarray:
-        """For every text, whether it is from the time of these, or just before or after."""
-        own = self.periods[members]
-        return (own.min() - _MARGIN <= self.periods) & (self.periods <= own.max() + _MARGIN)
-
-    def is_busy(self, members: np.ndarray) -> np.ndarray:
-        """For every text, whether it is of a period in which these are commoner than usual."""
-        return (self.counts(members) * self.totals.sum() >= len(members) * self.totals)[
-            self.periods
-        ]
 
 
 def needed_evidence(candidates: int) -> float:
@@ -70,7 +36,7 @@ def changing_subjects(
     counts = np.array(list(map(calendar.counts, every))).reshape(-1, len(calendar.totals))
     uneven = np.flatnonzero(_are_uneven(counts, calendar.totals))
     needed = needed_evidence(len(every))
-    odds = (log_bayes_factors(counts[uneven], calendar.totals) - needed).tolist()
+    odds = (log_bayes_factors(counts[uneven, None], calendar.totals[None]) - needed).tolist()
     candidates = [
         Subject(every[n], own, every[n]) for n, own in zip(uneven, odds, strict=True) if own > 0
     ]
@@ -106,7 +72,7 @@ def _distinct(
         # Without the other subjects' texts, so that their rise is neither its rise nor its fall.
         members = members[points[members] @ _centre(points, members) > claims[members]]
         others = np.setdiff1d(np.flatnonzero(owners >= 0), members, assume_unique=True)
-        if whole._replace(totals=whole.totals - whole.counts(others)).evidence(members) <= needed:
+        if whole.without(others).evidence(members) <= needed:
             continue
         members, busy, cosines = _grown(members, points, claims, days)
         centre, number = _centre(points, busy), len(found)
@@ -150,7 +116,8 @@ def _grown(
     spell; and its cosines with its centre, which outdo other subjects' `claims`."""
     during = calendar.during(members)
     centre, core = np.zeros(points.shape[1], np.float32), members[during[members]]
-    for _ in range(_ROUNDS):  # The first centre keeps its say, lest the subject drift to another.
+    for _ in range(_ROUNDS):
+        # The centres are summed, so that the subject cannot drift far from where it began.
         centre += _centre(points, members[during[members]])
         cosines = points @ unit_rows(centre)
         near = np.flatnonzero(cosines >= np.maximum(claims, _REACH * cosines[core].mean()))

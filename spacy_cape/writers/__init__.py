@@ -3,10 +3,11 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from typing import IO, Annotated, Any, TypedDict
 
-from .._util.files import atomic_file
+from .._util.outputs import output_file
 from .._util.progress import log
 from .._util.settings import Setting
 from .._util.workers import shards
@@ -14,7 +15,8 @@ from ..errors import CapeError, require, warn_ignored
 from ..readers.fields import Column
 from ..readers.records import Record
 from . import parquet, text, xlsx
-from .table import OutputTable
+from .naming import names_for
+from .table import OutputTable, Row
 
 _WRITERS = {
     ".csv": text.write_csv,
@@ -63,19 +65,30 @@ def write_rows(
     check_writable(path, {})
     columns: dict[str, Column] = {}
     count = 0
-    with atomic_file(path) as file, tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
+    with output_file(path) as file, tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
         for batch in shards(rows, lambda row: row[0].size + 200, _BATCH_CHARS):
             for record, _ in batch:
                 _note_columns(record, columns)
             pickle.dump([(r.place, _cells(r), tuple(values)) for r, values in batch], spool)
             count += len(batch)
-        names = list(added) if writing.get("replace") else [_unused(n, columns) for n in added]
 
-        def batches() -> Iterator[list[tuple[str, dict[str, Any]]]]:
-            for batch in _spooled(spool):
-                yield [(at, cells | dict(zip(names, new, strict=True))) for at, cells, new in batch]
+        def cells_of(column: str) -> Iterator[Any]:
+            return (cells.get(column) for batch in _spooled(spool) for _, cells, _ in batch)
 
+        names = names_for(added, list(columns), cells_of, writing.get("replace", False))
         every = columns | {name: Column(name) for name in names}
+        left_out = [] if path.suffix.lower() == ".xlsx" else _hidden(every)
+        every = {name: column for name, column in every.items() if name not in left_out}
+
+        def batches() -> Iterator[list[Row]]:
+            for batch in _spooled(spool):
+                rows = [
+                    (at, cells | dict(zip(names, new, strict=True))) for at, cells, new in batch
+                ]
+                for (_, cells), name in product(rows, left_out):
+                    cells.pop(name, None)
+                yield rows
+
         _WRITERS[path.suffix.lower()](
             file, OutputTable(every, batches, writing.get("escape", True))
         )
@@ -90,31 +103,26 @@ def write_dicts(path: Path, rows: Iterable[dict[str, Any]]) -> None:
 def _cells(record: Record) -> dict[str, Any]:
     """Text that came from no table gets its place, by which to find it again."""
     if record.fields is None:
-        return {"source": record.place, "text": record.text}
+        return {"source": record.place, "text": record.garbled or record.text}
     return dict(getattr(record.fields, "cells", None) or record.fields)
 
 
 def _note_columns(record: Record, columns: dict[str, Column]) -> None:
     declared = getattr(record.fields, "columns", None) or {}
     for name in (*declared, *_cells(record)):
-        if name not in columns:
-            columns[name] = declared.get(name, Column(name))
-        elif columns[name].arrow_type != declared.get(name, Column(name)).arrow_type:
-            columns[name] = Column(
-                columns[name].title, subtitles=columns[name].subtitles
-            )  # The files of a folder disagree.
+        own = declared.get(name) or Column(name)
+        known = columns.setdefault(name, own)
+        if known.arrow_type != own.arrow_type:  # The files of a folder disagree.
+            columns[name] = known._replace(arrow_type=None, categories=())
+        if own.hidden and not known.hidden:
+            columns[name] = columns[name]._replace(hidden=True)
 
 
-def _unused(name: str, columns: dict[str, Column]) -> str:
-    names = (name, *(f"{name}_{number}" for number in range(2, len(columns) + 3)))
-    taken = {column.casefold() for column in columns}
-    free = next(candidate for candidate in names if candidate not in taken)
-    if free != name:
-        log.warning(
-            "The input has a column %r already, so the new one is %r. --replace overwrites it.",
-            *(name, free),
-        )
-    return free
+def _hidden(columns: dict[str, Column]) -> list[str]:
+    hidden = [name for name, column in columns.items() if column.hidden]
+    for name in hidden:
+        log.warning("The column %r is hidden, so it is left out. An .xlsx keeps it, hidden.", name)
+    return hidden
 
 
 def _spooled(spool: IO[bytes]) -> Iterator[Any]:

@@ -1,5 +1,6 @@
 """Parquet. A column keeps its type, and one of mixed types becomes text."""
 
+from decimal import Decimal
 from typing import IO, Any
 from uuid import UUID
 
@@ -12,11 +13,17 @@ from .table import OutputTable, Row, as_text, shown
 def write_parquet(file: IO[bytes], table: OutputTable) -> None:
     arrow, parquet = require("pyarrow", "tables"), require("pyarrow.parquet", "tables")
     types = _types(table)
-    schema = arrow.schema({name: kind or arrow.string() for name, kind in types.items()})
+    schema = arrow.schema(
+        [(_writable(name), kind or arrow.string()) for name, kind in types.items()]
+    )
     with parquet.ParquetWriter(file, schema) as writer:
         for batch in table.batches():
             arrays = [_array(_values(n, batch), types[n], c) for n, c in table.columns.items()]
             writer.write_table(arrow.Table.from_arrays(arrays, schema=schema))
+
+
+def _writable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _values(name: str, batch: list[Row]) -> list[Any]:
@@ -27,9 +34,7 @@ def _array(values: list[Any], kind: Any, column: Column) -> Any:
     arrow = require("pyarrow", "tables")
     if kind is None:
         texts = (None if value is None else as_text(value) for value in values)
-        return arrow.array(
-            [t and t.encode(errors="backslashreplace").decode() for t in texts], "string"
-        )
+        return arrow.array([text and _writable(text) for text in texts], "string")
     if column.categories:  # Arrow would order them by their first use, so each is used first.
         return arrow.array([*column.categories, *values], kind)[len(column.categories) :]
     if (stored := _storage(kind)) != kind:
@@ -63,6 +68,18 @@ def _stored(value: Any, kind: Any) -> Any:
     return value
 
 
+def _check_kinds(values: list[Any]) -> None:
+    """Arrow would cut a time to a date, and read 2023 as a day and True as 1, at any depth."""
+    kinds = {type(value) for value in values if value is not None}
+    if len(kinds) > 1 and kinds not in ({int, float}, {int, Decimal}):
+        raise TypeError
+    if kinds == {list}:
+        _check_kinds([item for value in values for item in value or ()])
+    elif kinds == {dict}:
+        for key in {key for value in values for key in value or ()}:
+            _check_kinds([value.get(key) for value in values if value])
+
+
 def _types(table: OutputTable) -> dict[str, Any]:
     """For each column, the one Arrow type that holds all its values, or None."""
     arrow, parquet = require("pyarrow", "tables"), require("pyarrow.parquet", "tables")
@@ -70,15 +87,14 @@ def _types(table: OutputTable) -> dict[str, Any]:
     unknown = [name for name, column in table.columns.items() if column.arrow_type is None]
 
     def widened(name: str, values: list[Any]) -> Any:
-        if len({type(v) for v in values if v is not None} - {int}) > 1:
-            raise TypeError  # Arrow would cut a time to a date, or read True as 1.
-        both = [arrow.schema({name: kind}) for kind in (types[name], arrow.array(values).type)]
+        _check_kinds(values)
+        both = [arrow.schema({"": kind}) for kind in (types[name], arrow.array(values).type)]
         return arrow.unify_schemas(both, promote_options="permissive").field(0).type
 
     def checked(name: str, values: list[Any]) -> Any:
         """A later decimal may have made a column too coarse for an earlier whole number."""
         arrow.array(values, types[name])
-        parquet.write_metadata(arrow.schema({name: types[name]}), arrow.BufferOutputStream())
+        parquet.write_metadata(arrow.schema({"": types[name]}), arrow.BufferOutputStream())
         return types[name]
 
     for step in (widened, checked):

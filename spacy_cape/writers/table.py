@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..readers.fields import Column, Formatted, Nanoseconds, UtcNanoseconds
+from ..readers.fields import Column, Formatted
+from ..text.dates import Nanoseconds, UtcNanoseconds
 
 Row = tuple[str, dict[str, Any]]  # its place in the input, and its cells by column
 

@@ -7,9 +7,9 @@ import re
 from typing import IO, Any
 
 from .._util.progress import log
+from ..readers.tables.own_columns import FORMULA
 from .table import OutputTable, as_json, as_text
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # A terminal would act on these, or a reader would take them for the end of a line.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"-(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d+)?")
@@ -21,7 +21,7 @@ def write_csv(file: IO[bytes], table: OutputTable) -> None:
     def safe(cell: Any) -> str:
         nonlocal escaped
         text = as_text(cell)
-        if table.escape and _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        if table.escape and FORMULA.match(text) and not _NUMBER.fullmatch(text):
             escaped += 1
             return f"'{text}"
         return text
@@ -38,11 +38,6 @@ def write_csv(file: IO[bytes], table: OutputTable) -> None:
             "--no-escape leaves them as they are.",
             escaped,
         )
-
-
-def unescaped(cell: str) -> str:
-    """A cell of a CSV that we wrote, as it was before."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
 def write_jsonl(file: IO[bytes], table: OutputTable) -> None:

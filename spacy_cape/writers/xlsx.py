@@ -10,7 +10,8 @@ from itertools import chain
 from typing import IO, Any
 
 from ..errors import CapeError, require
-from ..readers.fields import Formatted, Nanoseconds
+from ..readers.fields import Formatted
+from ..text.dates import Nanoseconds
 from .table import OutputTable, as_text
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARS = 1_048_575, 16_384, 32_767
@@ -23,7 +24,8 @@ _ADVICE = "Write .csv, .jsonl or .parquet instead."
 
 def write_xlsx(file: IO[bytes], table: OutputTable) -> None:
     xlsxwriter, headers = require("xlsxwriter", "tables"), table.headers()
-    check_row(0, "The header", {name: column.title for name, column in table.columns.items()})
+    headers[0] = tuple(_UNWRITABLE.sub("\ufffd", title) for title in headers[0])
+    check_row(0, "The header", dict(zip(table.columns, headers[0], strict=True)))
     for number, (place, cells) in enumerate(table.rows(), len(headers)):
         check_row(number, place, cells)
     rows = ([cells.get(name) for name in table.columns] for _, cells in table.rows())
@@ -36,6 +38,9 @@ def write_xlsx(file: IO[bytes], table: OutputTable) -> None:
             cache(lambda form: book.add_format({"num_format": form})),
         )
         sheet.freeze_panes(len(headers), 0)
+        for at, column in enumerate(table.columns.values()):
+            if column.hidden:
+                sheet.set_column(at, at, options={"hidden": True})
         for number, row in enumerate(chain(headers, rows)):
             for at, value in enumerate(row):
                 held = _held(value)

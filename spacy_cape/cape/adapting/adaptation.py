@@ -8,7 +8,7 @@ import numpy as np
 from ..._util.progress import log
 from ..._util.vectors import unit_rows
 from ...corpus.packed import PackedCorpus
-from ...corpus.passages import PassageSampler, TooFewContexts
+from ...corpus.sampling import PassageSampler, TooFewContexts
 from ...errors import CapeError, check_choice
 from ...text.vocabulary import Vocabulary
 from ..model.table import Table
@@ -33,7 +33,7 @@ _DEFAULTS: TrainingSettings = {
 _PASSAGES_A_SENTENCE, _MOST_PASSAGES = {"topics": 2, "search": 5}, 400_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
 _OWN_SHARE, _CONTEXT_SHARE = 0.7, 0.75  # of a rare word's length, in a new word's first vector
-_READ_WITHOUT_TRAINING = {"objective", "dim", "max_words", "min_count", "s0", "seed"}
+_READ_WITHOUT_TRAINING = {"objective", "dim", "max_words", "min_count", "min_texts", "s0", "seed"}
 _TOO_SHORT = "the texts are too short or too few to give passages"
 
 
@@ -60,8 +60,6 @@ def adapting(objective: Objective, table: Table, purpose: Purpose) -> Objective:
             "Leave out dim and objective, or train a new model."
         )
     own = {"dim": table.dim, "s0": table.s0}
-    if purpose == "search":  # A word that one document uses is the surest way to find it.
-        own["min_count"] = 1
     return objective.with_defaults(**{**_DEFAULTS, **own, **objective.adapting[purpose]})
 
 
@@ -73,12 +71,13 @@ def start(
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
     table.language.see_corpus(corpus)
-    card = {**table.card, "adapted_from": table.fingerprint, "purpose": purpose}
+    card = {"base_words": len(table.vocabulary), **table.card}
+    card |= {"adapted_from": table.fingerprint, "purpose": purpose}
     if (senses := corpus.vocabulary.senses) != table.vocabulary.senses:
         table = replace(table, vocabulary=replace(table.vocabulary, senses=senses))
     origin = table.fingerprint if purpose == "topics" else f"{table.fingerprint} for {purpose}"
     rows = table.vocabulary.rows_of(corpus.vocabulary.words)
-    new = np.flatnonzero((rows < 0) & (corpus.vocabulary.counts >= recipe.min_count))
+    new = np.flatnonzero((rows < 0) & corpus.common_words(recipe.min_count, recipe.min_texts))
     new = new[: recipe.max_words]
     rows[new] = len(table.vocabulary) + np.arange(len(new))
     added = corpus.vocabulary.select(new)

@@ -30,7 +30,11 @@ def teach_and_adapt(
     rest: Any = dict(settings)
     dim, spans = rest.pop("dim", None), rest.pop("spans", None)
     objective = objective_of(rest)
-    vocabulary = corpus.vocabulary.select(np.arange(min(len(corpus.vocabulary), _MOST_WORDS)))
+    common = np.flatnonzero(corpus.common_words(1, objective.recipe.min_texts))
+    if not len(vocabulary := corpus.vocabulary.select(common[:_MOST_WORDS])):
+        raise CapeError(
+            f"No word is in {objective.recipe.min_texts} texts or more. Give more texts."
+        )
     with machine.limited():
         seed = objective.recipe.seed
         taught = taught_by(teacher, corpus, vocabulary, dim, spans, seed, _WHITENING)
@@ -41,7 +45,7 @@ def teach_and_adapt(
         openers=np.zeros(len(vocabulary), dtype=np.float16),
         hashed_size=hashed_entry_size(taught.means),
         s0=float(objective.recipe.s0),
-        card={"teacher": teacher.name, "lang": "xx"},
+        card={"teacher": teacher.name, "lang": "xx", "base_words": 0},
         pieces=taught.pieces,
         piece_means=taught.piece_means if taught.pieces else None,
     )

@@ -47,7 +47,7 @@ def taught_by(
 ) -> Taught:
     """Each word and piece starts as the teacher has it alone, and is then distilled on spans.
 
-    `vocabulary` is the start of the corpus's own. The rarer words are what trains the pieces.
+    `vocabulary` has some of the corpus's words. The others are what trains the pieces.
     """
     spellings = (
         chosen_pieces(teacher.pieces(), corpus.vocabulary)
@@ -55,7 +55,7 @@ def taught_by(
         else []
     )
     pieces = Pieces.of(spellings, vocabulary)
-    rows_of_words = _rows_of_words(corpus.vocabulary, pieces)
+    rows_of_words = _rows_of_words(corpus.vocabulary, vocabulary, pieces)
     alone = _centred(teacher.encode([*vocabulary.words, *(p.lstrip("#") for p in pieces.own)]))
     if dim is not None and dim > alone.shape[1]:
         raise CapeError(f"dim is {dim}, and the teacher has only {alone.shape[1]}. Lower --dim.")
@@ -86,13 +86,15 @@ def taught_by(
     return Taught(teacher.name, means, pieces if spellings else None, piece_means)
 
 
-def _rows_of_words(everything: Vocabulary, pieces: Pieces) -> Bags:
+def _rows_of_words(everything: Vocabulary, vocabulary: Vocabulary, pieces: Pieces) -> Bags:
     """For each word of the corpus: its own row, or else those of its pieces."""
-    rest = pieces.split(everything.words[pieces.words :])
+    places = vocabulary.rows_of(everything.words)
+    others = np.flatnonzero(places < 0)
+    places[others] = pieces.words + np.arange(len(others))
+    rest = pieces.split([everything.words[row] for row in others.tolist()])
     lengths = np.append(np.ones(pieces.words, dtype=np.int64), rest.lengths)
-    return Bags(
-        np.append(np.arange(pieces.words, dtype=np.int32), rest.ids), running_total(lengths)
-    )
+    ids = np.append(np.arange(pieces.words, dtype=np.int32), rest.ids)
+    return Bags(ids, running_total(lengths)).take(places)
 
 
 def _first_lengths(everything: Vocabulary, pieces: Pieces, rows_of_words: Bags) -> np.ndarray:

@@ -71,6 +71,11 @@ class Pieces:
         rows = np.where(self.rows < self.words, self.rows, self.rows + added)
         return Pieces(self.spelling, rows, self.words + added)
 
+    def without(self, dropped: np.ndarray) -> "Pieces":
+        """The same pieces, once these sorted rows of words, which none of them shares, are gone."""
+        rows = self.rows - dropped.searchsorted(self.rows).astype(np.int32)
+        return Pieces(self.spelling, rows, self.words - len(dropped))
+
     def split(self, words: Sequence[str], whole: bool = True) -> Bags:
         """Each folded word's rows, by greedy longest match. An overlong word has none.
 

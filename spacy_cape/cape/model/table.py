@@ -102,6 +102,24 @@ class Table:
             **changes,
         )
 
+    @cached_property
+    def own_words(self) -> dict[str, int]:
+        """Those that adapting took from the user's texts, with their rows."""
+        rows = np.arange(self.card.get("base_words", len(self.codes)), len(self.codes))
+        own = np.setdiff1d(rows, self._own_pieces[0].rows)
+        return dict(zip(self.vocabulary.select(own).words, own.tolist(), strict=True))
+
+    def without(self, words: Sequence[str]) -> "Table":
+        """Without some of its `own_words`. Texts that have none of them keep their vectors."""
+        dropped = np.sort([self.own_words[word] for word in words])
+        kept = np.delete(np.arange(len(self.codes)), dropped)
+        return replace(
+            self,
+            vocabulary=self.vocabulary.select(kept),
+            pieces=self.pieces and self.pieces.without(dropped),
+            **{name: getattr(self, name)[kept] for name in _ARRAYS},
+        )
+
     def __reduce__(self) -> tuple:
         return Table.load, (self.to_archive().to_bytes(),)
 
@@ -118,7 +136,7 @@ class Table:
 
     @property
     def is_trained(self) -> bool:
-        """Format 1 also kept plain word vectors in this form, with made-up variances."""
+        """Otherwise these are someone else's word vectors, with made-up variances."""
         return "recipe" in self.card
 
     def means(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -183,10 +201,10 @@ class Table:
     def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
         check_count("n", count)
         query = unit_rows(self.encode([text]))[0]
-        if not query.any():
+        if not query.any() or not len(self.vocabulary.known_bags([text]).ids):
             raise CapeError(
-                f"The model knows no word of {text!r}. Give a word, or adapt the model to texts "
-                "that use it."
+                f"{text!r:.60} is unknown: the model knows no word of it. Give another word, or "
+                "adapt the model to texts that use it."
             )
         cosines = np.einsum("wd,d->w", self.codes, query) / self._code_norms
         own = set(self.vocabulary.split(text))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._util.settings import changed, part, settled
+from ...text.privacy import FEWEST_TEXTS
 from ..settings import ObjectiveName, TrainingSettings
 from .base import Objective
 from .bocd import Bocd
@@ -15,6 +16,7 @@ _SHARED_DEFAULTS: TrainingSettings = {
     "passages": None,  # It follows the corpus.
     "max_words": 100_000,
     "min_count": 2,
+    "min_texts": FEWEST_TEXTS,
     "context": "auto",
     "anchor": 0.5,
     "spans": None,  # It follows the corpus.
@@ -31,4 +33,7 @@ def objective_of(
     kept = {n: v for n, v in part(TrainingSettings, resumed or {}).items() if n not in fixed}
     name: Any = checked["objective"] or kept.get("objective", "bocd")
     kind = _OBJECTIVES[name]
-    return kind(given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults}, kept)
+    every_word = {"min_texts": 1} if given.get("min_count") == 1 else {}
+    return kind(
+        given, {"objective": name, **fixed, **_SHARED_DEFAULTS, **kind.defaults, **every_word}, kept
+    )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..._util.vectors import rarity
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags, Vocabulary
 from ..model.weights import Weights
 from ..settings import Purpose, TrainingSettings

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._kernels import training
 from ..._kernels.training import SHORTEST_NORM
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
 from ..model.likelihood import log_bayes_factors, log_evidence, pull_of
 from .directional import Directional

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._util.vectors import principal_axes, unit_rows
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ..model.weights import rare_entry_size
 from .base import Objective
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels.run_lengths import run_length_loss
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
 from .base import Objective
 

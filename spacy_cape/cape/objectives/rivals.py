@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels.training import SHORTEST_NORM
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
 from .directional import Directional
 

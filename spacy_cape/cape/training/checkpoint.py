@@ -1,6 +1,6 @@
 """The state of an unfinished run, in one file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ KIND = "checkpoint"
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
+    load: Callable[..., Any]  # as `archive.load`, in whichever format it was saved
     resume: bool = False
     seconds: float = 60  # between saves
 
@@ -28,7 +29,7 @@ class Checkpoint:
         """The settings of the run to resume, with its `start` and `word_rule`, if there is one."""
         if not (self.resume and self.path.exists()):
             return {}
-        return archive.load(self.path, KIND, _run_of)
+        return self.load(self.path, KIND, lambda saved: dict(saved.meta["run"]))
 
     def restore(self, run: dict[str, Any], weights: Weights, defaults: Mapping[str, Any]) -> int:
         """Overwrite the first weights with the saved ones, and return the step to go on from.
@@ -46,7 +47,7 @@ class Checkpoint:
             )
 
         def build(saved: archive.Archive) -> tuple[dict[str, Any], int]:
-            saved_run = {**defaults, **_run_of(saved)}
+            saved_run = {**defaults, **saved.meta["run"]}
             changed = {n: saved_run.get(n) for n, now in run.items() if saved_run.get(n) != now}
             if not changed:
                 for name, array in (("rows", weights.rows), ("history", weights.history)):
@@ -54,7 +55,7 @@ class Checkpoint:
                     array[:] = saved.arrays[name]
             return changed, int(saved.meta["step"])
 
-        changed, step = archive.load(self.path, KIND, build)
+        changed, step = self.load(self.path, KIND, build)
         if changed:
             name, was = next(iter(changed.items()))
             raise CapeError(
@@ -63,8 +64,3 @@ class Checkpoint:
             )
         log.info("Resuming from step %d.", step)
         return step
-
-
-def _run_of(saved: archive.Archive) -> dict[str, Any]:
-    """Release 0.1.0 left out its word rule, and wrote an anchor that no step reads."""
-    return {"word_rule": 1, **{n: v for n, v in saved.meta["run"].items() if n != "anchor"}}

@@ -7,7 +7,7 @@ import scipy.sparse
 from scipy.linalg import orthogonal_procrustes
 
 from ...corpus.packed import PackedCorpus
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...text.senses import Sense
 from ...text.vocabulary import Vocabulary
 from ..distilling.teacher import Taught
@@ -64,7 +64,7 @@ def hashed_entry_size(means: np.ndarray) -> float:
 def _with_teacher(trained: np.ndarray, taught: Taught, anchor: float) -> np.ndarray:
     """The words with some of their start added back, and then the pieces at the same scale."""
     start = taught.means
-    if taught.pieces is None:  # A run of format 1 may have begun from the teacher on other axes.
+    if taught.pieces is None:  # Under word rule 1, a resumed run may be on other axes.
         start = start @ orthogonal_procrustes(start, trained)[0]
     means = trained + np.float32(anchor) * start
     return np.vstack([means, taught.piece_means * np.float32(rare_entry_size(means))])

@@ -14,7 +14,7 @@ from ..._util.interrupts import interrupts_deferred
 from ..._util.progress import log, progress
 from ..._util.vectors import mean_reciprocal_rank
 from ..._util.workers import usable_cores
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...errors import CapeError
 from ...text.vocabulary import Bags
 from ..model.weights import Weights

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._util.progress import counted, log
 from ...corpus.packed import PackedCorpus
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...errors import CapeError
 from ...text.vocabulary import Vocabulary
 from ..distilling.teacher import Teacher, taught_by
@@ -20,6 +20,7 @@ from .start import Start
 from .unused import warn_of_unused
 
 _FEWEST_PASSAGES, _MOST_PASSAGES = 20_000, 50_000_000
+_FEWEST_DOCUMENTS = 20
 
 
 class Plan(NamedTuple):
@@ -31,19 +32,23 @@ class Plan(NamedTuple):
 def plan(corpus: PackedCorpus, objective: Objective) -> Plan:
     """Choose the words to learn, the contexts to draw from, and how long to train."""
     recipe = objective.recipe
-    size = min(recipe.max_words, int((corpus.vocabulary.counts >= recipe.min_count).sum()))
-    rows = np.arange(len(corpus.vocabulary), dtype=np.int32)
-    rows[size:] = -1
+    # A few long documents are books, whose paragraphs stand for texts.
+    texts = corpus if len(corpus.documents) > _FEWEST_DOCUMENTS else corpus.by_paragraph()
+    kept = np.flatnonzero(texts.common_words(recipe.min_count, recipe.min_texts))[
+        : recipe.max_words
+    ]
+    rows = np.full(len(corpus.vocabulary), -1, dtype=np.int32)
+    rows[kept] = np.arange(len(kept))
     passages = PassageSampler(corpus, rows, recipe.context, objective.shortest_context, recipe.seed)
-    if size < 2:
+    if len(kept) < 2:
         raise CapeError(
-            f"The corpus has {size} word(s) that occur {recipe.min_count} times or more. "
-            "Give more text."
+            f"The corpus has {len(kept)} word(s) that occur {recipe.min_count} times or more, in "
+            f"{recipe.min_texts} texts or more. Give more text."
         )
     if recipe.passages is None:
         wanted = max(objective.passages_a_sentence * passages.sentences, _FEWEST_PASSAGES)
         objective = objective.with_defaults(passages=min(wanted, _MOST_PASSAGES))
-    return Plan(corpus.vocabulary.select(np.arange(size)), passages, objective)
+    return Plan(corpus.vocabulary.select(kept), passages, objective)
 
 
 def train(

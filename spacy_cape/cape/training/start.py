@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Vocabulary
 from ..model.table import Table
 from ..model.weights import Weights

@@ -6,6 +6,7 @@ from thinc.api import Model
 from thinc.util import get_torch_default_device
 
 from ...corpus.packed import PackedCorpus
+from ...errors import CapeError
 from ...text.vocabulary import Bags
 from ..model.table import Table
 from ..objectives.base import Objective
@@ -19,7 +20,7 @@ def draw_batches(
     corpus: PackedCorpus, objective: Objective, steps: int, held_out: bool
 ) -> Iterator[Bags]:
     """A batch for each step, or one of the held-out pairs, in the corpus's own word ids."""
-    every_word = {"min_count": 1, "max_words": len(corpus.vocabulary) or 1}
+    every_word = {"min_count": 1, "min_texts": 1, "max_words": len(corpus.vocabulary) or 1}
     passages = plan(corpus, objective.with_defaults(**every_word)).passages
     if held_out:
         return iter([passages.held_out_pairs()])
@@ -31,6 +32,11 @@ class StepwiseRun:
 
     def __init__(self, start: Start, layer: Model) -> None:
         self.start, device = start, get_torch_default_device()
+        if device.type not in ("cpu", "cuda"):
+            raise CapeError(
+                f"spaCy chose the device {device.type!r}, and CAPE trains on a CPU or a CUDA GPU. "
+                "Leave out --gpu-id."
+            )
         self._learner = ThincLearner.of(start.weights, start.objective, device, layer)
         self._schedule, self._step, self._recent = Schedule(start.objective), 0, 0.0
 

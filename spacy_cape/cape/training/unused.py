@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
-from ...corpus.passages import PassageSampler
+from ...corpus.sampling import PassageSampler
 from ...errors import warn_ignored
 from ..objectives.base import Objective
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..._util.files import cache_folder
+from ..._util.cache import cache_folder
 from ..._util.progress import log
 from ...errors import check_choice
 from ..application import command

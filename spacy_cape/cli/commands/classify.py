@@ -19,7 +19,7 @@ from ..application import command
 from ..options import EncoderName, Input
 from ..records import SHARD_CHARS
 from ..safety import check_outputs
-from ..tables import Save, TableOut, read_table, stream_table, write_table
+from ..tables import KeepTexts, Save, TableOut, read_table, stream_table, write_table
 
 
 @command("Apply")
@@ -36,6 +36,7 @@ def classify(
         str, Option(help="A saved classifier to apply, or the CAPE model to start from.")
     ] = "default",
     save: Save = None,
+    keep_texts: KeepTexts = False,
     encoder: EncoderName = None,
     other: Annotated[str | None, Option(help="The label for a text that fits no class.")] = None,
     probabilities: Annotated[
@@ -64,6 +65,7 @@ def classify(
     if report and names is not None:
         raise CapeError("--report judges labels, and --names learns from none. Leave one out.")
     warn_ignored(["--group-by"] if reading["group_by"] else [], "each row gets a label")
+    warn_ignored(["--keep-texts"] if keep_texts and not save else [], "there is no --save")
     described = Path(names) if names and names.lower().endswith(".json") else None
     check_outputs(files=[out, report], folders=[save], inputs=[source, described], models=[model])
     if report:
@@ -100,7 +102,7 @@ def classify(
         given, form = [None] * len(texts), listed if several else Form()
         classifier = Classifier.from_names(meanings, texts, model, encoder=encoder, **fitting)
     if save:
-        classifier.save(save)
+        classifier.save(save, keep_texts)
         log.info("Saved the classifier to %s.", save)
     columns = Columns(Job(classifier, other, explain), form, probabilities)
     unlabelled = [text for text, label in zip(texts, given, strict=True) if label is None]

@@ -1,12 +1,12 @@
 """`embed`."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
 from typer import Argument, Option
 
-from ..._util.files import atomic_file
+from ..._util.files import digest_of
+from ..._util.outputs import output_file
 from ..._util.progress import log
 from ..._util.resources import Sharding
 from ..._util.workers import Workers
@@ -53,9 +53,9 @@ def embed(
         np.lib.format.write_array_header_1_0(file, header)
 
     with (
-        atomic_file(about_path) as about,
-        atomic_file(ids_path) as ids,
-        atomic_file(out) as file,
+        output_file(about_path) as about,
+        output_file(ids_path) as ids,
+        output_file(out) as file,
     ):
         write_header()
         smallest = SHARD_CHARS * job.model.dim // _SHARD_NUMBERS
@@ -75,5 +75,4 @@ def embed(
 
 def _digest(draft: BinaryIO) -> str:
     draft.flush()
-    with Path(draft.name).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return digest_of(Path(draft.name))

@@ -1,17 +1,14 @@
-"""`evaluate`, `benchmark`, `publish`, `tune`, `tune-segmenter` and `fetch`."""
+"""`evaluate`, `benchmark` and `wordnet`."""
 
-import shutil
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ..._util.files import atomic_folder
-from ..._util.progress import log
-from ...errors import check_choice, warn_ignored
+from ...errors import warn_ignored
 from ...writers.text import json_line
 from ..application import command
-from ..options import EncoderName, Model
+from ..options import Model
 from ..output import result_file
 from ..safety import check_outputs
 
@@ -62,70 +59,6 @@ def benchmark(
 
     check_outputs(folders=[output], models=[model])
     print(run_benchmarks(Context(model), suite, output, strict))
-
-
-@command("Measure")
-def publish(
-    reports: Annotated[
-        list[Path] | None, Argument(help="Folders that evaluate or benchmark wrote.")
-    ] = None,
-    docs: Annotated[Path, Option(help="The manual's folder.")] = Path("docs"),
-    keep_rows: Annotated[
-        bool, Option("--keep-rows", help="Keep the rows that a report lacks, such as slow peers'.")
-    ] = False,
-) -> None:
-    """For maintainers: put these reports' tables into the manual."""
-    from ...evaluate.publishing import publish_reports
-
-    for page in publish_reports(reports or [], docs, keep_rows):
-        log.info("Wrote %s.", page)
-
-
-@command("Measure")
-def tune(
-    job: Annotated[str, Argument(help="classifier, themes, search or match.")],
-    only: Annotated[
-        list[str] | None, Option(help="Move only this constant. May be repeated.")
-    ] = None,
-    model: Model = "default",
-    encoder: EncoderName = None,
-) -> None:
-    """Look for better constants for a job on development data, and print them."""
-    from ...evaluate.context import Context
-    from ...evaluate.tuning import jobs
-
-    print(jobs.tune(job, Context(model), encoder, only or ()))
-
-
-@command("Measure")
-def tune_segmenter(model: Model = "default") -> None:
-    """Choose the segmenter's constants on development data, and print them with their scores."""
-    from ...evaluate.tuning.segmenter import tune
-    from ...store.tables import load_table
-
-    tuning, sheet = tune(load_table(model))
-    for name, *cells in sheet.cells():
-        print(name.ljust(16), *(cell.rjust(17) for cell in cells), sep="  ")
-    print(f"\nTUNING = {tuning}")
-
-
-@command("Measure")
-def fetch(
-    prefix: Annotated[
-        str, Argument(help="Fetch the sets whose names begin so, such as wiki-train,book.")
-    ],
-    out: Annotated[Path, Argument(help="The folder to write.")],
-) -> None:
-    """Get public data sets, verify their digests, and gather them in a folder."""
-    from ...evaluate.data import sources
-
-    names = [name for name in sources.sources() if name.startswith(tuple(prefix.split(",")))]
-    if not names:
-        check_choice("The data set", prefix, sources.sources())
-    with atomic_folder(out, "data set") as draft:
-        for name in names:
-            shutil.copytree(sources.fetch(name), draft / name, ignore=shutil.ignore_patterns(".*"))
-            log.info("%s: %s", name, sources.sources()[name].credit)
 
 
 @command("Measure")

@@ -4,12 +4,14 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from ..._util.files import one_writer
 from ..._util.progress import log
 from ..._util.resources import Threads
 from ..._util.settings import changed
@@ -18,17 +20,18 @@ from ...errors import CapeError, warn_ignored
 from ...readers.records import Reading, Record
 from ...search.results import Hit
 from ...search.settings import IndexSettings
+from ...text.conventions import Conventions
 from ...writers import write_dicts
 from ...writers.text import json_line
 from ..application import command
 from ..options import Count, EncoderName, Input, Model, Output
 from ..output import result_file
+from ..records import timed
 from ..safety import check_outputs
 
-if TYPE_CHECKING:
-    from ...api.index import Index
-
 _WIDEST = 100
+_HIT_FIELDS: tuple[str, ...] = ("record", "id", "score", "start", "end", "text", "match")
+_HIT_FIELDS += ("page", "headings", "highlights", "metadata")
 _TABLES = (".csv", ".xlsx", ".parquet")
 
 
@@ -52,8 +55,8 @@ def index(
     """Make records searchable, by their meaning and their words."""
     from ...api.index import Index, built, updated
     from ...api.indexing import Given
+    from ...store.index_parts import INDEX_FILE
     from ...store.index_saving import check_index_output
-    from ...store.indexes import INDEX_FILE
 
     check_outputs(folders=[out], inputs=[source], models=[model])
     check_index_output(out)
@@ -65,12 +68,14 @@ def index(
             *["lang"] * bool(lang),
         ]
         warn_ignored(idle, "an update keeps the index's own")
-        before = Index.load(out, encoder)
-        if (made := updated(before, source, reading)) is before:
-            return
+        with one_writer(out):  # Or two runs would each add the same new records.
+            before = Index.load(out, encoder)
+            if (made := updated(before, source, reading)) is before:
+                return
+            made.save(out)
     else:
         made = built(Given.read(source, reading), model, lang, encoder, {**indexing, **running})
-    made.save(out)
+        made.save(out)
     log.info("Saved an index of %d records to %s.", len(made), out)
 
 
@@ -98,6 +103,7 @@ def search(
     output: Output = None,
     encoder: Annotated[str | None, Option(help="The folder of its encoder, if that moved.")] = None,
     *,
+    values: Conventions,
     reading: Reading,
 ) -> None:
     """Find the records that answer a query, or each query in a file."""
@@ -112,10 +118,10 @@ def search(
 
     def hits_of(record: Record) -> list[Hit]:
         if similar is not None:
-            hits = _like(opened, similar, n, conditions)
+            hits = _like(partial(opened.similar, n=n, where=conditions, **values), similar)
             return [hit for hit in hits if hit.match >= (min_match or 0)]
         hits = opened.search(
-            record.text, n, where=conditions, per_record=per_record, min_match=min_match
+            record.text, n, where=conditions, per_record=per_record, min_match=min_match, **values
         )
         if not hits:
             reason = "fits no record" if has_words(record.text) else "has no words"
@@ -137,14 +143,14 @@ def search(
                 file.write(page.encode(encoding, "backslashreplace"))
 
 
-def _like(index: "Index", typed: str, count: int, where: dict[str, Any]) -> list[Hit]:
+def _like(similar: Callable[[Any], list[Hit]], typed: str) -> list[Hit]:
     """What is typed as 7 may be the id 7 or the id "7"."""
     try:
-        return index.similar(typed, count, where=where)
+        return similar(typed)
     except CapeError:
         if not typed.isdecimal():
             raise
-        return index.similar(int(typed), count, where=where)
+        return similar(int(typed))
 
 
 def _conditions(options: list[str]) -> dict[str, Any]:
@@ -155,7 +161,7 @@ def _conditions(options: list[str]) -> dict[str, Any]:
         if not (found := re.fullmatch(r"([^<>=]+?) *([<>]=?|=) *(.*)", option, re.DOTALL)):
             raise CapeError(f"--where {option} has no value. Write --where NAME=VALUE.")
         name, sign, value = found.groups()
-        if span := re.fullmatch(r"(-?\d[^/]*?)?\.\.(-?\d[^/]*)?", value):
+        if name != "path" and (span := re.fullmatch(r"(-?\.?\d.*?)?\.\.(-?\.?\d.*)?", value)):
             values.setdefault(name, []).append({"gte": span[1], "lte": span[2]})
         elif sign == "=":
             values.setdefault(name, []).append(
@@ -188,10 +194,8 @@ def _rows(number: int, query: Record, hits: list[Hit]) -> Iterator[dict[str, Any
     asked = {"query": number} if query.id is None else {"query": number, "query_id": query.id}
     for rank, hit in enumerate(hits, 1):
         numbers = {"score": round(hit.score, 4), "match": round(hit.match, 4)}
-        cited = {
-            name: getattr(hit, name) for name in ("page", "headings", "highlights", "metadata")
-        }
-        yield {**asked, "rank": rank, **hit._asdict(), **numbers, **cited}
+        fields = {name: numbers.get(name, getattr(hit, name)) for name in _HIT_FIELDS}
+        yield {**asked, "rank": rank, **fields, **timed(hit.seconds)}
 
 
 def _readable(hits: list[Hit], heading: str | None) -> str:
@@ -200,6 +204,7 @@ def _readable(hits: list[Hit], heading: str | None) -> str:
     for rank, hit in enumerate(hits, 1):
         name = f"record {hit.record}" if hit.id is None else str(hit.id)
         name += f", page {hit.page}" * (hit.page is not None)
+        name += f", at {timed(hit.seconds)['time']}" if hit.seconds is not None else ""
         title = f"{rank}. {one_line(name)}  [{hit.start}:{hit.end}]  match {hit.match:.2f}"
         lines = textwrap.wrap(one_line(hit.snippet), max(width - 4, 20), break_on_hyphens=False)
         path = [one_line(" > ".join(hit.headings))] if hit.headings else []

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..._util.files import atomic_file
+from ..._util.outputs import output_file
 from ..._util.resources import Sharding
 from ..._util.workers import Workers
 from ...errors import CapeError
@@ -17,7 +17,7 @@ from ...writers.text import json_line
 from ..application import command
 from ..options import Input, Model, Output
 from ..output import result_file
-from ..records import each_shard, identity
+from ..records import each_shard, identity, timed
 from ..safety import check_outputs
 
 
@@ -46,16 +46,17 @@ def segment(
     job = partial(segment_each, table, Limits.of(SegmentSettings(**sizes)), conventions_of(lang))
     with ExitStack() as stack:
         file = stack.enter_context(result_file(output))
-        if page := html and stack.enter_context(atomic_file(html)):
+        if page := html and stack.enter_context(output_file(html)):
             page.write(PAGE_START.encode())
-        done = each_shard("Segmenting", job, source, reading, Workers.alone(running), whole=True)
+        workers = Workers.alone(running)
+        done = each_shard("Segmenting", job, source, reading, workers, whole=True, verbatim=True)
         pairs = (pair for records, found in done for pair in zip(records, found, strict=True))
         for number, (record, segments) in enumerate(pairs):
             if isinstance(segments, CapeError):
                 raise CapeError(f"{record.place}: {segments}")
             for part in segments or [Segment(0, 0, "", 0.0)]:
-                fields = part._replace(probability=round(part.probability, 4))._asdict()
-                fields["headings"] = part.headings
+                fields = vars(part) | {"probability": round(part.probability, 4)}
+                fields |= timed(record.marks.seconds_at(part.start))
                 file.write(json_line({"record": number, **identity(record), **fields}))
             if page:
                 title = record.place if record.id is None else str(record.id)

@@ -81,7 +81,6 @@ def tag(
 ) -> None:
     """Rewrite text with word$k. A plain text file gives text, and other input gives JSON Lines."""
     from ...api.senses import Senses
-    from ...senses.cache import SHARD_CHARS
 
     check_outputs(files=[output], inputs=[source], models=[model])
     job = Senses.load(model, tagger=tagger, min_probability=min_probability, gpu_id=gpu_id).tag
@@ -92,7 +91,9 @@ def tag(
     )
     workers = Workers(1, scheduler)  # Threads would help neither tagger.
     with result_file(output) as file:
-        for records, texts in each_shard("Tagging", job, source, reading, workers, 1, SHARD_CHARS):
+        for records, texts in each_shard(
+            "Tagging", job, source, reading, workers, 1, verbatim=True
+        ):
             for record, text in zip(records, texts, strict=True):
                 if as_json or record.ending is None:
                     file.write(json_line({**identity(record), "text": text}))

@@ -18,7 +18,7 @@ from ...writers import Writing, check_writable
 from ..application import command
 from ..options import By, DateColumn, EncoderName, Ignore, Input, listed_words
 from ..safety import check_outputs, same_place
-from ..tables import Save, TableOut, groups_in, read_table, stream_table, write_table
+from ..tables import KeepTexts, Save, TableOut, groups_in, read_table, stream_table, write_table
 
 if TYPE_CHECKING:
     from ...api.themes import Themes
@@ -35,6 +35,7 @@ def themes(
         Path | None, Option(help="Also write a page to read and search them in.")
     ] = None,
     save: Save = None,
+    keep_texts: KeepTexts = False,
     model: Annotated[
         str, Option(help="Saved themes to apply, or a CAPE model to find new ones with.")
     ] = "default",
@@ -59,7 +60,7 @@ def themes(
     writing: Writing,
 ) -> None:
     """Find what the texts are about, and give each row its theme."""
-    from ...api.themes import Themes, fit_of, write_page
+    from ...api.themes import Themes, having_read, placed, write_page
     from ...api.trends import Timeline
     from ...readers.dates import column_days
     from ...store.pipelines import check_output
@@ -75,6 +76,7 @@ def themes(
     )
     if save:
         check_output(save)
+    warn_ignored(["--keep-texts"] if keep_texts and not save else [], "there is no --save")
     if summary:
         check_writable(summary, {})
     warn_ignored([] if date_column else changed(Dating, dates), "there is no --date-column")
@@ -92,7 +94,7 @@ def themes(
     breakdowns: dict[str, list] = {}
     if saved and not (html or split or by or date_column):
         found, tally = saved, ThemeCounts(saved, other)
-        job = partial(fit_of(saved).placed, apart=other is not None)
+        job = partial(placed, saved, apart=other is not None)
         stream_table(source, out, job, ADDED, reading, writing, Workers.alone(running), tally.cells)
     else:
         warn_ignored(
@@ -102,16 +104,15 @@ def themes(
             ["group_by"] if reading.get("group_by") else [], "each record gets a theme of its own"
         )
         records = read_table(source, out, reading, writing)
-        texts, groups, timeline = [record.text for record in records], None, None
-        if by:
-            breakdowns[by] = groups = groups_in(records, by, source)
+        texts, timeline = [record.text for record in records], None
+        breakdowns |= (groups := groups_in(records, by, source))
         if date_column:
-            days = column_days(records, date_column, dates["day_first"], str(source))
+            days = column_days(records, date_column, dates, str(source))
             timeline = Timeline.of(days, len(texts), dates["period"])
             labels = [*timeline.periods.labels, None]
             breakdowns[timeline.periods.name] = [labels[n] for n in timeline.periods.of_dates]
         if saved:
-            found = Themes(fit_of(saved).remembering(texts), saved.lang)
+            found = having_read(saved, texts)
         else:
             found = Themes.fit(
                 texts, n_themes, model, encoder=encoder, ignore=listed_words(ignore), **fitting
@@ -120,14 +121,14 @@ def themes(
         for name, parts in [_part(found, wanted) for wanted in split or ()]:
             found = found.split(name, texts, parts or (n_themes if saved else None))
         tally = ThemeCounts(found, other)
-        cells = list(map(tally.cells, records, fit_of(found).placed(texts, other is not None)))
+        cells = list(map(tally.cells, records, placed(found, texts, other is not None)))
         columns = zip(*cells, strict=True) if cells else ((), ())
         write_table(out, records, dict(zip(ADDED, columns, strict=True)), writing)
         if html:
             write_page(found, texts, html, groups, timeline, other=other)
             log.info("Wrote %s.", html)
     if save:
-        found.save(save)
+        found.save(save, keep_texts)
         log.info("Saved the themes to %s.", save)
     elif edit or split:
         log.info("To keep these edits, add --save FOLDER.")

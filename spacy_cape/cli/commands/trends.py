@@ -54,8 +54,8 @@ def trends(
     warn_ignored(["--group-by"] if reading["group_by"] else [], "each row counts as a text")
     if not (records := list(read_records(source, reading, every_field=True))):
         raise CapeError(f"{source} has no rows. Give a table with a text and a date in each row.")
-    texts, groups = [r.text for r in records], groups_in(records, by, source) if by else None
-    days = column_days(records, date_column, dates["day_first"], str(source))
+    texts, groups = [r.text for r in records], groups_in(records, by, source)
+    days = column_days(records, date_column, dates, str(source))
     timeline = Timeline.of(days, len(texts), dates["period"])
     timeline.check_span()
     words = listed_words(ignore)
@@ -93,5 +93,5 @@ def _row(trend: Trend, record: Record) -> dict[str, Any]:
         "keywords": ", ".join(trend.keywords),
         **identity(record),
         "source": record.place,
-        "text": record.text,
+        "text": record.garbled or record.text,
     }

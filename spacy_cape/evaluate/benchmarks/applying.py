@@ -64,10 +64,6 @@ def tagging(context: Context) -> Iterator[Sheet]:
             lambda: rewritten(some, inventory.nearest(some, encoder.encode(some, ignored))),
         ),
         "tag, light": (every, partial(senses.tag, every)),
-        "tag, light, en_senses_wiki_1": (
-            every,
-            partial(Senses.load("en_senses_wiki_1").tag, every),
-        ),
         "cape_senses in a pipeline, light": (every, lambda: sum(map(len, nlp.pipe(every)))),
     }
     seconds = fastest({row: job for row, (_, job) in jobs.items()}, repeats=2)

@@ -45,7 +45,7 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
         "Speeds are millions of words a second on one core, on new text and on the same again. "
         "model2vec's engine runs a random int8 table "
         "of our width with BERT's vocabulary, so it has a speed and no quality.",
-        ["paragraphs", "again", "short sentences", "again", "paragraph MRR"],
+        ["paragraphs", "paragraphs again", "short sentences", "sentences again", "paragraph MRR"],
         table,
         3,
     )

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from ...api.index import Index
-from ...search.filters import Where
+from ...search.metadata import Where
 from ..context import Context
 from ..peers import peer_module
 from ..results import Cell, Sheet
@@ -46,6 +46,9 @@ def updating(context: Context) -> Iterator[Sheet]:
         Index.load(folder).add(texts[new], ids[new], metadata[new]).save(folder)
         seconds = {"build and save": built - started}
         seconds[f"load, add {_ADDED} and save"] = time.perf_counter() - built
+        index, started = Index.load(folder), time.perf_counter()
+        index.remove(ids[:: len(ids) // _ADDED][:_ADDED]).save(folder)
+        seconds[f"remove {_ADDED} from all over it and save"] = time.perf_counter() - started
         search = Index.load(folder).search
         wheres: dict[str, Where] = {
             "a value, in 10%": {"team": "team 3"},

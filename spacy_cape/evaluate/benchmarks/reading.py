@@ -7,7 +7,7 @@ import textwrap
 import zipfile
 from collections.abc import Callable, Iterator
 from html import escape
-from itertools import cycle, islice
+from itertools import count, cycle, islice, pairwise
 from pathlib import Path
 
 from ...readers.records import MAX_DOCX_BYTES, MAX_RECORD_CHARS, MAX_UNPACKED_BYTES
@@ -60,11 +60,11 @@ def limits(context: Context) -> Iterator[Sheet]:
 
 def _cost(suffix: str, chars: int) -> Cost:
     every = [text for text in paragraphs() if text.isprintable()]
-    count = 1 + chars * len(every) // sum(map(len, every))
+    needed = 1 + chars * len(every) // sum(map(len, every))
     with tempfile.TemporaryDirectory() as folder:
         small, path = (Path(folder, f"{name}.{suffix}") for name in ("small", "texts"))
         _WRITERS[suffix](small, every[:1])
-        _WRITERS[suffix](path, list(islice(cycle(every), count)))
+        _WRITERS[suffix](path, list(islice(cycle(every), needed)))
         cost = python("-c", _READ, small, path, timing := Path(folder, "seconds"))
         return cost._replace(seconds=float(timing.read_text()))
 
@@ -130,7 +130,44 @@ def _archive(path: Path, texts: list[str]) -> None:
             archive.writestr(f"{first}.txt", "\n\n".join(texts[first : first + 1000]))
 
 
+def _message(text: str) -> str:
+    header = "From: ann@mail.example\nSubject: Re: notes\nContent-Type: text/plain; charset=utf-8"
+    return f"{header}\n\n{text}\n\nOn 3 May, Bo wrote:\n> Any news?\n\n"
+
+
+def _email(path: Path, texts: list[str]) -> None:
+    path.write_text(_message("\n\n".join(texts)), "utf8")
+
+
+def _mailbox(path: Path, texts: list[str]) -> None:
+    opening = "From ann@mail.example Fri May  3 10:00:00 2024\n"
+    path.write_text("".join(opening + _message(text) for text in texts), "utf8")
+
+
+def _subtitles(path: Path, texts: list[str]) -> None:
+    lines = (line for text in texts for line in textwrap.wrap(text, 80))
+    mark, opening = (".", "WEBVTT\n\n") if path.suffix == ".vtt" else (",", "")
+    times = (f"{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}{mark}000" for n in count())
+    cues = (
+        f"{number}\n{start} --> {end}\n{escape(line, False)}\n\n"
+        for number, (line, (start, end)) in enumerate(zip(lines, pairwise(times), strict=False), 1)
+    )
+    path.write_text(opening + "".join(cues), "utf8")
+
+
+def _slack(path: Path, texts: list[str]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("channels.json", json.dumps([{"id": "C01", "name": "desk"}]))
+        for first in range(0, len(texts), 100):
+            day = [
+                {"type": "message", "ts": "1714730400.1", "text": t}
+                for t in texts[first : first + 100]
+            ]
+            archive.writestr(f"desk/{first}.json", json.dumps(day))
+
+
 _WRITERS: dict[str, Callable[[Path, list[str]], None]] = {
     **{"md": _markdown, "csv": _csv, "json": _json, "jsonl": _json_lines, "parquet": _parquet},
     **{"xlsx": _workbook, "html": _page, "docx": _word, "pdf": _pdf, "zip": _archive},
+    **{"eml": _email, "mbox": _mailbox, "vtt": _subtitles, "srt": _subtitles, "slack.zip": _slack},
 }

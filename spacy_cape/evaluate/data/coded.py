@@ -1,10 +1,12 @@
 """Sets in which a text has several labels, and sets of texts judged against a code book."""
 
+import ast
 import html
 import json
 import re
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -70,6 +72,23 @@ def _emotions() -> list[CodedRows]:
     parts = (read_text(files("goemotions", f"**/{p}.tsv")[0]).strip() for p in ("train", "test"))
     cells = ([line.split("\t") for line in part.split("\n")] for part in parts)
     return [[(t, [names[int(n)] for n in own.split(",")]) for t, own, _ in part] for part in cells]
+
+
+def opinions(domain: str, lang: str, part: str) -> list[tuple[str, list[list[str]]]]:
+    """M-ABSA's texts, each with the term, the category and the polarity of its opinions."""
+    lines = read_text(files("m-absa", f"data/{domain}/{lang}/{part}.txt")[0]).strip().split("\n")
+    return [(text, ast.literal_eval(own)) for text, own in (n.rsplit("####", 1) for n in lines)]
+
+
+def phones() -> CodedRows:
+    """All the English reviews of phones, under 13 codes that stand for M-ABSA's categories."""
+    rows = (row for part in ("train", "dev", "test") for row in opinions("phone", "en", part))
+    codes = json.loads(Path(__file__).with_name("phone_codes.json").read_bytes())
+    code_of = codes["code_of_category"].get
+    found = (
+        (t, {code_of(category.partition("#")[0]) for _, category, _ in own}) for t, own in rows
+    )
+    return [(text, sorted(filter(None, own))) for text, own in found]
 
 
 _READERS: dict[str, Callable[[], list[CodedRows]]] = dict(

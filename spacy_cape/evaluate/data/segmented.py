@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate, chain, pairwise, takewhile
 from pathlib import Path
@@ -15,6 +15,7 @@ from .labelled import files, read_text
 from .prose import Paragraph, articles, books, sections
 
 TUNING_DIALOGUES, TUNING_LECTURES = 100, 12  # The first ones. Results are reported on the others.
+_WEAK_F1, _PK_WEIGHT = 30, 2.5
 JOINED = "joined passages"
 _LONG_ARTICLE = 2000  # words
 
@@ -212,3 +213,11 @@ def window_errors(document: Segmented, starts: Sequence[int]) -> tuple[float, fl
 
 def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if line.strip()]
+
+
+def merit(sets: Mapping[str, list[Segmented]], found: Mapping[str, list[list[int]]]) -> float:
+    """High F1 and low Pk on real documents, with no kind of text given up for the others."""
+    scored = {name: scores(documents, found[name]) for name, documents in sorted(sets.items())}
+    joined = scored.pop(JOINED)
+    each = [f1 - _PK_WEIGHT * pk - 2 * max(_WEAK_F1 - f1, 0) for f1, pk, _ in scored.values()]
+    return float(np.mean(each) - joined.pk)

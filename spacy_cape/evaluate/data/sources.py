@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ..._util.files import atomic_folder, cache_folder, one_writer
+from ..._util.cache import cache_folder
+from ..._util.files import atomic_folder, one_writer
 from ..._util.progress import log
 from ...errors import CapeError
 
@@ -64,7 +65,7 @@ def _is_whole(folder: Path, source: DataSource) -> bool:
 
 
 def _get(name: str, source: DataSource, folder: Path) -> None:
-    with atomic_folder(folder, "data set") as draft:
+    with atomic_folder(folder, "data set", keep_edited=False) as draft:
         if local := os.environ.get("SPACY_CAPE_DATA"):
             origin = str(Path(local, f"{source.archive or name}.tar.xz"))
             _unpack(Path(origin), source, draft)

@@ -31,7 +31,7 @@ STRAY_SETS = ("curekart", "clinc150-strays")
 _TEXTS, _RANDOM_ROWS, _FEW, _MANY = 1500, 100, 3, 30
 _DRAWS, _QUICK_DRAWS = 5, 1
 _COMPLAINTS = ("Late Flight", "Lost Luggage", "Cancelled Flight", "Customer Service Issue")
-_CHECKED, _PLANTED, _ROUNDS, _ROUND_ROWS = 1000, 50, 3, 50
+_CHECKED, _PLANTED = 1000, 50
 _STRAY_EXAMPLES = 20  # of each class, at most, in a set that has thousands
 Encode = Callable[[list[str]], Any]
 
@@ -44,7 +44,7 @@ def labelling(context: Context) -> Iterator[Sheet]:
             *_mixes(context, draws),
             _several(context, draws),
             *_strays(context),
-            *filter(None, [context.attempt("airline", partial(_loop, context))]),
+            *filter(None, [context.attempt("airline", partial(_wrong_labels, context))]),
         ]
     yield from (sheet for sheet in sheets if sheet.rows)
 
@@ -212,24 +212,16 @@ def _strays(context: Context) -> Iterator[Sheet]:
     yield by_set("Texts that fit no class: accuracy", note, STRAY_SETS, accuracies)
 
 
-def _loop(context: Context) -> Sheet:
+def _wrong_labels(context: Context) -> Sheet:
     whole, random = labelled("airline-complaints"), np.random.default_rng(0)
     kept = random.permutation(np.flatnonzero(np.isin(whole.train_labels, _COMPLAINTS)))[:_CHECKED]
     texts, truth = [whole.train[row] for row in kept], whole.train_labels[kept]
-    data, model = Labelled("", texts, truth, [], truth[:0]), Cape(context.adapted_to(texts))
     planted, noisy = range(min(_PLANTED, len(texts) // 5)), truth.copy()
     for row in planted:
         noisy[row] = random.choice([label for label in _COMPLAINTS if label != truth[row]])
-    suspects = Classifier.fit(texts, noisy, model=model, adapt=False).report.suspects
-    found = sum(suspect.record in planted for suspect in suspects[: len(planted)])
-    rows = {f"of {len(planted)} planted wrong labels, first in the report": [float(found), None]}
-    known = np.arange(min(_ROUND_ROWS, len(texts) // 5))
-    for number in range(_ROUNDS + 1):
-        classifier, rest = _fitted(data, known, model), np.delete(np.arange(len(texts)), known)
-        chances = classifier.predict_proba([texts[row] for row in rest])
-        right = np.array(classifier.labels)[chances.argmax(axis=1)] == truth[rest]
-        printed = 100 * (classifier.report.unlabelled_accuracy or 0)
-        rows[f"accuracy after {number} rounds"] = [printed, 100 * float(right.mean())]
-        known = np.append(known, rest[chances.max(axis=1).argsort()[: len(known) // (number + 1)]])
-    note = f"On {len(texts):,} airline complaints. Each round labels the most doubtful rows."
-    return Sheet("The loop", note, ["reported", "true"], rows)
+    suspects = Classifier.fit(texts, noisy, model=Cape(context.table)).report.suspects
+    found = sum(suspect.record in planted for suspect in suspects)
+    note = f"{len(planted)} are planted among {len(texts):,} airline complaints of four kinds."
+    return Sheet(
+        "Wrong labels", note, ["listed", "planted ones"], {OURS: [len(suspects), found]}, 0
+    )

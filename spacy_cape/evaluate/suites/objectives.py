@@ -32,7 +32,9 @@ def objectives(context: Context) -> Iterator[Sheet]:
             seconds = []
             for passages in (1, 1, _PASSAGES):  # The first imports, and the second times set-up.
                 started = time.process_time()
-                table = train(corpus, {**settings, "passages": passages}, Machine(1))
+                table = train(
+                    corpus, {**settings, "passages": passages, "min_texts": 1}, Machine(1)
+                )
                 seconds.append(time.process_time() - started)
             mrr = sum(paragraph_mrr(table.encode, pairs) for pairs in draws) / _PAIR_DRAWS
             rows[row] = [mrr, _PASSAGES / (seconds[2] - seconds[1])]

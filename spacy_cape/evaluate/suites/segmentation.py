@@ -19,9 +19,8 @@ from ...text.vocabulary import running_total
 from .. import peers
 from ..context import CAPE, Context
 from ..data import segmented
-from ..data.segmented import JOINED, TEST_SETS, Segmented, scores, subsample
+from ..data.segmented import JOINED, TEST_SETS, Segmented, merit, scores, subsample
 from ..results import Cell, Plot, Sheet, with_mean
-from ..tuning.segmenter import merit
 
 # From units, and the number of segments if it is given, to the units that open a new segment.
 Splitter = Callable[[list[str], int | None], list[int]]

@@ -15,7 +15,7 @@ from ...senses.contexts import Contexts, Words
 from ...senses.encoder import TokenEncoder
 from ...senses.light import LightTagger, Tag, fit_rule
 from ...senses.settings import DEFAULT_ENCODER, SenseSettings
-from ...store.inventories import BUNDLED_SENSES, DEFAULT_SENSES, bundled_inventory
+from ...store.inventories import DEFAULT_SENSES, bundled_inventory
 from ...text.vectors import WordVectors
 from .. import peers
 from ..context import Context
@@ -55,17 +55,15 @@ def senses(context: Context) -> Iterator[Sheet]:
 
 def bundled_senses(context: Context) -> Iterator[Sheet]:
     """A word that the senses lack scores 0, and one with a single true sense is left out."""
-    every = ambiguous_words()
+    every, light = ambiguous_words(), bundled_inventory(DEFAULT_SENSES).light
+    assert light
     parts = {"tuning": every[:TUNING_WORDS], "test": every[TUNING_WORDS:]}
     for part, words in parts.items():
         words = [word for word in words if len(set(word.senses)) > 1]
         rows = {"one sense a word": with_mean([0.0] * len(words))}
-        for name in BUNDLED_SENSES:
-            light = bundled_inventory(name).light
-            assert light
-            rows[name] = with_mean(
-                _scores(words, [senses_at(w, light.tags(w.sentences)) for w in words])
-            )
+        rows[DEFAULT_SENSES] = with_mean(
+            _scores(words, [senses_at(w, light.tags(w.sentences)) for w in words])
+        )
         note = f"Adjusted Rand index of the light tagger on CoarseWSD-20's {part} words."
         columns = [*(word.word for word in words), "mean"]
         yield Sheet(f"The bundled senses: {part} words", note, columns, rows, 2)

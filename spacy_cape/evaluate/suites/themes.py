@@ -23,11 +23,10 @@ from .. import peers
 from ..classifiers import some_test_rows
 from ..context import CAPE, Context
 from ..data.labelled import TOPICAL_SETS, files, labelled, named_rows
-from ..results import Sheet, with_mean
+from ..results import Sheet, by_set
 
 T = TypeVar("T")
-_SETS = ("agnews", *TOPICAL_SETS)
-_FURTHER_SETS = ("20ng-body",)
+_SETS = ("agnews", *TOPICAL_SETS, "20ng-body")
 _TEXTS, _WARM_UP_TEXTS = 2000, 150
 _LSA_AXES = 100
 _TOPIC_SIZES = (10, 30, 60)  # BERTopic's min_topic_size; the first is its default
@@ -44,7 +43,7 @@ Method = Callable[[list[str], int], Rows]  # from the texts and their number of 
 
 
 def themes(context: Context) -> Iterator[Sheet]:
-    sets = context.each((*_SETS, *_FURTHER_SETS), labelled)
+    sets = context.each(_SETS, labelled)
     if not sets:
         return
     methods: dict[str, Method] = {"TF-IDF": _tfidf, "WordLlama": _wordllama}
@@ -61,13 +60,10 @@ def themes(context: Context) -> Iterator[Sheet]:
             found = context.attempt(peer, partial(method, texts, len(set(labels)))) or {}
             for row, result in found.items():
                 for measure, value in _measures(result, texts, labels).items():
-                    measured.setdefault(measure, {}).setdefault(row, {})[name] = value
+                    measured.setdefault(measure, {}).setdefault(name, {})[row] = value
     for title, (note, digits) in _SHEETS.items():
-        cells = {
-            row: [*with_mean([scores.get(n) for n in _SETS]), *map(scores.get, _FURTHER_SETS)]
-            for row, scores in measured.get(title, {}).items()
-        }
-        yield Sheet(f"Themes: {title}", note, [*_SETS, "mean", *_FURTHER_SETS], cells, digits)
+        sheet = by_set(f"Themes: {title}", note, _SETS, measured.get(title, {}))
+        yield sheet._replace(digits=digits)
 
 
 def untidy(context: Context) -> Iterator[Sheet]:

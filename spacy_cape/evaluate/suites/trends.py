@@ -132,10 +132,10 @@ def _tested(subjects: Sequence[np.ndarray], texts: int) -> Search:
         once = days[:texts]  # Reposts are left out for them, as find_trends would.
         totals = np.bincount(once, minlength=_DAYS)
         counts = np.array([np.bincount(once[own], minlength=_DAYS) for own in subjects])
-        evidence = log_bayes_factors(counts, totals)
+        evidence = log_bayes_factors(counts[:, None], totals[None])
         if evidence[best := int(evidence.argmax())] <= needed_evidence(len(subjects)):
             return []
-        return [Alarm(subjects[best], likeliest_changes(counts[best], totals)[0])]
+        return [Alarm(subjects[best], likeliest_changes(counts[[best]], totals[None])[0])]
 
     return search
 

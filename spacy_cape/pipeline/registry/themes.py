@@ -22,10 +22,10 @@ def make_cape_themes(nlp: Language, name: str, model: str | None, encoder: Any) 
         The component.
 
     Example:
-        >>> Themes.fit(["Bread.", "Jupiter."], n_themes=2).save("my_themes")
+        >>> Themes.fit(["Bread.", "A planet."], n_themes=2).save("my_themes")
         >>> _ = nlp.add_pipe("cape_themes", config={"model": "my_themes"})
         >>> nlp("Saturn has rings.")._.cape_theme
-        'Jupiter'
+        'planet'
     """
     from ..themes import CapeThemes
 

@@ -27,21 +27,6 @@ def build_cape_v1(
     )
 
 
-@registry.losses("spacy-cape.ChangePointLoss.v1")
-def build_change_point_loss_v1(
-    objective: str = "rivals",
-    m: int | None = None,
-    run_length: float | None = None,
-    s0: float | None = None,
-    sharpness: float | None = None,
-) -> Any:
-    from ...cape.training.thinc_model import ChangePointLoss
-
-    return ChangePointLoss(
-        objective=objective, m=m, run_length=run_length, s0=s0, sharpness=sharpness
-    )
-
-
 @registry.losses("spacy-cape.ChangePointLoss.v2")
 def build_change_point_loss_v2(
     objective: str = "bocd",
@@ -50,8 +35,12 @@ def build_change_point_loss_v2(
     s0: float | None = None,
     sharpness: float | None = None,
 ) -> Any:
-    """By default, the log loss of BOCD's posterior. v1's default is contrastive."""
-    return build_change_point_loss_v1(objective, m, run_length, s0, sharpness)
+    """By default, the log loss of BOCD's posterior."""
+    from ...cape.training.thinc_model import ChangePointLoss
+
+    return ChangePointLoss(
+        objective=objective, m=m, run_length=run_length, s0=s0, sharpness=sharpness
+    )
 
 
 @registry.architectures("spacy-cape.CapeFeatures.v1")
@@ -60,19 +49,6 @@ def build_cape_features_v1(model: str = "default") -> Model:
     from ..features import cape_features
 
     return cape_features(model)
-
-
-@registry.readers("spacy-cape.Passages.v1")
-def read_passages_v1(
-    path: Path | None,
-    objective: str = "rivals",
-    m: int | None = None,
-    seed: int = 0,
-    batch: int | None = None,
-    steps: int = 1000,
-    held_out: bool = False,
-) -> Callable[[Language], Iterator[Example]]:
-    return read_passages_v2(path, objective, m, seed, batch, steps, held_out)
 
 
 @registry.readers("spacy-cape.Passages.v2")
@@ -88,7 +64,7 @@ def read_passages_v2(
     purpose: Literal["topics", "search"] = "topics",
 ) -> Callable[[Language], Iterator[Example]]:
     """The passages of ChangePointLoss.v2, for a new model or for adapting the one named."""
-    from ..passages import PassageReader, PassageSource
+    from ..training import PassageReader, PassageSource
 
     source = PassageSource(path, adapt, purpose)
     return PassageReader(source, steps, held_out, objective=objective, m=m, seed=seed, batch=batch)

@@ -1,34 +1,33 @@
-"""Which parts of a web page a reader does not see, or does not come for."""
+"""Which parts of a web page a reader does not come for."""
 
 import re
 from typing import Any
 
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "select", "title", "annotation"}
-_HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+from .visibility import is_hidden
+
 _ROLES = {"navigation", "dialog", "alertdialog", "banner", "contentinfo", "search", "menu"}
 _CONTENT = {"main", "article", "section", "aside", "blockquote", "figure", "td"}
 _LINKS = re.compile(
     r"nav(?:bar|box|igation)?\b|menu\b|dropdown|breadcrumb|sidebar|portlet|catlinks|\btoc\b"
-    r"|headerlink|editsection|(?:jump|skip)-link|footer\b|noprint"
+    r"|headerlink|editsection|(?:jump|skip)-link|footer\b|noprint|share|sharing|social"
 )
 _NOTICE = re.compile(r"cookie[-_ ]?(?:bar|banner|notice|consent|law|popup|policy)|consent|gdpr")
-_LONGEST_NOTICE = 1500
+_OTHER_STORIES = re.compile(
+    r"related|recommend|promo|popular|trending|more-(?:from|on|like|stories)|outbrain|taboola|advert"
+)
+_LONGEST_NOTICE, _LONGEST_TEASER = 1500, 500
 
 
-def main_part(page: Any) -> Any:
+def main_parts(page: Any) -> list[Any]:
+    """The main element, after the headline and its summary if those stand before it."""
     marked = [node for node in page.css("main, [role=main]") if not is_hidden(node)]
-    return max(marked, key=lambda node: len(node.text()), default=page.body or page.root)
-
-
-def is_hidden(node: Any) -> bool:
-    if node.tag in _UNSEEN:
-        return True
-    marks = node.attributes
-    hidden = marks.get("hidden", "until-found") != "until-found" or _HIDING.search(
-        marks.get("style") or ""
-    )
-    # An equation is often hidden behind a picture of itself.
-    return bool(hidden) and not (node.css_first("math") and node.tag == "span")
+    main = max(marked, key=lambda node: len(node.text()), default=page.body or page.root)
+    headlines = [] if main.css_first("h1") else page.css("h1:not(nav *, aside *, footer *)")
+    for headline in headlines:
+        if not (is_hidden(headline) or _is_mostly_links(headline)):
+            around = headline.parent
+            return [headline if around.css_first("main, [role=main]") else around, main]
+    return [main]
 
 
 def is_furniture(node: Any) -> bool:
@@ -40,7 +39,17 @@ def is_furniture(node: Any) -> bool:
         return not node.css_first("h1") or _is_mostly_links(node)
     names = f"{marks.get('class') or ''} {marks.get('id') or ''}".lower()
     if _NOTICE.search(names):
-        return bool(node.css_first("button, a, input")) and len(node.text()) < _LONGEST_NOTICE
+        asks = "button, a, input" if "cookie" in names + node.text().lower() else "button"
+        return bool(node.css_first(asks)) and len(node.text()) < _LONGEST_NOTICE
+    if _OTHER_STORIES.search(names) or node.tag == "aside" or marks.get("role") == "complementary":
+        lengths = [len(link.text(strip=True)) for link in node.css("a")]
+        titles = sum(length > 15 for length in lengths)
+        teases = (
+            "related" in names
+            and len(node.text(strip=True)) < _LONGEST_TEASER * titles > _LONGEST_TEASER
+        )
+        if lengths and not node.css_first("h1") and (teases or _is_mostly_links(node)):
+            return True
     return bool(_LINKS.search(names)) and _is_mostly_links(node) and not _is_a_heading(node)
 
 
@@ -58,4 +67,5 @@ def _is_within_content(node: Any) -> bool:
 
 def _is_mostly_links(node: Any) -> bool:
     linked = sum(len(link.text(strip=True)) for link in node.css("a, label, button"))
-    return 2 * linked >= len(node.text(strip=True))
+    unread = sum(len(own.text(strip=True)) for own in node.css("script, style"))
+    return 2 * linked >= len(node.text(strip=True)) - unread

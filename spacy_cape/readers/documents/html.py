@@ -1,15 +1,15 @@
 """HTML as text with its paragraphs, headings, items and rows. Lexbor parses it as browsers do."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from ..records import MAX_RECORD_CHARS, InputFile, too_long
-from .furniture import is_furniture, is_hidden, main_part
+from ..records import InputFile, joined
+from .furniture import is_furniture, main_parts
+from .visibility import is_hidden, settle_visibility
 
 OPENING = re.compile(r"(?:<\?xml[^>]*>\s*)?(?:<!doctype html|<html)\b", re.IGNORECASE)
-_CHARSET = re.compile(rb"<meta[^>]+charset\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b([^<>]*)/>", re.IGNORECASE)
 _HEADINGS = {f"h{level}": "#" * level + " " for level in range(1, 7)}
 _BLOCKS = """
     address article aside blockquote body button caption dd details dialog div dl dt fieldset
@@ -21,33 +21,19 @@ _PLAIN_WHEN_RAISED = re.compile(r"st|nd|rd|th|[\[(®™†‡*].*|")
 _LONGEST_CELL, _WIDEST_SPAN = 300, 100  # A table with longer cells only lays out a page.
 
 
-def declared_encoding(start: bytes) -> str | None:
-    """What a browser would take from the page, unless decoding finds that by itself."""
-    from webencodings import lookup
-
-    found = _CHARSET.search(start)
-    named = found and not start.startswith(codecs.BOM_UTF8) and lookup(found[1].decode())
-    if not named or named.name.startswith(("utf", "windows-1252", "x-", "replacement")):
-        return None
-    return "gb18030" if named.name == "gbk" else named.codec_info.name  # as the standard says
-
-
 def page_text(lines: Iterable[str], source: InputFile) -> str:
-    parts, size = [], 0
-    for line in lines:
-        parts.append(line)
-        if (size := size + len(line)) > MAX_RECORD_CHARS:
-            raise too_long(source.name)
-    return markdown_of("".join(parts), source.reading["whole_page"])
+    # XHTML closes any element in its tag, where HTML would take the rest of the page as its text.
+    page = _SELF_CLOSED.sub(r"<\1\2></\1>", joined(lines, source.name))
+    return markdown_of(page, source.reading["whole_page"])
 
 
 def markdown_of(html: str, whole: bool) -> str:
     """Under the page's title, if it has no main heading."""
-    page = _parsed(html)
-    if whole:
-        text = _Text(marks=True).of(page.body or page.root, is_hidden)
-    else:
-        text = _Text(marks=True).of(main_part(page), lambda n: is_hidden(n) or is_furniture(n))
+    page = parsed(html)
+    settle_visibility(page)
+    parts = [page.body or page.root] if whole else main_parts(page)
+    left_out = is_hidden if whole else lambda node: is_hidden(node) or is_furniture(node)
+    text = "\n\n".join(filter(None, (_Text(marks=True).of(part, left_out) for part in parts)))
     title = " ".join(found.text().split()) if (found := page.css_first("head > title")) else ""
     return f"# {title}\n\n{text}".strip() if title and not re.search("(?m)^# ", text) else text
 
@@ -56,10 +42,10 @@ def stripped(text: str) -> str:
     """A text's words and paragraphs, with no marks in place of its tags."""
     if "<" not in text and "&" not in text:
         return text
-    return _Text(marks=False).of(_parsed(_NO_TAG.sub("&lt;", text)).root, is_hidden)
+    return _Text(marks=False).of(parsed(_NO_TAG.sub("&lt;", text)).root, is_hidden)
 
 
-def _parsed(html: str) -> Any:
+def parsed(html: str) -> Any:
     from selectolax.lexbor import LexborHTMLParser
 
     return LexborHTMLParser(html.encode(errors="replace"))

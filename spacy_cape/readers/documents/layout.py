@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain, pairwise
 
-from ..records import PagedText
+from ..records import MarkedText, Marks
 from .pages import LARGER, Line, footnotes, without_margins
 
 _SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*$")
@@ -14,9 +14,11 @@ _WIDER_GAP = 1.25
 _LONGEST_HEADING = 150
 
 
-def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
+def laid_out(pages: Sequence[Sequence[Line]]) -> MarkedText:
     """A footnote follows the paragraph that it interrupts. What stands aside comes last, once."""
-    aside = list(dict.fromkeys(line.text for line in chain(*pages) if line.aside))
+    aside = dict.fromkeys(line.text for line in chain(*pages) if line.aside)
+    # On a page that has nothing else, a stamp seems to stand upright.
+    pages = [page if any(line.text not in aside for line in page) else [] for page in pages]
     pages = [
         [line._replace(page=n) for line in page if not line.aside] for n, page in enumerate(pages)
     ]
@@ -25,7 +27,7 @@ def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
     for line in chain(*pages):
         weights[line.size, line.bold] += len(line.text)
     if not weights:
-        return PagedText("\n\n".join(aside))
+        return MarkedText("\n\n".join(aside))
     size, bold = weights.most_common(1)[0][0]
     notes = [footnotes(page, size) for page in pages]
     lines = [
@@ -53,14 +55,14 @@ def laid_out(pages: Sequence[Sequence[Line]]) -> PagedText:
         f"{'#' * min(levels.index(s) + 1, 6)} {text}" if heading else text
         for text, s, heading in zip(texts, sizes, stand_out, strict=True)
     )
-    whole = PagedText("\n\n".join([*marked, *aside]))
+    whole = MarkedText("\n\n".join([*marked, *aside]))
     starts, end = [0], 0
     for line in lines:
         start = whole.find(line.text, end)
         # A heading's marks belong to its page.
         starts += [end + 2 if "#" in whole[end:start] else start] * (line.page + 1 - len(starts))
         end = start + len(line.text)
-    whole.pages = tuple(starts)
+    whole.marks = Marks(pages=starts)
     return whole
 
 

@@ -78,10 +78,10 @@ def _lines(raw: Any, page: Any, sheet: Box) -> tuple[list[Line], int]:
     # One character at a time, so that a place in the text is also PDFium's index.
     codes = (raw.FPDFText_GetUnicode(page, at) for at in range(page.count_chars()))
     text = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
-    runs, slants = list(_runs(raw, page, text)), Counter[int]()
-    for angle, words, _ in runs:
-        slants[round(angle / 90) * 90 % 360] += len(words)
-    upright, lines = max(slants, key=slants.__getitem__, default=0), []
+    runs, lines = list(_runs(raw, page, text)), []
+    # By lines and not by words, of which a stamp in the margin may have more than the page.
+    slants = Counter(round(angle / 90) * 90 % 360 for angle, _, _ in runs)
+    upright = max(slants, key=lambda angle: (slants[angle], angle == 0), default=0)
 
     def box(at: int) -> Box:
         return _turned(page.get_charbox(at, loose=True), upright)

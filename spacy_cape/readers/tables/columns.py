@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..._util.progress import log
 from ...errors import CapeError
 from ..fields import UnsavedFormula
-from ..records import InputFile, Record, text_columns
+from ..records import InputFile, Record, Unreadable, text_columns
 from .cells import MORE_TEXT_NAMES, TEXT_NAMES, is_value, name_parts, plain_name, word_count
 
 Row = tuple[str, Mapping[str, Any]]  # a place, and the fields there
@@ -42,8 +42,7 @@ def choose_columns(
     texts = texts or [column for column in columns if plain_name(column) == "text"][:1]
     texts = texts or [_find_text(list(sample), columns, name)]
     for text in texts:
-        twin = re.compile(rf"{re.escape(text)} \(\d+\)").fullmatch
-        if twins := [column for column in columns if twin(column) and column not in texts]:
+        if twins := [column for column in repeats_of(text, columns) if column not in texts]:
             log.warning(
                 "%s has several columns named %r, and the first is read. --text-column %r reads "
                 "the next.",
@@ -75,10 +74,18 @@ def records_of(rows: Iterable[Row], chosen: Chosen, source: InputFile) -> Iterat
             yield Record(text, place, identity, group, fields=fields, columns=chosen.texts)
 
 
+def column_names(records: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(column for record in records for column in record.fields or ()))
+
+
+def repeats_of(column: str, columns: Iterable[str]) -> list[str]:
+    """The later columns that have the same title."""
+    return list(filter(re.compile(rf"{re.escape(column)} \(\d+\)").fullmatch, columns))
+
+
 def column_values(records: Sequence[Record], wanted: str, option: str, name: str) -> list[Any]:
     """Each record's cell in a column that the user names by `option`."""
-    columns = list(dict.fromkeys(column for record in records for column in record.fields or ()))
-    column = _named(wanted, option, columns, name)
+    column = _named(wanted, option, column_names(records), name)
     values = [_field(record.fields or {}, column) for record in records]
     for record, value in zip(records, values, strict=True):
         if isinstance(value, UnsavedFormula):
@@ -104,7 +111,7 @@ def _named(wanted: str | None, option: str, columns: list[str], name: str) -> st
             return column
     if wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
         return columns[int(wanted) - 1]
-    raise CapeError(
+    raise Unreadable(
         f"{name} has no column {wanted!r}. Its columns are {_listed(columns)}. "
         f"Name one of them with {option}."
     )
@@ -133,7 +140,7 @@ def _find_text(sample: Sequence[Mapping[str, Any]], columns: list[str], name: st
             elif len(columns) > 1:
                 log.info("%s: the text is in column %r.", name, found)
             return found
-    raise CapeError(
+    raise Unreadable(
         f"{name}: it is not plain which column holds the text. The columns are "
         f"{_listed(columns)}. Name one with --text-column."
     )

@@ -1,6 +1,6 @@
 """A grid of cells, from CSV, TSV or a sheet, as rows of named fields."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice, repeat
 
 from ..._util.progress import log
@@ -8,13 +8,16 @@ from ..fields import Column, Fields
 from ..records import InputFile
 from .columns import SAMPLE_ROWS, Row
 from .headers import Cells, filled, find_header
+from .own_columns import is_own_table, unescaped
 from .surveys import further_headers
 
 Line = tuple[str, Cells]  # a place, and the cells there
 
 
-def grid_rows(grid: Iterable[Line], source: InputFile, ragged: bool = False) -> Iterator[Row]:
-    """A `ragged` grid's rows may be of any width."""
+def grid_rows(
+    grid: Iterable[Line], source: InputFile, ragged: bool = False, hidden: Container[int] = ()
+) -> Iterator[Row]:
+    """A `ragged` grid is a sheet, whose rows may be of any width, and its columns `hidden`."""
     lines, head, rows = iter(grid), [], []
     for line in lines:
         head.append(line)
@@ -29,7 +32,10 @@ def grid_rows(grid: Iterable[Line], source: InputFile, ragged: bool = False) -> 
     titles, headed = (0, True) if further else find_header(cells, places, source.reading)
     header = cells[titles] if headed else [None] * max(map(len, cells[: None if ragged else 1]))
     columns: dict[str, Column] = {}
-    _add_columns(columns, header, len(header), headed)
+    escaped = headed and not ragged and is_own_table(list(map(str, header)))
+    if escaped:
+        header = [unescaped(str(name)) for name in header]
+    _add_columns(columns, header, len(header), headed, hidden)
     if further:
         log.info("%s: a survey's header runs to here, and the responses follow.", places[further])
         for at, (name, column) in enumerate(columns.items()):
@@ -39,6 +45,8 @@ def grid_rows(grid: Iterable[Line], source: InputFile, ragged: bool = False) -> 
     body = chain(islice(head, rows[titles + further] + 1 if headed else 0, None), lines)
     repeats = 0
     for place, row in _without_gaps(body, source, single):
+        if escaped:
+            row = list(map(unescaped, row))
         if headed and source.reading["header"] is None and list(row) == list(header):
             repeats += 1
             if repeats == 1:
@@ -49,7 +57,7 @@ def grid_rows(grid: Iterable[Line], source: InputFile, ragged: bool = False) -> 
             if not single:
                 continue
         if ragged and filled(row[len(columns) :]):
-            _add_columns(columns, header, len(row), headed)
+            _add_columns(columns, header, len(row), headed, hidden)
         if ragged or not filled(row):
             values = zip(columns, chain(row, repeat(None if ragged else "")), strict=False)
             written = dict(zip(columns, getattr(row, "formatted", row), strict=False))
@@ -85,10 +93,12 @@ def _without_gaps(lines: Iterable[Line], source: InputFile, single: bool) -> Ite
         )
 
 
-def _add_columns(columns: dict[str, Column], header: Cells, width: int, headed: bool) -> None:
+def _add_columns(
+    columns: dict[str, Column], header: Cells, width: int, headed: bool, hidden: Container[int]
+) -> None:
     """Up to `width`. A column with no title, or an earlier one's, is named by its number."""
     for at in range(len(columns), width):
         title = "" if at >= len(header) or header[at] is None else str(header[at])
         name = title.strip() or str(at + 1)
         name = f"{name} ({at + 1})" if name in columns else name
-        columns[name] = Column(title if headed else name)
+        columns[name] = Column(title if headed else name, hidden=at in hidden)

@@ -90,7 +90,7 @@ def _below_titles(rows: Sequence[Cells], width: int) -> int:
     top = rows[:TITLE_ROWS]
     candidates = [at for at, row in enumerate(top) if filled(row) > 1 or not is_filled(row[0])]
     for at in candidates:
-        if any(map(is_usual_name, rows[at])):
+        if any(map(is_usual_name, rows[at])) and not _heads_groups(rows[at:], width):
             lead = sum(_leanings(rows[at], rows[at + 1 :]))
             narrower = all(filled(row) < min(filled(rows[at]), width) for row in rows[:at])
             if lead >= (1 if narrower else 2) and 2 * filled(rows[at]) >= width:
@@ -101,6 +101,12 @@ def _below_titles(rows: Sequence[Cells], width: int) -> int:
     ):
         full -= not _judged(rows[full], rows[full + 1 :]).is_header or filled(above) >= width - 1
     return full
+
+
+def _heads_groups(rows: Sequence[Cells], width: int) -> bool:
+    """Whether the first row's cells each stand over several columns' names."""
+    has_gaps = len(rows) > 2 and filled(rows[0]) < width <= filled(rows[1])
+    return has_gaps and _judged(rows[1], rows[2:]) == (True, True)
 
 
 def _below_titles_of_one_column(rows: Sequence[Cells]) -> int:

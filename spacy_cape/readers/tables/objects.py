@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..._util.progress import log
 from ..fields import Fields, flattened
-from ..records import MAX_NESTING, MAX_RECORD_CHARS, InputFile, Problems, Record, Unreadable
+from ..records import MAX_NESTING, InputFile, Problems, Record, Unreadable, joined
+from . import slack
 from .columns import Row, read_rows
 from .json_shapes import items_of
 
@@ -19,11 +21,17 @@ def read_json_lines(lines: Iterable[str], source: InputFile) -> Iterator[Record]
 def read_json(lines: Iterable[str], source: InputFile) -> Iterator[Record]:
     """It is read whole."""
     name, problems = source.name, source.problems
-    items, key = items_of(_parsed(lines, name), source)
+    if slack.is_side_file(value := _parsed(lines, name), name):
+        log.info("Left out %s, which holds none of a Slack export's messages.", name)
+        return iter(())
+    items, key = items_of(value, source)
     rows = (
-        row for n, item in enumerate(items, 1) for row in _row(item, f"{name}, item {n}", problems)
+        row
+        for n, item in enumerate(items, 1)
+        if not slack.is_notice(item)
+        for row in _row(item, f"{name}, item {n}", problems)
     )
-    return read_rows(rows, source, key)
+    return map(slack.as_shown, read_rows(rows, source, key))
 
 
 def _line_rows(lines: Iterable[str], name: str, problems: Problems) -> Iterator[Row]:
@@ -42,17 +50,9 @@ def _line_rows(lines: Iterable[str], name: str, problems: Problems) -> Iterator[
 
 
 def _parsed(lines: Iterable[str], name: str) -> Any:
-    parts, size = [], 0
-    for line in lines:
-        parts.append(line)
-        size += len(line)
-        if size > MAX_RECORD_CHARS:
-            raise Unreadable(
-                f"{name} is longer than the limit of {MAX_RECORD_CHARS:,} characters for one JSON "
-                "value. Save it as JSON Lines, which is streamed."
-            )
+    text = joined(lines, name)
     try:
-        return json.loads("".join(parts).rstrip() or "[]")
+        return json.loads(text.rstrip() or "[]")
     except RecursionError:
         raise Unreadable(f"{name}, line 1: {_TOO_DEEP}. Flatten it.") from None
     except ValueError as error:

@@ -5,7 +5,8 @@ from itertools import islice
 from typing import IO, Any
 
 from ...errors import require
-from ..fields import Column, Fields, Nanoseconds, UtcNanoseconds, flattened
+from ...text.dates import Nanoseconds, UtcNanoseconds
+from ..fields import Column, Fields, flattened
 from ..records import InputFile, Record
 from ..streams import unreadable
 from .columns import SAMPLE_ROWS, Row, choose_columns, records_of

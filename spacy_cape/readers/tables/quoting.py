@@ -11,7 +11,7 @@ from ..records import MAX_RECORD_CHARS, InputFile, Unreadable
 from .cells import is_value, pattern_of
 from .grids import Line
 
-_CLOSING = re.compile(r'(?:[^"]++|"")*+"')
+_CLOSING = re.compile(r'(?>(?:[^"]++|"")*)"')
 
 
 class Parsed(NamedTuple):
@@ -83,18 +83,20 @@ class Habits:
         texts = [cell for row in plain[1:] for cell in row if not is_value(cell) and " " in cell]
         self._bare_texts, self._bare_commas = bool(texts), any("," in text for text in texts)
         scanner, self._votes = Scanner(head, delimiter), Counter[bool | None]()
+        self._as_excel = 0  # rows that quote just what Excel would
         self.spanning: Parsed | None = None  # a quoted text that may be lines of a lone column
         for row in scanner:
             if row.cells and len(row.lines) > 1 == self.width:
                 self.spanning = self.spanning or row
             cut_short = row.cells is None and len(row.lines) > 1 and row.lines[-1] is head[-1]
-            self._votes[None if cut_short else self.shows_quoting(row)] += 1
+            self._votes[vote := None if cut_short else self.shows_quoting(row)] += 1
+            self._as_excel += vote is None and '"' in row.lines[0] and len(row.lines) == 1
             if row.cells is None or (tabs and self.could_be_rows(row)):
                 scanner.keep_first_line(row)
 
     @property
     def never_quotes(self) -> bool:
-        return self._loose and self._votes[False] > self._votes[True]
+        return self._loose and self._votes[False] > self._votes[True] + self._as_excel * self._tabs
 
     @property
     def surely_quotes(self) -> bool:

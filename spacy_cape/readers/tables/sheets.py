@@ -1,23 +1,23 @@
-"""Excel workbooks: one sheet's values."""
+"""Excel workbooks: the values of one sheet, or of several with one header."""
 
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property
+from itertools import chain, islice
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from ..._util.progress import log
+from ..._util.progress import log, muted
 from ...errors import CapeError, require
 from ..fields import Formatted, UnsavedFormula
 from ..records import MAX_UNPACKED_BYTES, InputFile, Record, Unreadable, text_columns
 from ..streams import unreadable
 from ..zips import check_unpacked_size
 from .cells import TEXT_NAMES, plain_name
-from .columns import read_rows
+from .columns import Row, read_rows
 from .grids import Line, grid_rows
 from .headers import TITLE_ROWS, filled
 
@@ -25,6 +25,9 @@ _CONTROL_CODE = re.compile("_x(00[01][0-9A-Fa-f]|005F)_")  # how Excel writes wh
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 _NO_CELL = SimpleNamespace(value=None, data_type="n")
+_HIDDEN = re.compile(
+    rb'col (?=[^>]*\b(?:hidden="[1t]|width="0"))(?=[^>]*min="(\d{1,5})")(?=[^>]*max="(\d{1,5})")'
+)
 _STRICT = b"purl.oclc.org/ooxml"
 
 
@@ -44,7 +47,7 @@ class _SheetRow(list[Any]):
 class _Workbook:
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._file, self._name = file, name
-        self._merged: dict[str, dict[int, list[tuple[int, int]]]] = {}
+        self.layout = cache(_Layout.of)
         self.sheets: list[Any] = self._opened(data_only=True).worksheets
 
     def lines(self, sheet: Any) -> Iterator[Line]:
@@ -52,9 +55,7 @@ class _Workbook:
         formulas: Iterator[tuple[int, Any]] | None = None
         spanning: dict[int, tuple[int, Any]] = {}  # by column, a merged cell's last row, and it
         try:
-            merged = self._merged.get(sheet.title) or self._merged.setdefault(
-                sheet.title, _merged_down(sheet)
-            )
+            merged = self.layout(sheet).merged
             for number, row in _numbered(sheet):
                 row = list(row)
                 for at, last in merged.get(number, ()):
@@ -95,9 +96,13 @@ def read_workbook(file: IO[bytes], source: InputFile) -> Iterator[Record]:
     if _is_strict(file):
         raise Unreadable(f"{source.name} is in Strict Open XML. Save it as an Excel Workbook.")
     book = _Workbook(file, source.name)
-    if (sheet := _chosen_sheet(book, source)) is not None:
+
+    def rows(sheet: Any) -> Iterator[Row]:
         lines = islice(book.lines(sheet), source.reading["skip_rows"], None)
-        yield from read_rows(grid_rows(lines, source, ragged=True), source)
+        return grid_rows(lines, source, ragged=True, hidden=book.layout(sheet).hidden)
+
+    sheets = _chosen_sheets(book, source, rows)
+    yield from read_rows(chain.from_iterable(map(rows, sheets)), source)
 
 
 def _is_strict(file: IO[bytes]) -> bool:
@@ -106,7 +111,9 @@ def _is_strict(file: IO[bytes]) -> bool:
     return False
 
 
-def _chosen_sheet(book: _Workbook, source: InputFile) -> Any:
+def _chosen_sheets(
+    book: _Workbook, source: InputFile, rows: Callable[[Any], Iterator[Row]]
+) -> list[Any]:
     titles = ", ".join(repr(sheet.title) for sheet in book.sheets)
     if (wanted := source.reading["sheet"]) is not None:
         wanted = str(wanted)
@@ -114,22 +121,35 @@ def _chosen_sheet(book: _Workbook, source: InputFile) -> Any:
         numbered = [sheet for n, sheet in enumerate(book.sheets, 1) if str(n) == wanted]
         if not named + numbered:
             raise CapeError(f"{source.name} has no sheet {wanted!r}. Give --sheet one of {titles}.")
-        return (named + numbered)[0]
+        return (named + numbered)[:1]
     used = [sheet for sheet in book.sheets if any(filled(row) for _, row in book.lines(sheet))]
     shown = [sheet for sheet in used if sheet.sheet_state == "visible"]
     if len(shown) == 1 or not used:
-        return next(iter(shown), None)
+        return shown
     names = set(map(plain_name, text_columns(source.reading))) or TEXT_NAMES
 
     def has_texts(sheet: Any) -> bool:
         top = islice(book.lines(sheet), TITLE_ROWS)
         return any(plain_name(cell) in names for _, row in top for cell in row)
 
-    sheet = max(shown or used, key=has_texts)
-    log.warning(
-        "%s: of %s, only %r is read. --sheet names another.", source.name, titles, sheet.title
-    )
-    return sheet
+    @cache
+    def header(sheet: Any) -> set[str]:
+        """Empty if it has none, since its columns are then named by their numbers."""
+        with muted():  # What is doubtful about a sheet is said if it is read.
+            names = [name for _, fields in islice(rows(sheet), 1) for name in fields]
+        return {plain_name(name) for name in names if not name.isdecimal()}
+
+    first = max(shown or used, key=has_texts)
+    chosen = [s for s in shown if s is first or header(s) == header(first) != set()] or [first]
+    read = ", ".join(repr(sheet.title) for sheet in chosen)
+    if chosen == shown:
+        log.info("%s: %s have one header, and are read as one table.", source.name, read)
+    else:
+        verb = "is" if len(chosen) == 1 else "are"
+        log.warning(
+            "%s: of %s, only %s %s read. --sheet names another.", source.name, titles, read, verb
+        )
+    return chosen
 
 
 def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
@@ -143,17 +163,25 @@ def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
         yield from batch
 
 
-def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
-    """By their first row, the column and the last row of cells that are merged over rows."""
-    column = require("openpyxl.utils", "tables").column_index_from_string
-    found: dict[int, list[tuple[int, int]]] = {0: []}
-    with sheet._get_source() as xml:  # A streamed sheet does not say, since they come last.
-        tail = b""
-        while block := xml.read(1 << 20):
-            for letters, first, last in _MERGED.findall(tail + block):
-                found.setdefault(int(first), []).append((column(letters.decode()) - 1, int(last)))
-            tail = block[-50:]
-    return found
+class _Layout(NamedTuple):
+    """What a streamed sheet does not say. Columns count from 0."""
+
+    merged: dict[int, list[tuple[int, int]]]  # by its first row, a cell's column and last row
+    hidden: set[int]
+
+    @classmethod
+    def of(cls, sheet: Any) -> "_Layout":
+        column, found = require("openpyxl.utils", "tables").column_index_from_string, cls({}, set())
+        with sheet._get_source() as xml:
+            tail = b""
+            while block := xml.read(1 << 20):
+                for letters, first, last in _MERGED.findall(tail + block):
+                    cell = column(letters.decode()) - 1, int(last)
+                    found.merged.setdefault(int(first), []).append(cell)
+                for first, last in _HIDDEN.findall(tail + block):
+                    found.hidden.update(range(int(first) - 1, int(last)))
+                tail = block[-300:]
+        return found
 
 
 def _is_written_blank(cell: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from .cells import is_filled, is_value, plain_name
+from .cells import is_filled, plain_name
 from .headers import Cells
 
 _IMPORT_ID = '{"ImportId":'
@@ -20,8 +20,8 @@ def further_headers(rows: Sequence[Cells]) -> int:
     # Qualtrics gives a workbook only the row of questions.
     if {"startdate", "responseid"} <= second.keys() and is_filled(second["startdate"]):
         return int(not any(map(str.isdigit, str(second["startdate"]))))
-    if "respondentid" in second:
-        return int(
-            not is_filled(second["respondentid"]) and not is_value(second.get("startdate") or None)
-        )
+    # SurveyMonkey's second row is blank under all of its own columns.
+    own = second.keys() & {"respondentid", "collectorid", "startdate"}
+    if len(own) > 1 and "respondentid" in own:
+        return int(not any(is_filled(second[name]) for name in own))
     return int(not is_filled(rows[1][0]) and "open_ended_response" in map(plain_name, rows[1]))

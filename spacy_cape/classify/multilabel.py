@@ -1,0 +1,226 @@
+"""Several labels a text: by kernel ridge from labelled texts, and by cosine from a code book."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, cast
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from .._util.progress import progress
+from .._util.vectors import unit_rows
+from ..corpus.analysed import Analysed
+from ..text.vectors import TextVectors, WordVectors
+from .cross_validation import HeldOut, checked
+from .features import Features
+from .kernel import Landmarks
+from .model import ClassifierFit, View
+from .ngrams import Hashing, fit_ngrams
+from .results import LabelledText
+from .tuning import TUNING, ClassifierTuning
+
+_PART = 2000  # texts that are solved for at once. The solutions for all parts are averaged.
+_DENSE_SHARES, _ENCODER_SHARES, _PENALTIES = (0.25, 0.5, 0.75), (0.25, 0.5, 0.75), (0.1, 0.25, 0.6)
+_FEWEST_FOR_ACCURACY, _MOST_COMPARED = 10, 3000
+_USUAL_CURVE = np.array([8.0, -3.5])  # the slope and intercept from a score to its log odds
+_CONCEPT_SLOPE, _FEWEST_COMPARED = 12.0, 50
+_NEARLY_LINEAR = 0.1  # a sharpness at which the kernel is all but the cosine itself
+
+
+def worded_labels(labels: Sequence[Any]) -> dict[int, str]:
+    """The names that say something, by their labels' numbers."""
+    names = {n: str(label).replace("_", " ") for n, label in enumerate(labels)}
+    return {n: name for n, name in names.items() if any(map(str.isalpha, name))}
+
+
+def fit_multilabel(
+    encoders: Sequence[TextVectors],
+    corpus: Analysed,
+    truth: np.ndarray,
+    labels: Sequence[Any],
+    seed: int,
+    records: Sequence[int],
+    tuning: ClassifierTuning = TUNING,
+) -> ClassifierFit:
+    """`truth` has a row of ones and zeros for each of the first texts. After them come the
+    `worded_labels`, and then the unlabelled texts."""
+    texts, names = corpus[: len(truth)], worded_labels(labels)
+    random = np.random.default_rng(seed)
+    copies = random.permutation(len(texts))[texts.copies]
+    order = np.argsort(copies, kind="stable")  # at random, with copies together
+    shuffled = corpus.take(np.r_[order, len(texts) : len(corpus)])
+    features = Features.of(encoders, shuffled, len(texts) + len(names), len(labels), random, tuning)
+    every = features.labelled
+    shares = truth.mean(axis=0)
+    # A label's name is one more example of it.
+    named = np.eye(len(labels))[list(names)] * tuning.name_weight
+    wanted = np.vstack([truth[order], named]) - shares
+    groups = np.append(copies[order], -1 - np.arange(len(names)))
+    parts = _parts(copies[order])
+    duals, left_out, choice = np.zeros(wanted.shape), [], None
+    with progress("Fitting", "texts", len(texts)) as advance:
+        for part in parts:
+            rows = np.append(part, np.arange(len(texts), len(every)))
+            kernels = _kernels(features, rows, tuning.sharpness)
+            choice = choice or _best_choice(kernels, wanted[rows], groups[rows])
+            own, scores = _solved(kernels, wanted[rows], groups[rows], *choice)
+            duals[rows] += own / len(parts)
+            left_out.append(scores[: len(part)] + shares)
+            advance(len(part))
+    assert choice is not None
+    slope, intercept = _curve(np.vstack(left_out), truth[order])
+    held_out = expit(slope * np.vstack(left_out) + intercept)
+    *of_views, of_ngrams = slope * np.array(choice[0])
+    views = (
+        View(
+            encoder,
+            centre,
+            Landmarks(points[: len(every)], tuning.sharpness),
+            (weight * duals).astype("f4"),
+        )
+        for encoder, centre, points, weight in zip(
+            encoders, features.centres, features.points, of_views, strict=True
+        )
+    )
+    fit = ClassifierFit(
+        tuple(labels),
+        tuple(views),
+        Hashing(),
+        features.ngrams,
+        (of_ngrams * (features.sparse.T @ duals)).astype(np.float32),
+        (slope * shares + intercept).astype(np.float32),
+        0.0,
+        shares,
+        None,
+        np.zeros(len(labels)),
+        threshold=_best_threshold(held_out, truth[order]),
+        at_least_one=bool(truth.any(axis=1).all()),
+    )
+    if len(texts) >= _FEWEST_FOR_ACCURACY:
+        right = (fit.decided(held_out) == (truth[order] > 0)).all(axis=1)
+        fit = replace(fit, accuracy=float(right.mean()))
+    labelled = list(map(LabelledText, records, texts, fit.named(truth > 0)))
+    held = HeldOut(order, held_out, truth[order], 1.0, order[:0])
+    pool = features.others[:_MOST_COMPARED]
+    return checked(fit, labelled, texts, order[:_PART], held, pool, features.is_public, tuning)
+
+
+def _parts(groups: np.ndarray) -> list[np.ndarray]:
+    """Runs of rows that end where a group of copies does, unless that group is very large."""
+    count = -(-len(groups) // _PART)
+    even = np.arange(1, count) * len(groups) // count
+    starts = groups.searchsorted(groups[even])
+    cuts = np.where(even - starts < _PART // 4, starts, even)
+    return np.split(np.arange(len(groups)), cuts)
+
+
+def _kernels(features: Features, rows: np.ndarray, sharpness: float) -> list[np.ndarray]:
+    dense = [
+        Landmarks(points[rows], sharpness).likeness(points[rows]) for points in features.points
+    ]
+    return [*dense, (features.sparse[rows] @ features.sparse[rows].T).toarray()]
+
+
+def _solved(
+    kernels: list[np.ndarray],
+    wanted: np.ndarray,
+    groups: np.ndarray,
+    shares: tuple[float, ...],
+    penalty: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The dual weights, and each row's scores had it been left out with its group of copies."""
+    inverse = np.linalg.inv(np.tensordot(shares, kernels, 1) + penalty * np.eye(len(wanted)))
+    duals = inverse @ wanted
+    misses = duals / inverse.diagonal()[:, None]
+    numbers, sizes = np.unique(groups, return_counts=True)
+    for rows in (np.flatnonzero(groups == number) for number in numbers[sizes > 1]):
+        misses[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], duals[rows])
+    return duals, wanted - misses
+
+
+def _best_choice(
+    kernels: list[np.ndarray], wanted: np.ndarray, groups: np.ndarray
+) -> tuple[tuple[float, ...], float]:
+    """The kernels' shares and the penalty that do best on the texts. Names' groups are negative."""
+    real = int((groups >= 0).sum())
+    splits = [(1 - s, s) for s in _ENCODER_SHARES] if len(kernels) > 2 else [(1.0,)]
+    mixes = [(*(d * s for s in split), 1 - d) for d in _DENSE_SHARES for split in splits]
+    rows = np.r_[: min(real, _PART // 3), real : len(wanted)]
+    some = [kernel[np.ix_(rows, rows)] for kernel in kernels]
+
+    def error(choice: tuple[tuple[float, ...], float]) -> float:
+        misses = _solved(some, wanted[rows], groups[rows], *choice)[1] - wanted[rows]
+        return float(np.square(misses[rows < real]).sum())
+
+    return min(product(mixes, _PENALTIES), key=error)
+
+
+def _curve(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Platt's scaling, with one curve for all labels, since most have few examples."""
+
+    def loss(curve: np.ndarray) -> float:
+        odds = curve[0] * scores + curve[1]
+        prior = np.square((curve - _USUAL_CURVE) / [3, 1.5]).sum() / 2
+        return float(prior + (np.logaddexp(0, odds) - truth * odds).sum())
+
+    return minimize(loss, _USUAL_CURVE, bounds=[(1, 40), (-20, 5)]).x
+
+
+def _best_threshold(probabilities: np.ndarray, truth: np.ndarray) -> float:
+    """For micro-F1. The decisions are blurred, so that no one label picks the threshold."""
+    odds, cuts = np.log(probabilities / (1 - probabilities).clip(1e-12)), np.linspace(-2.5, 0, 26)
+    decisions = (expit(3 * (odds - cut)) for cut in cuts)
+    f1 = [(said * truth).sum() / (said.sum() + truth.sum()) for said in decisions]
+    return float(expit(cuts[np.argmax(f1)]))
+
+
+def fit_concepts(
+    encoders: Sequence[TextVectors],
+    names: Sequence[Any],
+    corpus: Analysed,
+    tuning: ClassifierTuning = TUNING,
+) -> ClassifierFit:
+    """A text has the concepts that it is unusually near to, on one scale for all.
+
+    The first texts describe them, and the rest are unlabelled.
+    """
+    texts, count = corpus[: len(names)], len(names)
+    pool = corpus[count :: (len(corpus) - count) // _MOST_COMPARED + 1]
+    pool = pool.take(np.flatnonzero(pool.has_words))
+    views, bias = [], 0.0
+    for encoder in encoders:
+        landmarks = Landmarks(unit_rows(texts.vectors(encoder)), _NEARLY_LINEAR)
+        view = View(encoder, np.zeros(encoder.dim, "f4"), landmarks, np.eye(count, dtype="f4"))
+        cut, slope = (
+            np.exp(_NEARLY_LINEAR * (tuning.concept_cosine - 1)),
+            _CONCEPT_SLOPE / _NEARLY_LINEAR,
+        )
+        if len(pool) >= _FEWEST_COMPARED:
+            parts = (view.points(batch) for _, batch in pool.batches(500))
+            likeness = np.vstack(list(map(landmarks.likeness, parts)))
+            spread = max(float(likeness.std()), 1e-4)
+            cut, slope = likeness.mean() + tuning.concept_deviations * spread, 1.5 / spread
+        views.append(replace(view, weights=view.weights * np.float32(slope / len(encoders))))
+        bias -= float(slope * cut) / len(encoders)
+    is_public = texts.publicity(cast(WordVectors, encoders[0]).vocabulary)
+    ngrams, sparse = fit_ngrams(texts, {"words": 1}, len("".join(texts)), is_public)
+    fit = ClassifierFit(
+        tuple(names),
+        tuple(views),
+        Hashing(),
+        ngrams,
+        np.zeros((sparse.shape[1], count), np.float32),
+        np.full(count, bias, np.float32),
+        0.0,
+        np.full(count, 1 / count),
+        None,
+        np.zeros(count),
+        threshold=0.5,
+    )
+    labelled = [LabelledText(n, texts[n], [name]) for n, name in enumerate(names)]
+    none = HeldOut(
+        np.zeros(0, int), np.zeros((0, count)), np.zeros((0, count)), 0.0, np.zeros(0, int)
+    )
+    return checked(fit, labelled, texts, np.arange(count), none, pool, is_public, tuning)

@@ -1,0 +1,184 @@
+"""The analysed corpus, which every step of a job reads, as spaCy's components read a Doc."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, pairwise
+from typing import Any
+
+import numpy as np
+
+from ..text.privacy import FEWEST_TEXTS, IsPublic, shared
+from ..text.vectors import TextVectors
+from ..text.vocabulary import Vocabulary
+from ..text.words import has_words, split_words
+from .tokens import Tokens
+
+OPENING_CHARS = 1000
+_WIDEST_KEPT = 4096  # SCDV's vectors would fill the memory.
+_BLOCK = 8192  # texts that are encoded at once
+
+
+@dataclass(frozen=True, eq=False)
+class _Analyses:
+    """Of some distinct texts. Each is made when it is first asked for, and never changes."""
+
+    texts: list[str]
+    rows: dict[str, int]  # of each text as it was given
+    vectors: dict[TextVectors, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens.of(self.texts)
+
+    @cached_property
+    def is_long(self) -> bool:
+        return max(map(len, self.texts), default=0) > OPENING_CHARS
+
+    @cached_property
+    def openings(self) -> "Analysed":
+        return Analysed.of(text[:OPENING_CHARS] for text in self.texts)
+
+    def encoded(self, encoder: TextVectors, rows: np.ndarray) -> np.ndarray:
+        """A row for every text, of which at least these are filled."""
+        empty = np.empty((len(self.texts), encoder.dim), "f4"), np.zeros(len(self.texts), bool)
+        vectors, done = self.vectors.setdefault(encoder, empty)
+        new = np.unique(rows[~done[rows]])
+        for block in np.split(new, range(_BLOCK, len(new), _BLOCK)) if len(new) else ():
+            vectors[block] = encoder.encode([self.texts[row] for row in block.tolist()])
+            done[block] = True
+        return vectors
+
+
+@dataclass(frozen=True, eq=False)
+class Analysed(Sequence[str]):
+    """Texts, less what is set aside. Whatever is taken from one corpus shares its analyses."""
+
+    _analyses: _Analyses
+    rows: np.ndarray  # among the distinct texts
+
+    @classmethod
+    def of(cls, texts: Iterable[str], clean: Callable[[list[str]], list[str]] = list) -> "Analysed":
+        distinct = list(dict.fromkeys(texts := list(texts)))
+        numbers: dict[str, int] = {}
+        rows = [numbers.setdefault(text, len(numbers)) for text in clean(distinct)]
+        analyses = _Analyses(list(numbers), dict(zip(distinct, rows, strict=True)))
+        return cls(analyses, np.fromiter(map(analyses.rows.__getitem__, texts), np.intp))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.take(row) if isinstance(row, slice) else self._analyses.texts[self.rows[row]]
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self._analyses.texts.__getitem__, self.rows.tolist())
+
+    def take(self, rows: np.ndarray | slice) -> "Analysed":
+        return Analysed(self._analyses, self.rows[rows])
+
+    def find(self, texts: Sequence[str]) -> "Analysed | None":
+        """These texts, if all were given to `of`."""
+        rows = list(map(self._analyses.rows.get, texts))
+        return None if None in rows else Analysed(self._analyses, np.array(rows, np.intp))
+
+    def joined(self, offsets: np.ndarray) -> "Analysed":
+        """With the texts from each offset to the next as one, which need not be tokenised."""
+        texts, spans = list(self), pairwise(offsets.tolist())
+        analyses = _Analyses(["".join(texts[start:end]) for start, end in spans], {})
+        vars(analyses)["tokens"] = replace(self.tokens, documents=self.tokens.documents[offsets])
+        return Analysed(analyses, np.arange(len(offsets) - 1))
+
+    def replaced(self, rows: np.ndarray, others: "Analysed") -> "Analysed":
+        """With other texts in these rows. What is known of the rest is kept."""
+        old, new = self._analyses, others._analyses
+        both = _Analyses(old.texts + new.texts, {})
+        vars(both)["tokens"] = Tokens.joined([old.tokens, new.tokens])
+        for encoder, (vectors, done) in old.vectors.items():
+            room = 0, len(new.texts)
+            both.vectors[encoder] = np.pad(vectors, (room, (0, 0))), np.pad(done, room)
+        places = self.rows.copy()
+        places[rows] = len(old.texts) + others.rows
+        return Analysed(both, places)
+
+    def batches(self, size: int) -> Iterator[tuple[slice, "Analysed"]]:
+        for start in range(0, len(self), size):
+            yield (rows := slice(start, start + size)), self.take(rows)
+
+    def distinct(self) -> tuple["Analysed", np.ndarray]:
+        """The first of each set of equal texts, and how many there are in each."""
+        _, firsts, counts = np.unique(self.rows, return_index=True, return_counts=True)
+        return self.take(np.sort(firsts)), counts[np.argsort(firsts)]
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return self._analyses.tokens if self._is_whole else self._analyses.tokens.take(self.rows)
+
+    @property
+    def openings(self) -> "Analysed":
+        """The first characters of each text."""
+        return self._analyses.openings.take(self.rows) if self._analyses.is_long else self
+
+    @cached_property
+    def has_words(self) -> np.ndarray:
+        return np.fromiter(map(has_words, self), bool, len(self))
+
+    def vectors(self, encoder: TextVectors) -> np.ndarray:
+        """They must not be written to."""
+        if encoder.dim > _WIDEST_KEPT:
+            return encoder.encode(list(self))
+        vectors = self._analyses.encoded(encoder, self.rows)
+        return vectors if self._is_whole else vectors[self.rows]
+
+    @cached_property
+    def wordings(self) -> np.ndarray:
+        """A hash of each text's words in order, without its numbers. It is 0 if none is left."""
+        words, random = self.tokens.vocabulary.words, np.random.default_rng(0)
+        is_number = np.fromiter(map(_is_number, words), bool, len(words))
+        bags = self.tokens.bags.renumbered(np.where(is_number, -1, np.arange(len(words))))
+        places = np.arange(len(bags.ids)) - bags.offsets[:-1].repeat(bags.lengths)
+        of_words, of_places = (
+            random.integers(2**64, size=size, dtype=np.uint64)
+            for size in (len(words), bags.lengths.max(initial=0))
+        )
+        sums = np.append(np.uint64(0), (of_words[bags.ids] * of_places[places]).cumsum())
+        return np.diff(sums[bags.offsets])
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """A number for each text, from 0, which all that have its wording share."""
+        keys = np.where(self.wordings > 0, self.wordings, self.rows.astype(np.uint64))
+        _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        return np.argsort(np.argsort(firsts))[numbers]
+
+    @cached_property
+    def shared_words(self) -> set[str]:
+        """Those that enough of the texts use to be nobody's own."""
+        vocabulary = self.tokens.vocabulary
+        return set(compress(vocabulary.words, shared(vocabulary, [self.tokens.bags], FEWEST_TEXTS)))
+
+    def publicity(self, model: Vocabulary) -> IsPublic:
+        """Whether a word or a phrase gives nothing of these texts away.
+
+        That holds for what several of them use, and for what the model knows, unless it has the
+        capital of a name.
+        """
+
+        def is_public(term: str) -> bool:
+            if term in self.shared_words:
+                return True
+            rare = [word for word in split_words(term) if word not in self.shared_words]
+            return not rare or (term == term.lower() and all(word in model.rows for word in rare))
+
+        return is_public
+
+    @property
+    def _is_whole(self) -> bool:
+        return np.array_equal(self.rows, np.arange(len(self._analyses.texts)))
+
+
+def _is_number(word: str) -> bool:
+    """`3rd` and `x200` are numbers, and `mp3` is a word."""
+    return not word.isalpha() and (
+        word[0].isdigit() or 2 * sum(map(str.isdigit, word)) >= len(word)
+    )

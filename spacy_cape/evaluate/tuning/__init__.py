@@ -1,1 +1,0 @@
-"""Choosing each job's constants, on development data alone."""
