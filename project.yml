@@ -7,10 +7,11 @@ vars:
   model: default
   corpus: training/wikipedia
   trained: training/en_cape_wiki
+  everyday: training/xx_cape
   senses: training/en_senses_wiki
   paper: training/paper
   teaching: --teacher sentence-transformers/all-MiniLM-L6-v2 --spans 300000 --anchor 1
-  shape: --dim 384 --max-words 84000 --min-texts 1 --threads 1
+  shape: --dim 384 --max-words 84000 --max-pairs 0 --min-texts 1 --threads 1
   recipe: >-
     --objective bocd --passages 10000000 --rate 0.3 --variance-rate 0.05 --s0 0.1 --sharpness 30
     --evenness 0.6 --resume
@@ -40,7 +41,8 @@ assets:
     description: Wikipedia of 2014, likewise.
 
 workflows:
-  train: [fetch-wikipedia, train-cape, fit-scdv]
+  train: [fetch-wikipedia, train-cape]
+  everyday: [fetch-wikipedia, train-everyday, train-tone, fit-scdv]
   senses: [fetch-for-senses, fit-senses]
   paper: [fetch-wikipedia, train-paper, measure-paper]
   evaluate: [run-suites]
@@ -59,18 +61,32 @@ commands:
     outputs: ["${vars.corpus}"]
 
   - name: train-cape
-    help: Train with the bundled model's recipe. The teacher needs the senses extra.
+    help: Train with the recipe of en_cape_wiki_2. The teacher needs the senses extra.
     script:
       - python -m spacy_cape train ${vars.corpus} ${vars.trained} ${vars.shape} ${vars.teaching} ${vars.recipe}
     deps: ["${vars.corpus}", spacy_cape]
     outputs: ["${vars.trained}"]
 
+  - name: train-everyday
+    help: Teach en_cape_wiki_2 everyday English and pairs of words. It needs the benchmark extra.
+    script:
+      - python scripts/train_everyday.py ${vars.corpus} ${vars.everyday}_english
+    deps: ["${vars.corpus}", scripts, spacy_cape]
+    outputs: ["${vars.everyday}_english"]
+
+  - name: train-tone
+    help: Give that model its tone.
+    script:
+      - python scripts/train_tone.py ${vars.everyday}_english ${vars.everyday}
+    deps: ["${vars.everyday}_english", scripts, spacy_cape]
+    outputs: ["${vars.everyday}"]
+
   - name: fit-scdv
     help: Fit SCDV over the trained model.
     script:
-      - python -m spacy_cape fit-scdv ${vars.corpus} ${vars.trained}_scdv --model ${vars.trained} --no-adapt
-    deps: ["${vars.corpus}", "${vars.trained}", spacy_cape]
-    outputs: ["${vars.trained}_scdv"]
+      - python -m spacy_cape fit-scdv ${vars.corpus} ${vars.everyday}_scdv --model ${vars.everyday} --no-adapt
+    deps: ["${vars.corpus}", "${vars.everyday}", spacy_cape]
+    outputs: ["${vars.everyday}_scdv"]
 
   - name: train-without-teacher
     help: Train with the same recipe from random vectors.
@@ -125,7 +141,7 @@ commands:
   - name: bundle
     help: Replace the bundled model with the trained one.
     script:
-      - python scripts/bundle.py model ${vars.trained} ${vars.trained}_scdv
+      - python scripts/bundle.py model ${vars.everyday} ${vars.everyday}_scdv
     no_skip: true
 
   - name: tune-segmenter

@@ -17,6 +17,7 @@ from spacy_cape.api.scdv import Scdv, fit_of
 from spacy_cape.api.senses import Senses, inventory_of
 from spacy_cape.errors import CapeError
 from spacy_cape.senses.inventory import Inventory
+from spacy_cape.store.additions import additions
 from spacy_cape.store.folders import BUNDLED, DEFAULT
 from spacy_cape.store.inventories import DEFAULT_SENSES, SENSES_FILE, inventory_archives
 from spacy_cape.store.scdv_fits import SCDV_FILE
@@ -32,14 +33,16 @@ _CENTRE_STEPS = 0.6  # to a standard deviation. With BERT, 98% of uses keep thei
 
 
 def model(
-    pipeline: Annotated[Path, Argument(help="A pipeline from train.")],
+    pipeline: Annotated[Path, Argument(help="A pipeline from the workflow.")],
     scdv: Annotated[Path, Argument(help="A pipeline from fit-scdv --no-adapt over it.")],
 ) -> None:
     """Replace the default model and its SCDV fit."""
     fit, target = fit_of(Scdv.load(scdv)), BUNDLED / DEFAULT
-    if fit.vectors.fingerprint != load_table(pipeline).fingerprint:
+    if fit.vectors.fingerprint != (table := load_table(pipeline)).fingerprint:
         raise CapeError(f"The SCDV was not fitted over {pipeline}. Use --model and --no-adapt.")
     shutil.copytree(pipeline, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    base = table.card["base"]
+    additions(table, load_table(base), base).write(target / "cape_vectors" / TABLE_FILE)
     fit.to_archive().write(target / SCDV_FILE)
     log.info("Replaced %s. Update its README.md.", target)
 

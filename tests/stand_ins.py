@@ -14,7 +14,7 @@ import re
 import tarfile
 import zipfile
 from fnmatch import fnmatch
-from itertools import product
+from itertools import cycle, product
 
 from support import SAMPLE
 
@@ -29,6 +29,7 @@ TOPICS = {
 NAMES = list(TOPICS)
 CLASSES = NAMES[:4]
 TEXTS_A_CLASS = 20
+VERDICTS = {"positive": "It was great!", "negative": "It was awful!"}
 _WRITERS = {}
 
 
@@ -312,8 +313,8 @@ def airline(author, name):
     reasons = ("Late Flight", "Lost Luggage", "Cancelled Flight", "Customer Service Issue")
     handles = [f"@{'_'.join(TOPICS[topic].split() * 2)}" for topic in ("music", "health")] + ["@a"]
     rows = [
-        (topic, reasons[n % 4], handles[n % 3], f"{handles[n % 3]} {text}")
-        for n, topic, text in author.labelled()
+        ([*VERDICTS][n % 2], reasons[n % 4], handles[n % 3], f"{handles[n % 3]} {text}")
+        for n, _, text in author.labelled()
     ]
     yield (
         "Tweets.csv",
@@ -375,12 +376,42 @@ def restaurants(author, name):
 @stands_in_for("m-absa")
 def opinions(author, name):
     categories = dict(zip(CLASSES, ["Price", "Camera", "Screen", "Signal"], strict=False))
-    for part in ("train", "dev", "test"):
+    for part, domain in product(("train", "dev", "test"), ("phone", "hotel")):
         rows = [
-            (t, [["it", f"{categories[c]}#General", "positive"] for c in own])
-            for t, own in coded(author)
+            (f"{t} {verdict}", [["it", f"{categories[c]}#General", polarity] for c in own])
+            for (t, own), (polarity, verdict) in zip(coded(author), cycle(VERDICTS.items()))
         ]
-        yield f"data/phone/en/{part}.txt", "".join(f"{text}####{own}\n" for text, own in rows)
+        yield f"data/{domain}/en/{part}.txt", "".join(f"{text}####{own}\n" for text, own in rows)
+
+
+@stands_in_for("uber")
+def rides(author, name):
+    rows = [(VERDICTS["positive"], 5), (VERDICTS["negative"], 1), ("It was a ride.", 3)] * 10
+    yield "uber_reviews_without_reviewid.csv", csv_text([("content", "score"), *rows])
+
+
+@stands_in_for("sgd")
+def assistant(author, name):
+    turns = [{"speaker": "USER", "utterance": text} for *_, text in author.labelled()]
+    yield "train/dialogues_001.json", json.dumps([{"turns": turns}])
+
+
+@stands_in_for("multidogo")
+def desks(author, name):
+    rows = [("turnNumber", "intent", "utterance"), *author.labelled()]
+    folder = "data/paper_splits/splits_annotated_at_turn_level"
+    yield f"{folder}/media/train.tsv", csv_text(rows, delimiter="\t")
+
+
+@stands_in_for("queries")
+def queries(author, name):
+    yield "train.tsv", lines(f"What is a {word} ?\t1.0" for word in TOPICS["space"].split())
+
+
+@stands_in_for("nq-open")
+def natural_questions(author, name):
+    rows = ({"question": f"who made the first {word}"} for word in TOPICS["food"].split())
+    yield "nq_open/NQ-open.dev.jsonl", lines(map(json.dumps, rows))
 
 
 @stands_in_for("nlupp-banking")

@@ -171,6 +171,14 @@ cdef inline Py_ssize_t find_rows(
     return count + extra
 
 
+cdef inline void drop_sense(const HashTable* known, Word* word) noexcept nogil:
+    """Read a sense that the model lacks as its plain word."""
+    if word.row < 0 and word.end - word.start > 2 and byte_before(word.end - 1) == c"$":
+        word.end -= 2
+        word.key = caseless_key(word.start, word.end - word.start)
+        word.row = find(known, word.key)
+
+
 cdef inline Py_ssize_t written_words(
     const Rule* rule, const HashTable* known, uint8_t* start, uint8_t* end, Word* words
 ) noexcept nogil:

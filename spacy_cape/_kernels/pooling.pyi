@@ -1,4 +1,4 @@
-"""The kernels behind `encode`: from texts to the mean of their words' vectors.
+"""The kernels behind `encode`: from texts to the mean of their words' and pairs' vectors.
 
 A word's vector is its row of int8 `codes` times its entry of `scales`. An unknown word also has
 a vector from its hash, whose entries are ± `hashed_size`.
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from .words import WordIndex
+from .reading import Reader
 
 class PieceFinder:
     def __init__(
@@ -31,21 +31,22 @@ class PiecePooler(Pooler):
 
     def __init__(
         self,
-        index: WordIndex,
+        reader: Reader,
         codes: np.ndarray,
         scales: np.ndarray,
         hashed_size: float,
         pieces: PieceFinder,
-        own_codes: np.ndarray,
-        own_scales: np.ndarray,
-    ) -> None: ...
+        piece_rows: tuple[np.ndarray, np.ndarray],
+        pair_rows: tuple[np.ndarray, np.ndarray],
+    ) -> None:
+        """The last two are codes and scales too."""
 
 class RespellingPooler(Pooler):
     """Rule 1: an unknown word is the known words that it resembles, and its hashed vector."""
 
     def __init__(
         self,
-        index: WordIndex,
+        reader: Reader,
         codes: np.ndarray,
         scales: np.ndarray,
         hashed_size: float,

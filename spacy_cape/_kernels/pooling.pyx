@@ -7,13 +7,14 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from .hashing cimport GOLDEN, HashTable, caseless_key, find, reserve, scramble
-from .lookup cimport MAX_WORD_BYTES
+from .hashing cimport GOLDEN, HashTable, reserve, scramble
+from .lookup cimport MAX_WORD_BYTES, drop_sense
 from .pieces cimport ACCENTED, Trie, add_piece, prefetch_pieces, split_word
+from .reading cimport Reader
 from .respelling cimport Lookalike, add_typos, find_lookalikes
 from .scanning cimport Word, byte_before
 from .simd cimport AHEAD, Term, choose_loops, prefetch, prefetch_bytes, simd
-from .words cimport BATCH_TEXTS, Batch, FoldedTexts, WordIndex
+from .words cimport BATCH_TEXTS, Batch, FoldedTexts
 
 import numpy as np
 
@@ -229,17 +230,17 @@ cdef class PieceFinder:
 
 
 cdef class Pooler:
-    cdef WordIndex index
+    cdef Reader reader
     cdef Rows rows
     cdef double hashed_size
     cdef list _arrays  # what the pointers point into
 
-    def __init__(self, WordIndex index not None, codes, scales, double hashed_size):
-        self.index, self.hashed_size = index, hashed_size
+    def __init__(self, Reader reader not None, codes, scales, double hashed_size):
+        self.reader, self.hashed_size = reader, hashed_size
         self.rows, self._arrays = _rows_of(codes, scales), [codes, scales]
 
     def pool(self, texts, float[:, ::1] out):
-        cdef FoldedTexts folded = self.index.splitter.folded(texts)
+        cdef FoldedTexts folded = self.reader.index.splitter.folded(texts)
         cdef Py_ssize_t dim = self.rows.dim, first = 0, i
         cdef Batch batch
         cdef Sums sums
@@ -255,10 +256,10 @@ cdef class Pooler:
         sums.signs, sums.dim = <int8_t*>(sums.unknown.spilled + dim), dim
         with nogil:
             while first < folded.count:
-                self.index.read(folded, first, &batch)
+                self.reader.read(folded, first, &batch)
                 self._prefetch(&batch)
                 for i in range(batch.size):
-                    self._pool(batch.words[i], batch.counts[i], &sums, &out[first + i, 0])
+                    self._pool(&batch, i, &sums, &out[first + i, 0])
                 first += batch.size
             _sum_queue(&sums.queue, dim)
         PyMem_Free(sums.known.spilled)
@@ -266,22 +267,23 @@ cdef class Pooler:
     cdef void _prefetch(self, const Batch* batch) noexcept nogil:
         """Ask early for what `_pool` would wait for."""
 
-    cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
-        """Write the mean of the words' vectors."""
+    cdef void _pool(self, Batch* batch, Py_ssize_t text, Sums* sums, float* out) noexcept nogil:
+        """Write the mean of the text's rows."""
         memset(out, 0, sums.dim * sizeof(float))
 
 
 @cython.final
 cdef class PiecePooler(Pooler):
     cdef PieceFinder pieces
-    cdef Rows piece_rows
+    cdef Rows piece_rows, pair_rows
 
     def __init__(
-        self, index, codes, scales, hashed_size, PieceFinder pieces not None, own_codes, own_scales
+        self, reader, codes, scales, hashed_size, PieceFinder pieces not None, piece_rows, pair_rows
     ):
-        super().__init__(index, codes, scales, hashed_size)
-        self.pieces, self.piece_rows = pieces, _rows_of(own_codes, own_scales)
-        self._arrays += [own_codes, own_scales]
+        super().__init__(reader, codes, scales, hashed_size)
+        self.pieces, self.piece_rows = pieces, _rows_of(piece_rows[0], piece_rows[1])
+        self.pair_rows = _rows_of(pair_rows[0], pair_rows[1])
+        self._arrays += [piece_rows, pair_rows]
 
     cdef void _prefetch(self, const Batch* batch) noexcept nogil:
         cdef const Word* word
@@ -294,16 +296,16 @@ cdef class PiecePooler(Pooler):
                 else:
                     prefetch_pieces(&self.pieces.trie, word.start, word.end)
 
-    cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
-        cdef float share = 1.0 / max(count, 1)
-        cdef Py_ssize_t unknown = 0, sound = 0, size, i
+    cdef void _pool(self, Batch* batch, Py_ssize_t text, Sums* sums, float* out) noexcept nogil:
+        cdef Py_ssize_t count = batch.counts[text], unknown = 0, sound = 0, size, i
+        cdef float share = 1.0 / max(count + batch.pairs[text], 1)
+        cdef const Word* words = batch.words[text]
         cdef Word word
         for i in range(count):
             word = words[i]
-            if word.row < 0 and word.end - word.start > 2 and byte_before(word.end - 1) == c"$":
-                word.end -= 2  # It has a sense that the model lacks.
-                word.key = caseless_key(word.start, word.end - word.start)
-                word.row = find(&self.index.table, word.key)
+            drop_sense(&self.reader.index.table, &word)
+            if word.pair >= 0:
+                _add_known(sums, &self.pair_rows, word.pair, share)
             if word.row < 0:
                 size = self._add_pieces(&sums.unknown, &word, share)
                 _add_hashed(sums, word.key, share * self.hashed_size)
@@ -337,8 +339,8 @@ cdef class PiecePooler(Pooler):
 cdef class RespellingPooler(Pooler):
     cdef HashTable typos
 
-    def __init__(self, index, codes, scales, hashed_size, const uint8_t[::1] spelling):
-        super().__init__(index, codes, scales, hashed_size)
+    def __init__(self, reader, codes, scales, hashed_size, const uint8_t[::1] spelling):
+        super().__init__(reader, codes, scales, hashed_size)
         cdef Py_ssize_t start = 0, row = 0, at
         with nogil:
             reserve(&self.typos, 6 * min(self.rows.count, <Py_ssize_t>CORRECTED_WORDS))
@@ -350,8 +352,11 @@ cdef class RespellingPooler(Pooler):
     def __dealloc__(self):
         free(self.typos.slots)
 
-    cdef void _pool(self, Word* words, Py_ssize_t count, Sums* sums, float* out) noexcept nogil:
+    cdef void _pool(self, Batch* batch, Py_ssize_t text, Sums* sums, float* out) noexcept nogil:
         # Stored vectors depend on the order of these sums, and on their single precision.
+        cdef const HashTable* known = &self.reader.index.table
+        cdef const Word* words = batch.words[text]
+        cdef Py_ssize_t count = batch.counts[text]
         cdef float* hashed = <float*>sums.unknown.spilled
         cdef float share = 1.0 / max(count, 1), squares
         cdef Lookalike[2] found
@@ -362,9 +367,7 @@ cdef class RespellingPooler(Pooler):
         for i in range(count):
             if words[i].row < 0:
                 size = words[i].end - words[i].start
-                for j in range(
-                    find_lookalikes(&self.index.table, &self.typos, words[i].start, size, found)
-                ):
+                for j in range(find_lookalikes(known, &self.typos, words[i].start, size, found)):
                     self._add(&sums.known, found[j].row, found[j].weight, out)
                 _add_hashed(sums, words[i].key, 1)
                 _flush(&sums.unknown, hashed, dim)

@@ -6,6 +6,8 @@ last. Numbers are int64, and words int32.
 
 import numpy as np
 
+from .reading import PairIndex
+
 class ContextSampler:
     """The contexts that draws are made from, laid end to end. A place is a sentence among them."""
 
@@ -43,8 +45,10 @@ class ContextSampler:
         pair may leave its context, for up to `farthest` sentences within the corpus's `documents`.
         """
 
-def gather(words: np.ndarray, spans: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The ids and offsets of each span of words as their `rows`, less those whose row is -1."""
+def gather(
+    words: np.ndarray, spans: np.ndarray, rows: np.ndarray, pairs: PairIndex
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ids and offsets of each span as its words' `rows`, less those of -1, and its pairs'."""
 
 def span_in_each(
     words: np.ndarray, sentences: np.ndarray, hashes: np.ndarray, counts: np.ndarray, seed: int

@@ -5,6 +5,8 @@ from libc.math cimport pow, sqrt
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from .hashing cimport GOLDEN, scramble
+from .pairs cimport find_pair
+from .reading cimport PairIndex
 from .simd cimport prefetch
 
 import numpy as np
@@ -123,18 +125,28 @@ cdef class ContextSampler:
         return result
 
 
-def gather(const int32_t[::1] words, const int64_t[:, ::1] spans, const int32_t[::1] rows):
-    ids_array = np.empty(np.diff(spans).sum(), np.int32)
+def gather(
+    const int32_t[::1] words,
+    const int64_t[:, ::1] spans,
+    const int32_t[::1] rows,
+    PairIndex pairs not None,
+):
+    ids_array = np.empty(2 * np.diff(spans).sum(), np.int32)
     offsets_array = np.zeros(len(spans) + 1, np.int64)
     cdef int32_t[::1] ids = ids_array
     cdef int64_t[::1] offsets = offsets_array
-    cdef Py_ssize_t total = 0, span, at
+    cdef Py_ssize_t total = 0, span, at, row, previous, pair
     with nogil:
         for span in range(spans.shape[0]):
             prefetch(&words[0] + spans[min(span + AHEAD, spans.shape[0] - 1), 0])
+            row = -1
             for at in range(spans[span, 0], spans[span, 1]):
-                ids[total] = rows[words[at]]
-                total += ids[total] >= 0
+                previous, row = row, rows[words[at]]
+                ids[total] = row
+                total += row >= 0
+                pair = find_pair(&pairs.pairs, previous, row)
+                ids[total] = pairs.first + pair
+                total += pair >= 0
             offsets[span + 1] = total
     return ids_array[:total], offsets_array
 

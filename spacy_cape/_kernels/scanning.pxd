@@ -1,6 +1,6 @@
 """Where the words of folded UTF-8 start and end, as far as that needs no vocabulary."""
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcmp
 
 from .hashing cimport eight_bytes
@@ -23,7 +23,8 @@ cdef struct Word:
     uint8_t* start
     uint8_t* end
     uint64_t key
-    Py_ssize_t row
+    int32_t row
+    int32_t pair  # the one that it makes with the word before, or -1
 
 
 cdef inline Py_ssize_t character_size(const uint8_t* at) noexcept nogil:

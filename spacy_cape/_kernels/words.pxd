@@ -12,6 +12,7 @@ cdef enum:
 cdef struct Batch:
     Word* words[BATCH_TEXTS]
     Py_ssize_t counts[BATCH_TEXTS]
+    Py_ssize_t pairs[BATCH_TEXTS]  # how many each text has
     Py_ssize_t size
 
 

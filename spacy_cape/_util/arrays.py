@@ -1,5 +1,7 @@
 """Arrays that may come from a file, and that kernels read unchecked."""
 
+import math
+
 import numpy as np
 
 _CACHE_LINE = 64
@@ -35,10 +37,15 @@ def check_offsets(name: str, offsets: np.ndarray, parts: int, total: int) -> Non
         raise ValueError(f"its {name} are out of order")
 
 
-def aligned_copy(array: np.ndarray) -> np.ndarray:
-    """A copy that starts on a cache line, so that its rows lie across as few as they can."""
-    room = np.empty(array.nbytes + _CACHE_LINE, np.uint8)
+def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An array that starts on a cache line, so that its rows lie across as few as they can."""
+    size = math.prod(shape) * dtype.itemsize
+    room = np.empty(size + _CACHE_LINE, np.uint8)
     start = -room.ctypes.data % _CACHE_LINE
-    copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    return room[start : start + size].view(dtype).reshape(shape)
+
+
+def aligned_copy(array: np.ndarray) -> np.ndarray:
+    copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy

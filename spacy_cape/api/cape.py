@@ -194,7 +194,7 @@ class Cape(Fitted):
     def encode(
         self, texts: Corpus, *, normalize: bool = False, threads: int | None = None
     ) -> np.ndarray:
-        """Give each text the mean of its words' vectors.
+        """Give each text the mean of its words' and pairs' vectors.
 
         Args:
             texts: Texts, or the Path of a file or a folder.
@@ -210,6 +210,22 @@ class Cape(Fitted):
         """
         vectors = self._table.encode(listed_texts(texts), Workers(threads).threads)
         return unit_rows(vectors) if normalize else vectors
+
+    def tone(self, texts: Corpus) -> np.ndarray:
+        """Say whether each text complains or praises.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+
+        Returns:
+            A float32 for each text, from -1 for a complaint to 1 for praise. It is near 0 for a
+            text that has no opinion.
+
+        Example:
+            >>> (Cape.load().tone(["Very good!", "Not good at all."]) > 0).tolist()
+            [True, False]
+        """
+        return self._table.tones(listed_texts(texts))
 
     def variance(self, texts: Corpus) -> np.ndarray:
         """Say how uncertain each text's topic is.
@@ -239,8 +255,8 @@ class Cape(Fitted):
             Pairs of a word and its cosine, the nearest first.
 
         Example:
-            >>> Cape.load().most_similar("guitar", n=1)[0][0]
-            'guitars'
+            >>> Cape.load().most_similar("guitars", n=1)[0][0]
+            'guitar'
         """
         return self._table.most_similar(listed_texts([word])[0], n)
 

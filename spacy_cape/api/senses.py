@@ -87,7 +87,7 @@ class Senses(Fitted):
         encoder: str | Path = DEFAULT_ENCODER,
         *,
         seeds: str | Path | None = None,
-        model: Model = "default",
+        model: Model = "en_cape_wiki_2",
         tagger: str = "auto",
         lang: str = "en",
         gpu_id: int = -1,

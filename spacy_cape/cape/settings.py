@@ -21,6 +21,9 @@ class TrainingSettings(TypedDict, total=False):
     max_words: Annotated[
         int | None, Setting(None, "How many of the commonest words are kept, or added.", 1)
     ]
+    max_pairs: Annotated[
+        int | None, Setting(None, "How many of the commonest pairs of neighbouring words get rows.")
+    ]
     min_count: Annotated[int | None, Setting(None, "Rarer words stay unknown.", 1)]
     min_texts: Annotated[
         int | None,

@@ -21,6 +21,7 @@ from .model import ClassifierFit, View
 from .ngrams import Hashing, fit_ngrams
 from .priors import label_mix
 from .results import LabelledText
+from .tones import ToneLines, named_tones
 from .tuning import TUNING, ClassifierTuning
 
 _FEWEST_UNLABELLED = 50
@@ -58,11 +59,18 @@ def fit_classifier(
     seen = [*(np.delete(every, fold) for fold in folds), every]
     splits = [TrainingSplit(targets, given.bags(rows, targets), balance) for rows in seen]
     svms, dense = _experts(features, splits, chosen, tuning)
-    weights = _usual_weights(tuning, from_names, len(dense[0]), len(dense))
+    names = texts if from_names else Analysed.of(map(str, labels))
+    tones, named = texts.tones(encoders[0]), named_tones(names, encoders[0], tuning)
+    lines = [
+        ToneLines.from_names(named, tuning) if from_names else ToneLines.fit(tones, split, named)
+        for split in splits
+    ]
+    usual = _usual_weights(tuning, from_names, len(dense[0]), len(dense))
+    weights = np.append(tuning.tone_weight, usual)
     rows, logs, accuracy = np.hstack([every[:0], *folds]), np.zeros((0, len(labels))), None
     if folds:
         held_out = [
-            [svms[n].scores(features.sparse[fold])]
+            [lines[n].scores(tones[fold]), svms[n].scores(features.sparse[fold])]
             + [
                 fits[n].scores(points[fold])
                 for points, experts in zip(features.points, dense, strict=True)
@@ -72,26 +80,28 @@ def fit_classifier(
         ]
         scores, sample_weights = np.concatenate(held_out, axis=1), given.weights(targets)[rows]
         some = slice(None, None, len(rows) // _MOST_MIXED + 1)
-        second = np.arange(len(weights)) > len(dense[0])
+        second = np.arange(len(weights)) > 1 + len(dense[0])
         weights = mix(
             scores[:, some], targets[rows][some], sample_weights[some], weights, tuning, second
         )
         logs = log_probabilities(np.tensordot(weights, scores, 1), tuning.evening_out)
         if len(rows) >= _FEWEST_FOR_ACCURACY:
             accuracy = float((logs.argmax(axis=1) == targets[rows]).mean())
-    of_svm, of_views = float(weights[0]), weights[1:].reshape(len(dense), -1).tolist()
+    of_tone, of_svm = weights[:2].tolist()
+    of_views = weights[2:].reshape(len(dense), -1).tolist()
     fit = ClassifierFit(
         tuple(labels),
         tuple(map(_view, encoders, features.centres, dense, of_views)),
         Hashing(),
         features.ngrams,
         of_svm * svms[-1].weights,
-        of_svm * svms[-1].bias,
+        of_svm * svms[-1].bias + of_tone * lines[-1].biases,
         tuning.evening_out,
         np.bincount(targets) / len(targets),
         accuracy,
         np.zeros(len(labels)),
         unread_temperature=tuning.unread_temperature,
+        tone_slopes=of_tone * lines[-1].slopes,
     )
 
     pool = features.others[:_MOST_COMPARED]

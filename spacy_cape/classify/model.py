@@ -50,6 +50,7 @@ class ClassifierFit:
     shares: np.ndarray  # of each label among the examples
     accuracy: float | None
     offsets: np.ndarray  # added to the log probabilities
+    tone_slopes: np.ndarray  # each label's score gains this times the text's tone
     unread_temperature: float = 1.0
     threshold: float | None = None  # the probability that a label needs, if a text may have several
     at_least_one: bool = False
@@ -69,7 +70,7 @@ class ClassifierFit:
         check_numbers("weights", self.sparse_weights, sum(len(n.keys) for n in self.ngrams), labels)
         check_numbers("biases", self.bias, labels)
         check_numbers("shares", self.shares, labels)
-        for values in (self.offsets, *(self.estimator or ())):
+        for values in (self.offsets, self.tone_slopes, *(self.estimator or ())):
             check_numbers("entries for each label", values, labels)
         if self.scope:
             check_numbers("scope", self.scope.weights, 2 + len(self.views))
@@ -148,6 +149,8 @@ class ClassifierFit:
             points = view.points(texts)
             scores += view.landmarks.scores(points, view.weights)
             blank &= ~points.any(axis=1)
+        if self.tone_slopes.any():
+            scores += texts.tones(self.encoders[0])[:, None] * self.tone_slopes
         read = sparse[:, : len(self.ngrams[0].keys)].getnnz(axis=1) > 0
         if not read.all() and (known := getattr(self.views[0].encoder, "vocabulary", None)):
             read[~read] = _have_known_words(texts.take(np.flatnonzero(~read)).tokens, known)

@@ -19,6 +19,7 @@ from .kernel import Landmarks
 from .model import ClassifierFit, View
 from .ngrams import Hashing, fit_ngrams
 from .results import LabelledText
+from .tones import ToneLines, named_tones
 from .tuning import TUNING, ClassifierTuning
 
 _PART = 2000  # texts that are solved for at once. The solutions for all parts are averaged.
@@ -26,6 +27,7 @@ _DENSE_SHARES, _ENCODER_SHARES, _PENALTIES = (0.25, 0.5, 0.75), (0.25, 0.5, 0.75
 _FEWEST_FOR_ACCURACY, _MOST_COMPARED = 10, 3000
 _USUAL_CURVE = np.array([8.0, -3.5])  # the slope and intercept from a score to its log odds
 _CONCEPT_SLOPE, _FEWEST_COMPARED = 12.0, 50
+_CONCEPT_TONE = 4  # Tone counts so much less, where a text may have no concept at all.
 _NEARLY_LINEAR = 0.1  # a sharpness at which the kernel is all but the cosine itself
 
 
@@ -56,7 +58,12 @@ def fit_multilabel(
     shares = truth.mean(axis=0)
     # A label's name is one more example of it.
     named = np.eye(len(labels))[list(names)] * tuning.name_weight
-    wanted = np.vstack([truth[order], named]) - shares
+    # A line on tone comes first, and the regression learns what that leaves.
+    tones = every[: len(texts)].tones(encoders[0])
+    centred = tones - tones.mean()
+    by_tone = centred @ truth[order] / (centred @ centred + tuning.tone_penalty)
+    of_tone = centred[:, None] * by_tone
+    wanted = np.vstack([truth[order] - of_tone, named]) - shares
     groups = np.append(copies[order], -1 - np.arange(len(names)))
     parts = _parts(copies[order])
     duals, left_out, choice = np.zeros(wanted.shape), [], None
@@ -70,8 +77,9 @@ def fit_multilabel(
             left_out.append(scores[: len(part)] + shares)
             advance(len(part))
     assert choice is not None
-    slope, intercept = _curve(np.vstack(left_out), truth[order])
-    held_out = expit(slope * np.vstack(left_out) + intercept)
+    scores = np.vstack(left_out) + of_tone
+    slope, intercept = _curve(scores, truth[order])
+    held_out = expit(slope * scores + intercept)
     *of_views, of_ngrams = slope * np.array(choice[0])
     views = (
         View(
@@ -90,11 +98,12 @@ def fit_multilabel(
         Hashing(),
         features.ngrams,
         (of_ngrams * (features.sparse.T @ duals)).astype(np.float32),
-        (slope * shares + intercept).astype(np.float32),
+        (slope * (shares - tones.mean() * by_tone) + intercept).astype(np.float32),
         0.0,
         shares,
         None,
         np.zeros(len(labels)),
+        (slope * by_tone).astype(np.float32),
         threshold=_best_threshold(held_out, truth[order]),
         at_least_one=bool(truth.any(axis=1).all()),
     )
@@ -217,6 +226,8 @@ def fit_concepts(
         np.full(count, 1 / count),
         None,
         np.zeros(count),
+        ToneLines.from_names(named_tones(texts, encoders[0], tuning), tuning).slopes
+        / _CONCEPT_TONE,
         threshold=0.5,
     )
     labelled = [LabelledText(n, texts[n], [name]) for n, name in enumerate(names)]

@@ -17,7 +17,7 @@ from .results import ClassScores, LabelledText, Report, Suspect
 from .shares import ShareEstimator
 
 KIND = "classifier"
-_ARRAYS = ("sparse_weights", "bias", "shares", "offsets")
+_ARRAYS = ("sparse_weights", "bias", "shares", "offsets", "tone_slopes")
 _SETTINGS = ("accuracy", "evening_out", "unread_temperature", "threshold", "at_least_one")
 _SPARSE = ("data", "indices", "indptr")
 _VIEW_PREFIXES = ("", "encoder_")

@@ -32,6 +32,11 @@ class ClassifierTuning(NamedTuple):
     name_weight: float = 1.0  # with several labels a text, of a label's name as an example of it
     concept_cosine: float = 0.3  # at which a text has a concept, without texts to compare with
     concept_deviations: float = 2.0  # the same, above the mean of all texts and concepts
+    tone_weight: float = 1.2  # the usual weight of what labels show about tone
+    toned_name: float = 0.3  # A name with so much tone is a complaint or praise,
+    verdict_cosine: float = 0.6  # if it is so near to a word for one
+    names_tone: tuple[float, ...] = (6.0, 80.0)  # its weight: by itself, and beside its opposite
+    tone_penalty: float = 10.0  # of a label's slope on tone, with several labels a text
     # The usual weights of the SVM, the ridge regression and any student, which labels adjust:
     alone: tuple[float, ...] = (1.5, 6.0)
     taught: tuple[float, ...] = (1.0, 2.0, 4.3)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..text.privacy import FEWEST_TEXTS, IsPublic, shared
-from ..text.vectors import TextVectors
+from ..text.vectors import TextVectors, Toned
 from ..text.vocabulary import Vocabulary
 from ..text.words import has_words, split_words
 from .tokens import Tokens
@@ -17,6 +17,7 @@ from .tokens import Tokens
 OPENING_CHARS = 1000
 _WIDEST_KEPT = 4096  # SCDV's vectors would fill the memory.
 _BLOCK = 8192  # texts that are encoded at once
+Measure = Callable[[list[str]], np.ndarray]  # such as a model's `encode`
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class _Analyses:
 
     texts: list[str]
     rows: dict[str, int]  # of each text as it was given
-    vectors: dict[TextVectors, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    measured: dict[Measure, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -39,15 +40,15 @@ class _Analyses:
     def openings(self) -> "Analysed":
         return Analysed.of(text[:OPENING_CHARS] for text in self.texts)
 
-    def encoded(self, encoder: TextVectors, rows: np.ndarray) -> np.ndarray:
-        """A row for every text, of which at least these are filled."""
-        empty = np.empty((len(self.texts), encoder.dim), "f4"), np.zeros(len(self.texts), bool)
-        vectors, done = self.vectors.setdefault(encoder, empty)
+    def filled(self, measure: Measure, shape: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
+        """A value of this shape for every text, of which at least these are worked out."""
+        empty = np.empty((len(self.texts), *shape), "f4"), np.zeros(len(self.texts), bool)
+        values, done = self.measured.setdefault(measure, empty)
         new = np.unique(rows[~done[rows]])
         for block in np.split(new, range(_BLOCK, len(new), _BLOCK)) if len(new) else ():
-            vectors[block] = encoder.encode([self.texts[row] for row in block.tolist()])
+            values[block] = measure([self.texts[row] for row in block.tolist()])
             done[block] = True
-        return vectors
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,9 +95,9 @@ class Analysed(Sequence[str]):
         old, new = self._analyses, others._analyses
         both = _Analyses(old.texts + new.texts, {})
         vars(both)["tokens"] = Tokens.joined([old.tokens, new.tokens])
-        for encoder, (vectors, done) in old.vectors.items():
-            room = 0, len(new.texts)
-            both.vectors[encoder] = np.pad(vectors, (room, (0, 0))), np.pad(done, room)
+        for measure, (values, done) in old.measured.items():
+            longer = np.resize(values, (len(both.texts), *values.shape[1:]))
+            both.measured[measure] = longer, np.pad(done, (0, len(new.texts)))
         places = self.rows.copy()
         places[rows] = len(old.texts) + others.rows
         return Analysed(both, places)
@@ -127,8 +128,14 @@ class Analysed(Sequence[str]):
         """They must not be written to."""
         if encoder.dim > _WIDEST_KEPT:
             return encoder.encode(list(self))
-        vectors = self._analyses.encoded(encoder, self.rows)
+        vectors = self._analyses.filled(encoder.encode, (encoder.dim,), self.rows)
         return vectors if self._is_whole else vectors[self.rows]
+
+    def tones(self, model: TextVectors) -> np.ndarray:
+        """They are all 0 under a model that has no tone."""
+        if not (isinstance(model, Toned) and model.has_tone):
+            return np.zeros(len(self), np.float32)
+        return self._analyses.filled(model.tones, (), self.rows)[self.rows]
 
     @cached_property
     def wordings(self) -> np.ndarray:

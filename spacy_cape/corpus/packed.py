@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.reading import PairIndex
 from .._util import archive
 from .._util.arrays import check_below, check_offsets
 from .._util.files import digest_of
 from ..readers.folders import PACKED_FILE
-from ..text.privacy import shared
+from ..text.privacy import shared, texts_using
 from ..text.vocabulary import Bags, Vocabulary
+from .pairs import NO_PAIRS, NO_WORDS, common_pairs, with_pairs
 from .tokens import Tokens
 
 KIND = "packed corpus"
@@ -22,6 +24,7 @@ KIND = "packed corpus"
 LEVELS = {"words": "<i4", "sentences": "<i8", "paragraphs": "<i8", "documents": "<i8"}
 MAX_WORDS = 1_000_000
 _BLOCK_WORDS = 4_000_000
+_FEWEST_USES_OF_PAIR = 200  # A rarer pair's row would only learn its own contexts by heart.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +79,30 @@ class PackedCorpus:
         offsets = self.sentences[self.paragraphs[self.documents[first : last + 1]]]
         return Bags(self.words[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def document_blocks(self, rows: np.ndarray) -> Iterator[Bags]:
-        """All documents, a few million words at a time, with `rows` in place of the word ids."""
-        ends = self.sentences[self.paragraphs[self.documents]]
+    def document_blocks(self, rows: np.ndarray, pairs: PairIndex = NO_PAIRS) -> Iterator[Bags]:
+        """All documents, with `rows` in place of the word ids, and with their pairs."""
+        for sentences, documents in self.sentence_blocks():
+            ids, offsets = with_pairs(sentences, rows, pairs)
+            yield Bags(ids, offsets[documents])
+
+    def sentence_blocks(self) -> Iterator[tuple[Bags, np.ndarray]]:
+        """A few million words at a time: their sentences, and their documents as offsets there."""
+        documents = self.paragraphs[self.documents]
+        ends = self.sentences[documents]
         cuts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1], _BLOCK_WORDS)))
         for first, last in pairwise([*cuts[cuts < len(ends) - 1], len(ends) - 1]):
-            yield self.document_bags(first, last).renumbered(rows)
+            own = documents[first : last + 1]
+            offsets = self.sentences[own[0] : own[-1] + 1]
+            yield Bags(self.words[offsets[0] : offsets[-1]], offsets - offsets[0]), own - own[0]
+
+    def common_pairs(self, rows: np.ndarray, most: int, min_texts: int) -> np.ndarray:
+        """The `rows` of each one's two words, commonest first."""
+        if not (most and len(rows)):
+            return NO_WORDS
+        blocks = (Bags(rows[ids], offsets) for (ids, offsets), _ in self.sentence_blocks())
+        words, first = common_pairs(blocks, most, _FEWEST_USES_OF_PAIR), rows.max() + 1
+        using = texts_using(self.document_blocks(rows, PairIndex(words, first)), first + len(words))
+        return words[using[first:] >= min_texts]
 
     def common_words(self, min_count: int, min_texts: int) -> np.ndarray:
         """Whether each word occurs so often, and in so many different documents."""
@@ -92,10 +113,12 @@ class PackedCorpus:
         """With each paragraph as a document."""
         return replace(self, documents=np.arange(len(self.paragraphs)))
 
-    def document_frequencies(self, rows: np.ndarray, size: int) -> np.ndarray:
+    def document_frequencies(
+        self, rows: np.ndarray, size: int, pairs: PairIndex = NO_PAIRS
+    ) -> np.ndarray:
         """How many documents use each of `size` rows."""
         frequencies = np.zeros(size, dtype=np.int64)
-        for bags in self.document_blocks(rows):
+        for bags in self.document_blocks(rows, pairs):
             counts = bags.matrix(size)
             counts.sum_duplicates()
             frequencies += np.bincount(counts.indices, minlength=size)

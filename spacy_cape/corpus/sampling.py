@@ -6,10 +6,12 @@ few consecutive sentences, given as the number of its first and of the one after
 
 import numpy as np
 
+from .._kernels.reading import PairIndex
 from .._kernels.sampling import ContextSampler, gather
 from ..errors import CapeError
 from ..text.vocabulary import Bags
 from .packed import PackedCorpus
+from .pairs import NO_PAIRS
 
 FEWEST_CONTEXTS = 20
 _HELD_OUT = 1000
@@ -23,11 +25,21 @@ class TooFewContexts(CapeError):
 
 
 class PassageSampler:
-    """`rows` gives the model's row for each word of the corpus, or -1 to leave it out."""
+    """`rows` gives the model's row for each word of the corpus, or -1 to leave it out.
+
+    With `pairs`, only stretches of one sentence may be drawn.
+    """
 
     def __init__(
-        self, corpus: PackedCorpus, rows: np.ndarray, context: str, shortest: int, seed: int
+        self,
+        corpus: PackedCorpus,
+        rows: np.ndarray,
+        context: str,
+        shortest: int,
+        seed: int,
+        pairs: PairIndex = NO_PAIRS,
     ) -> None:
+        self.word_pairs = pairs
         self.corpus, self.rows, self.seed = corpus, rows.astype(np.int32), seed
         documents = corpus.paragraphs[corpus.documents]
         choices = {"paragraph": corpus.paragraphs, "document": documents}
@@ -86,7 +98,8 @@ class PassageSampler:
         return self._pool.pairs(state, count, m, evenness, reach, self._documents, _FARTHEST)
 
     def _gather(self, stretches: np.ndarray) -> Bags:
-        return Bags(*gather(self.corpus.words, self.corpus.sentences[stretches], self.rows))
+        spans = self.corpus.sentences[stretches]
+        return Bags(*gather(self.corpus.words, spans, self.rows, self.word_pairs))
 
 
 def _sentences_inside(offsets: np.ndarray, shortest: int) -> int:

@@ -24,6 +24,7 @@ from .data.sources import Unavailable
 Encode = Callable[[Sequence[str]], np.ndarray]
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MPNET = "sentence-transformers/all-mpnet-base-v2"
+SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
 class MissingPeer(Unavailable):
@@ -132,6 +133,27 @@ def cached_encoder(name: str) -> Encoder:
 def minilm(cached: bool = True) -> Encode:
     encoder = sentence_encoder(MINILM)
     return encoder.encode_cached if cached else encoder.encode
+
+
+def vader() -> Encode:
+    judge = peer_module("vaderSentiment.vaderSentiment").SentimentIntensityAnalyzer()
+    return lambda texts: np.array([judge.polarity_scores(text)["compound"] for text in texts])
+
+
+def sentiment_model() -> Encode:
+    """How much likelier each text is to be positive than negative."""
+    try:
+        judge = peer_module("transformers").pipeline("text-classification", SENTIMENT, device="cpu")
+    except OSError as error:
+        raise MissingPeer(f"{SENTIMENT} could not be loaded.") from error
+
+    def scores(texts: Sequence[str]) -> np.ndarray:
+        order = np.argsort(list(map(len, texts)))  # A batch is padded to its longest text.
+        found = judge([texts[row] for row in order], batch_size=32, truncation=True)
+        signed = [(own["score"] - 0.5) * (1 if own["label"] == "POSITIVE" else -1) for own in found]
+        return np.array(signed)[np.argsort(order)]
+
+    return scores
 
 
 def word2vec(texts: Sequence[str], dim: int, epochs: int) -> tuple[Vocabulary, np.ndarray]:

@@ -37,12 +37,13 @@ from .suites.similarity import concepts, retrieval, sense_similarity, similarity
 from .suites.slides import slides
 from .suites.smoke import smoke
 from .suites.themes import themes, untidy
+from .suites.tone import tone
 from .suites.trends import trends
 
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, classifying, labelling, rounds, themes, untidy, trends, search, living, segmentation),
-    *(retrieval, similarity, five_shots, bundled_senses, concepts),
+    *(retrieval, similarity, five_shots, tone, bundled_senses, concepts),
 )
 _SLOW: tuple[Suite, ...] = (
     *(encoders, languages, objectives, geometry, noise),

@@ -25,6 +25,7 @@ from ..cape.training.stepwise import StepwiseRun, draw_batches
 from ..cape.training.thinc_model import ChangePointLoss, cape_layer
 from ..corpus.packed import PackedCorpus
 from ..corpus.packing import packed
+from ..corpus.pairs import with_pairs
 from ..errors import CapeError, require, warn_ignored
 from ..readers.records import Reading, corpus_path
 from ..store.tables import load_table
@@ -131,4 +132,5 @@ class Learning:
         orths = np.concatenate([doc.to_array(ORTH) for doc in docs])
         places = np.searchsorted(self._orths, orths).clip(max=len(self._orths) - 1)
         found = np.where(self._orths[places] == orths, self._rows[places], -1)
-        return Bags(np.arange(len(orths)), running_total(np.ravel(lengths))).renumbered(found)
+        sentences = Bags(np.arange(len(orths), dtype=np.int32), running_total(np.ravel(lengths)))
+        return with_pairs(sentences, found, self._run.start.passages.word_pairs)

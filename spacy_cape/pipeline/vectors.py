@@ -16,7 +16,7 @@ from ..cape.settings import Purpose
 from ..errors import warn_ignored
 from ..store.components import Archives, Files
 from ..store.folders import bundled_names
-from ..store.tables import TABLE_FILE, load_table
+from ..store.tables import TABLE_FILE, load_table, read_table
 from .component import Component, set_extension
 from .hooks import Handle
 from .memo import remembered
@@ -45,7 +45,12 @@ def _variance(item: Any) -> np.ndarray:
     return CapeHandle.of(item).model.variance([item.text])[0]
 
 
+def _tone(item: Any) -> float:
+    return float(CapeHandle.of(item).model.tones([item.text])[0])
+
+
 set_extension("cape_vector", Doc, Span, Token, getter=_vector)
+set_extension("cape_tone", Doc, Span, getter=_tone)
 set_extension("cape_variance", Doc, Span, Token, getter=_variance)
 
 
@@ -145,5 +150,5 @@ class CapeVectors(Component):
         return {TABLE_FILE: self.cape_handle().model.to_archive()}
 
     def _restore(self, files: Files) -> None:
-        self._saved, self._learning, self._handle = Cape(Table.load(files[TABLE_FILE])), None, None
+        self._saved, self._learning, self._handle = Cape(read_table(files[TABLE_FILE])), None, None
         self.cape_handle()

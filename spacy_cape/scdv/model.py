@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import scipy.sparse
@@ -13,7 +14,7 @@ from .._util.arrays import check_numbers
 from .._util.settings import changed, settled
 from .._util.vectors import unit_rows
 from ..errors import CapeError
-from ..text.vectors import WordVectors
+from ..text.vectors import Toned, WordVectors
 from ..text.vocabulary import Bags
 from .settings import ScdvSettings
 
@@ -168,6 +169,13 @@ class DenseScdv:
     @property
     def fingerprint(self) -> str:
         return self.fit.fingerprint
+
+    @property
+    def has_tone(self) -> bool:
+        return isinstance(self.fit.vectors, Toned) and self.fit.vectors.has_tone
+
+    def tones(self, texts: Sequence[str]) -> np.ndarray:
+        return cast(Toned, self.fit.vectors).tones(texts)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         return self.fit.dense(texts).astype(np.float32, copy=False)

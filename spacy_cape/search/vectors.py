@@ -25,7 +25,7 @@ class Vectors:
     def of(
         cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, record_rows: RecordRows
     ) -> "Vectors":
-        """`lengths` are the texts' in words."""
+        """`lengths` are the texts' in words, which serve unless the model has `sizes`."""
         codes = np.empty((len(texts), model.dim), dtype=np.int8)
         steps, norms = np.empty((2, len(texts)), dtype=np.float32)
         with progress("Encoding", "passages", len(texts)) as advance:
@@ -36,7 +36,8 @@ class Vectors:
                 advance(len(norms[block]))
         shares = np.ones(len(texts), dtype=np.float32)
         for rows in map(record_rows.rows, record_rows.split.tolist()):
-            weights = (steps[rows] * lengths[rows]).astype(np.float32)
+            sizes = model.sizes(list(texts[rows])) if hasattr(model, "sizes") else lengths[rows]
+            weights = (steps[rows] * sizes).astype(np.float32)
             shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
         return cls(codes, 1 / np.maximum(norms, 1), shares)
 

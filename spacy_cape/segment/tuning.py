@@ -25,7 +25,7 @@ class SegmenterTuning(NamedTuple):
     stream_price: float  # divides the prior odds of a change
 
 
-# What `tune-segmenter` prints for the bundled model.
+# Chosen for the default model by the climb of scripts/tune_segmenter.py.
 TUNING = SegmenterTuning(
     noise=200.0,
     centring=0.75,
@@ -34,12 +34,12 @@ TUNING = SegmenterTuning(
     contrast=2.0,
     shortness=0.33,
     opener=0.55,
-    usual=270.0,
+    usual=600.0,
     trust=0.3,
     unity=6000.0,
     sure=0.7,
     exactness=0.15,
     longest=2200.0,
     stream_sharpness=90.0,
-    stream_price=4.5,
+    stream_price=6.8,
 )

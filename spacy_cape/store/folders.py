@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..errors import CapeError
 
-DEFAULT = "en_cape_wiki_2"
+DEFAULT = "xx_cape_3"
 BUNDLED = Path(__file__).parents[1] / "models"
 
 

@@ -6,15 +6,16 @@ from ..cape.model.table import Table
 from ..errors import CapeError
 from ..senses.inventory import Inventory
 from .components import Archives, Files
-from .folders import BUNDLED, bundled_names
+from .folders import BUNDLED
 from .tables import TABLE_FILE, load_table
 
 SENSES_FILE = "senses.safetensors"
 DEFAULT_SENSES = "en_senses_wiki_2"
+_NEVER_COPIED = ("en_cape_wiki_2", "en_cape_wiki_1")
 
 
 def inventory_archives(inventory: Inventory) -> Archives:
-    """A bundled model is not copied, since every later release has it too."""
+    """A model of Wikipedia is not copied, since every later release has those too."""
     archives = {SENSES_FILE: inventory.to_archive()}
     if inventory.light and _bundled_table(inventory.light.vectors.fingerprint) is None:
         archives[TABLE_FILE] = inventory.light.vectors.to_archive()
@@ -39,5 +40,5 @@ def _vectors(files: Files, fingerprint: str) -> Table:
 
 
 def _bundled_table(fingerprint: str) -> Table | None:
-    tables = map(load_table, reversed(bundled_names()))
+    tables = map(load_table, _NEVER_COPIED)
     return next((table for table in tables if table.fingerprint == fingerprint), None)

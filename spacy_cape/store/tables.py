@@ -6,6 +6,7 @@ from pathlib import Path
 from .._util import archive
 from ..cape.model.table import KIND, Table
 from ..errors import CapeError
+from . import additions
 from .components import Files
 from .folders import BUNDLED, SavedComponent, SavedPipeline, bundled_name, bundled_names
 
@@ -27,8 +28,19 @@ def load_table(model: str | Path) -> Table:
     raise CapeError(f"{model} holds no CAPE model. Make one with: spacy cape train CORPUS OUT")
 
 
+def read_table(source: archive.Source) -> Table:
+    """A whole table, or a bundled one that is kept as additions to another."""
+    if archive.peek(source).get("kind") != additions.KIND:
+        return Table.load(source)
+
+    def build(added: archive.Archive) -> Table:
+        return additions.whole_table(added, _bundled_file(added.meta["base"]))
+
+    return archive.load(source, additions.KIND, build, mapped=True)
+
+
 def component_table(component: SavedComponent) -> Table:
-    table = Table.load(Files(component.folder)[TABLE_FILE])
+    table = read_table(Files(component.folder)[TABLE_FILE])
     dim = component.settings.get("dim") if component.settings["factory"] == "cape_vectors" else None
     return table.truncated(dim if isinstance(dim, int) else None)
 
@@ -51,4 +63,4 @@ def _bundled_file(name: str) -> Path:
 
 @cache
 def _bundled_table(name: str) -> Table:
-    return Table.load(_bundled_file(name))
+    return read_table(_bundled_file(name))

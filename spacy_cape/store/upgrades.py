@@ -57,10 +57,10 @@ def load(source: archive.Source, kind: str, build: Callable[[Archive], T]) -> T:
 
 
 def _checkpoint(saved: Archive) -> Archive:
-    """Format 1 has no word rule, and an anchor that no step reads."""
-    run = {"word_rule": 1, "min_texts": 1, **saved.meta["run"]}
+    """Format 1 has no word rule, and an anchor that no step reads. Adapting kept every row."""
+    run = {"word_rule": 1, "min_texts": 1, "max_pairs": 0, **saved.meta["run"]}
     run.pop("anchor", None)
-    return replace(saved, meta=saved.meta | {"run": run})
+    return replace(saved, meta=saved.meta | {"run": run, "whole": True})
 
 
 def _encoder(saved: Archive) -> Archive:
@@ -87,7 +87,7 @@ def _classifier(saved: Archive) -> Archive:
 
     meta = _CLASSIFIER | saved.meta
     meta["hashing"] = {name: meta["hashing"][name] for name in Hashing._fields}
-    arrays = {"offsets": np.zeros(len(meta["labels"]))} | saved.arrays
+    arrays = dict.fromkeys(("offsets", "tone_slopes"), np.zeros(len(meta["labels"]))) | saved.arrays
     if "report" in meta:
         meta["report"] = [*meta["report"], None]
         examples = Analysed.of(text for _, text, _ in meta["examples"])

@@ -1,7 +1,7 @@
 """What the jobs ask of a source of vectors, so that CAPE's table is one source among others."""
 
 from collections.abc import Collection, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,6 +69,16 @@ class AdaptedVectors(WordVectors, Protocol):
     def own_words(self) -> Collection[str]: ...
 
     def without(self, words: Sequence[str]) -> "AdaptedVectors": ...
+
+
+@runtime_checkable
+class Toned(Protocol):
+    """Vectors that may also know each text's tone."""
+
+    @property
+    def has_tone(self) -> bool: ...
+
+    def tones(self, texts: Sequence[str]) -> np.ndarray: ...
 
 
 def fingerprint_of_all(encoders: Sequence[TextVectors]) -> str:

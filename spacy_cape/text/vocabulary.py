@@ -27,8 +27,10 @@ class Bags(NamedTuple):
     def renumbered(self, new_ids: np.ndarray) -> "Bags":
         """Replace each id by new_ids[id], and drop the words that get -1."""
         ids = new_ids[self.ids]
-        kept = ids >= 0
-        return Bags(ids[kept], running_total(kept)[self.offsets])
+        return Bags(ids, self.offsets).only(ids >= 0)
+
+    def only(self, kept: np.ndarray) -> "Bags":
+        return Bags(self.ids[kept], running_total(kept)[self.offsets])
 
     def take(self, texts: np.ndarray) -> "Bags":
         """These texts, in this order."""
@@ -155,8 +157,8 @@ class Vocabulary:
         return self.index.split(text)
 
     def known_bags(self, texts: Sequence[str]) -> Bags:
-        rows, offsets = self.bags(texts)
-        return Bags(np.arange(len(rows)), offsets).renumbered(rows)
+        bags = self.bags(texts)
+        return bags.only(bags.ids >= 0)
 
 
 def count_words(

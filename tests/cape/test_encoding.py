@@ -37,7 +37,7 @@ def test_the_bundled_models_are_small_enough():
         sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
         for folder in (ROOT / "spacy_cape/models").iterdir()
     ]
-    assert max(sizes) < 40e6 and sum(sizes) < 79e6
+    assert max(sizes) < 40e6 and sum(sizes) < 87e6 and sorted(sizes)[1] < 15e6
 
 
 @pytest.mark.parametrize("text", ["", " \n", "?!"])

@@ -18,6 +18,7 @@ UNUSUAL = {
     "dim": 6,
     "passages": 2500,
     "max_words": 50,
+    "max_pairs": 3,
     "min_count": 30,
     "min_texts": 12,
     "m": 3,
@@ -65,7 +66,7 @@ def test_each_setting_changes_a_new_model_or_warns(objective, taught, tiny_encod
 def test_each_setting_changes_an_adapted_model_or_warns(small):
     texts = [text.replace("x1", "y1").replace("x2", "y2") for text in TEXTS]
     warned = sweep(lambda **given: small.adapt(texts, **{**QUICK, **given}), "paragraph", ["dim"])
-    assert warned == {"reach", "spans"}
+    assert warned == {"reach", "spans", "max_pairs"}
 
 
 def test_on_short_texts_each_setting_changes_the_new_words_or_warns(small):

@@ -170,7 +170,8 @@ def test_runs_of_characters_carry_a_label_to_unseen_words(narrow):
     assert share_right(classifier.predict(texts[60:]), labels[60:]) > 0.97
 
 
-def test_a_faint_text_with_a_clear_winner_is_trusted_among_many_classes(narrow):
+def test_a_faint_text_with_a_clear_winner_is_trusted_among_many_classes():
+    narrow = Cape.load("en_cape_wiki_2", dim=64)  # Random words have a tone, and this has none.
     words = [word for word in narrow.words[3000:9000] if word.isalpha()]
     labels, draw = list(range(40)) * 5, random.Random(0)
     texts = [" ".join(draw.sample(words[4 * n : 4 * n + 4], 3)) for n in labels]

@@ -116,10 +116,11 @@ def test_the_accuracy_of_unlabelled_rows_is_not_that_of_hard_labelled_ones(quick
 
 
 def test_an_explanation_has_words_for_and_against_and_the_nearest_examples(plain):
-    why = plain.explain("Butter, garlic and a comet")
-    assert why.label == "food" and {word for word, _ in why.words_for[:2]} == {"butter", "garlic"}
+    why = plain.explain(text := "Butter, garlic, onion, comet")
+    assert why.label == "food"
+    assert {word for word, _ in why.words_for} == {"butter", "garlic", "onion"}
     assert why.words_against[0][0] == "comet" and why.nearest[0].label == "food"
-    assert plain.explain("Butter, garlic and a comet", "space").words_for[0][0] == "comet"
+    assert plain.explain(text, "space").words_for[0][0] == "comet"
     assert plain.explain("").nearest == []
 
 

@@ -81,7 +81,9 @@ def test_an_own_encoder_goes_through_fit_save_and_load(kind, narrow, tmp_path):
         kind.load(tmp_path / "saved", encoder=Tone())
 
 
-def test_the_classifier_weighs_an_encoder_by_the_labels(narrow):
+def test_the_classifier_weighs_an_encoder_by_the_labels():
+    narrow = Cape.load("en_cape_wiki_2", dim=32)  # It has no tone to guess by.
+
     def accuracy(texts, labels, encoder):
         classifier = Classifier.fit(texts[:30:], labels[:30], model=narrow, encoder=encoder)
         return np.mean(np.array(classifier.predict(texts[30:])) == labels[30:])

@@ -13,22 +13,26 @@ from types import SimpleNamespace
 import joblib
 import numpy as np
 import pytest
+import train_everyday
+import train_tone
 import tune as jobs
 import tune_segmenter
 from stand_ins import CLASSES, TEXTS_A_CLASS, write_archive
-from support import ROOT, SAMPLE, about, cli, sample_rows
+from support import ROOT, SAMPLE, about, cli, cosine, sample_rows
 
-from spacy_cape import Senses
+from spacy_cape import Cape, Senses
 from spacy_cape.evaluate import runner
 from spacy_cape.evaluate.benchmarks import reading
 from spacy_cape.evaluate.data.judged import TUNING_SETS, Judged
 from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
 from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
-from spacy_cape.evaluate.data.sources import sources
+from spacy_cape.evaluate.data.sources import fetch, sources
 from spacy_cape.evaluate.intervals import interval
 from spacy_cape.evaluate.paper_models import LONG
 from spacy_cape.segment.tuning import TUNING
 from spacy_cape.senses.seeded.glossary import read_glossary
+from spacy_cape.store.additions import additions, whole_table
+from spacy_cape.store.tables import TABLE_FILE
 
 ENCODER = str(ROOT / "tests/fixtures/encoder")
 SIZES = {
@@ -74,7 +78,7 @@ SIZES = {
     "benchmarks.commands._SPACY_STEPS": 3,
 }
 # These come with the benchmark extra, so their rows are there only if it is installed.
-OPTIONAL_PEERS = ("WordLlama", "model2vec", "en_core_web_lg", "kernel change points")
+OPTIONAL_PEERS = ("VADER", "WordLlama", "model2vec", "en_core_web_lg", "kernel change points")
 
 
 def forget_data():
@@ -154,6 +158,36 @@ def test_retrieval(run):
     assert {"MiniLM", "CAPE, first 64 dimensions"} <= set(table)
     # Among twelve articles, chance gives 0.26.
     assert 0.45 < table["CAPE"]["mean reciprocal rank"] <= 1
+
+
+def test_tone(run):
+    accuracy, speed, labelled = run("evaluate")
+    assert accuracy["always praise"]["mean"] == 50 and speed["CAPE"]["words a second"] > 0
+    assert accuracy["CAPE"]["uber"] == accuracy["Classifier, from two names"]["uber"] == 100
+    assert labelled["Classifier"]["mean"] > labelled["majority class"]["mean"]
+
+
+def test_the_default_models_recipe(slim, tmp_path, monkeypatch):
+    """With CAPE as the teacher of vectors, and the default model's tone as that of sentiment."""
+    base = Cape.load("en_cape_wiki_2", dim=24)
+    monkeypatch.setattr("teachers.vectors", lambda _, texts: slim.encode(texts))
+    monkeypatch.setattr("teachers.sentiment", lambda texts: 6 * slim.tone(texts))
+    typed = ["great", "awful", "planet", "covid", "👍", "😡"]
+    monkeypatch.setattr("everyday_texts.typed_words", lambda: typed)
+    recipe = train_everyday.Recipe(varied=50, pairs=20, batch=32)
+    monkeypatch.setattr("train_everyday.Recipe", lambda **_: recipe)
+    base.save(tmp_path / "base")
+    options = fetch("wiki-train-2014"), tmp_path / "everyday", "--base", tmp_path / "base"
+    cli(*options, app=train_everyday.app)
+    cli(tmp_path / "everyday", tmp_path / "toned", app=train_tone.app)
+    made = Cape.load(tmp_path / "toned")
+    assert made.words == [*base.words, "covid", "👍", "😡"]
+    assert cosine(*made.encode(["near a", "a near"])) < 0.9999
+    assert np.sign(made.tone(["😡", "awful", "👍"])).tolist() == [-1, -1, 1]
+    (base_file,) = (tmp_path / "base").rglob(TABLE_FILE)
+    added = additions(made._table, base._table, "base")
+    assert whole_table(added, base_file).fingerprint == made.fingerprint
+    assert len(added.to_bytes()) < base_file.stat().st_size / 2
 
 
 def test_themes(run):

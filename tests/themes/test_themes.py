@@ -172,7 +172,7 @@ def test_the_first_bundled_model_serves_too():
         ([], None, "no words"),
         (["", "?"], None, "no words"),
         ("one text", None, "Write \\[text\\]"),
-        (["red wine", "Wine, red!"], 2, "only 1 of the texts"),
+        (["red wine", "Red wine!"], 2, "only 1 of the texts"),
         (TEXTS, 0, "n_themes is 0"),
         (TEXTS, 2.5, "n_themes is 2.5"),
     ],

@@ -1,7 +1,7 @@
 """Adapting a model to a corpus: its words first, and then training if it has enough text."""
 
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -29,6 +29,7 @@ _DEFAULTS: TrainingSettings = {
     "evenness": 1.0,
     "variance_rate": 0.0,
     "anchor": 0.0,
+    "max_pairs": 0,
 }
 _PASSAGES_A_SENTENCE, _MOST_PASSAGES = {"topics": 2, "search": 5}, 400_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
@@ -82,67 +83,69 @@ def start(
     rows[new] = len(table.vocabulary) + np.arange(len(new))
     added = corpus.vocabulary.select(new)
     log.debug("The texts add %d words to the model.", len(added))
+    usage = WordUsage(corpus, rows, table.own_pairs.words)
     # Rates and lengths are in units of a rare word's entries, whatever the model's own scale.
-    usage, scale = WordUsage(corpus, rows), entry_size(table.means(rare_rows(len(table.codes))))
-    moved = _first_means(table, added, usage, purpose, scale, recipe.seed)
-    words = len(table.vocabulary) + len(added)
-    variances = table.variances[np.minimum(np.arange(words), len(table.vocabulary))]
+    scale = entry_size(table.means(rare_rows(len(table.codes))))
+    before, variances = _rows_in_use(table, added, usage)
+    moved = _first_means(before.copy(), table, len(added), usage, purpose, scale, recipe.seed)
 
-    def all_means() -> np.ndarray:
-        means = np.empty((words, table.dim), np.float32)
-        np.multiply(table.codes, table.scales[:, None], out=means[: len(table.codes)])
-        means[usage.used] = moved
-        return means
+    def finished(means: np.ndarray, variances: np.ndarray) -> Table:
+        own = card | describe(corpus, objective)
+        adapted = table.with_rows(added, usage.used, usage.paired, means, variances)
+        adapted = replace(adapted, s0=float(recipe.s0), card=own)
+        return adapted.transformed(usage.whitening(means)) if purpose == "search" else adapted
 
-    def finished(means: np.ndarray | None, variances: np.ndarray) -> Table:
-        """With no means, those of the corpus's words are `moved`."""
-        rest: dict[str, Any] = {"s0": float(recipe.s0), "card": card | describe(corpus, objective)}
-        if purpose == "search":
-            means = all_means() if means is None else means
-            whitening = usage.whitening(means[usage.used])
-            pieces = table.piece_means() @ whitening if table.pieces else None
-            return table.with_words(added, means @ whitening, variances, pieces, **rest)
-        if means is None:
-            return table.with_words(added, moved, variances, rows=usage.used, **rest)
-        return table.with_words(added, means, variances, **rest)
-
-    passages = _passages(corpus, rows, objective)
+    passages = _passages(corpus, usage, objective)
     if passages is None:
         log.debug("The texts are short or few, so their words are fitted in one pass, not trained.")
         warn_of_unused(objective, None, {_TOO_SHORT: set(objective.given) - _READ_WITHOUT_TRAINING})
-        return finished(None, variances)
+        return finished(moved, variances)
     wanted = min(_PASSAGES_A_SENTENCE[purpose] * passages.sentences, _MOST_PASSAGES)
     objective = objective.with_defaults(passages=recipe.passages or wanted)
-    warn_of_unused(objective, passages, {"adapting has no teacher": ["spans"]})
+    unused = {"adapting has no teacher": ["spans"], "adapting adds no pairs": ["max_pairs"]}
+    warn_of_unused(objective, passages, unused)
     overall = variances.mean(axis=1, keepdims=True)
 
     def finish(weights: Weights) -> Table:
         learnt = weights.means * np.float32(scale)
         if recipe.anchor:  # An average, so that a word that did not move keeps its length.
-            before = np.vstack([table.means(), table.encode(added.words)])
             learnt = (learnt + recipe.anchor * before) / (1 + recipe.anchor)
         # A factor, so that a variance for each dimension keeps its shape.
         return finished(learnt, variances * (weights.variances / overall))
 
-    means = all_means()
-    means /= scale
-    first = objective.first_weights(means, overall)
-    return Start(table.vocabulary.joined(added), passages, objective, first, origin, finish)
+    first = objective.first_weights(moved / scale, overall)
+    words = table.vocabulary.joined(added).select(usage.used)
+    return Start(words, passages, objective, first, origin, finish, usage.used)
+
+
+def _rows_in_use(
+    table: Table, added: Vocabulary, usage: WordUsage
+) -> tuple[np.ndarray, np.ndarray]:
+    """The stack's means as `encode` has them, and its variances."""
+    known, pairs = usage.used[usage.used < len(table.codes)], table.own_pairs
+    means = table.means(known), table.encode(added.words), pairs.means(usage.paired)
+    variances = table.variances[usage.used.clip(max=len(table.codes))]
+    return np.vstack(means), np.vstack([variances, pairs.variances[usage.paired]])
 
 
 def _first_means(
-    table: Table, added: Vocabulary, usage: WordUsage, purpose: Purpose, scale: float, seed: int
+    means: np.ndarray,
+    table: Table,
+    added: int,
+    usage: WordUsage,
+    purpose: Purpose,
+    scale: float,
+    seed: int,
 ) -> np.ndarray:
-    """The words in use as `encode` has them, and then moved by how the corpus uses them."""
-    known = len(usage.used) - len(added)
-    means = np.vstack([table.means(usage.used[:known]), table.encode(added.words)])
+    """Move the stack's means by how the corpus uses them."""
+    new = slice(len(usage.used) - added, len(usage.used))
     if not table.vocabulary.tokenizer.has_pieces:  # A new word may have been read as another.
-        own = np.random.default_rng(seed).standard_normal((len(added), table.dim), dtype=np.float32)
-        means[known:] += _OWN_SHARE * scale * own
+        own = np.random.default_rng(seed).standard_normal((added, table.dim), dtype=np.float32)
+        means[new] += _OWN_SHARE * scale * own
     if purpose == "search":
         return means * usage.rarities()[:, None]
     contexts = usage.contexts(means)
-    means[known:] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[known:])
+    means[new] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[new])
     if usage.documents >= _FEWEST_CONTEXTS:
         # However common a word is, it moves far only if its documents have something in common.
         # A fixed phrase shares one move, or it would outgrow the names of one word.
@@ -152,13 +155,18 @@ def _first_means(
 
 
 def _passages(
-    corpus: PackedCorpus, rows: np.ndarray, objective: Objective
+    corpus: PackedCorpus, usage: WordUsage, objective: Objective
 ) -> PassageSampler | None:
     """None where training would do harm: halves of a title or a tweet share too little."""
     recipe = objective.recipe
     try:
         passages = PassageSampler(
-            corpus, rows, recipe.context, objective.shortest_context, recipe.seed
+            corpus,
+            usage.places,
+            recipe.context,
+            objective.shortest_context,
+            recipe.seed,
+            usage.pairs,
         )
     except TooFewContexts:
         return None

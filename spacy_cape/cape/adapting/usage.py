@@ -1,10 +1,12 @@
 """What a corpus's documents say about a model's rows, in one pass and without training."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse
 
+from ..._kernels.reading import PairIndex
 from ..._util.vectors import unit_rows
 from ...corpus.packed import PackedCorpus
 
@@ -17,20 +19,24 @@ _AXIS_FLOOR = 0.2  # of the mean size, so that an axis which no document uses is
 
 
 class WordUsage:
-    """`rows` gives the model's row for each word of the corpus, or -1. Means are for `used`."""
+    """`rows` gives the model's row for each word of the corpus, or -1.
 
-    def __init__(self, corpus: PackedCorpus, rows: np.ndarray) -> None:
+    The stack is the `used` words, and under them the `paired` of the model's pairs.
+    """
+
+    def __init__(self, corpus: PackedCorpus, rows: np.ndarray, pair_words: np.ndarray) -> None:
         self._corpus, self.documents = corpus, len(corpus.documents) - 1
         self.used = np.unique(rows[rows >= 0])
-        self._places = np.where(rows >= 0, np.searchsorted(self.used, rows), -1).astype(np.int32)
+        self.places = np.where(rows >= 0, np.searchsorted(self.used, rows), -1).astype(np.int32)
+        self.paired = np.flatnonzero(np.isin(pair_words, self.used).all(axis=1))
+        self.pair_words = np.searchsorted(self.used, pair_words[self.paired]).astype(np.int32)
+        self.pairs = PairIndex(self.pair_words, len(self.used))
+        self._size = len(self.used) + len(self.paired)
 
     def contexts(self, means: np.ndarray) -> np.ndarray:
         """The mean direction of the documents that use each word, less that of all documents."""
-        sums = np.zeros((len(self.used), means.shape[1]), dtype=np.float32)
-        uses, total = (
-            np.zeros((len(self.used), 1), dtype=np.float32),
-            np.zeros(means.shape[1], "f4"),
-        )
+        sums, total = np.zeros_like(means), np.zeros(means.shape[1], np.float32)
+        uses = np.zeros((len(means), 1), dtype=np.float32)
         for counts, directions in self._blocks(means):
             sums += counts.T @ directions
             uses[:, 0] += counts.sum(axis=0)
@@ -41,24 +47,23 @@ class WordUsage:
 
     def phrase_sizes(self) -> np.ndarray:
         """For each word, how many words nearly always come together with it, itself included."""
-        using = self._corpus.document_frequencies(self._places, len(self.used))
+        using = self._using[: len(self.used)]
         common = np.argsort(-using, kind="stable")[:_PHRASE_WORDS]
         common = common[using[common] >= _PHRASE_DOCUMENTS]
         both = np.zeros((len(common), len(common)), np.float32)
-        for bags in self._corpus.document_blocks(self._places):
+        for bags in self._corpus.document_blocks(self.places):
             uses = bags.matrix(len(self.used))[:, common]
             uses.sum_duplicates()
             uses.data[:] = 1
             both += (uses.T @ uses).toarray()
         tied = both >= _PHRASE_OVERLAP * np.maximum.outer(using[common], using[common])
-        sizes = np.ones(len(self.used), np.float32)
+        sizes = np.ones(self._size, np.float32)
         sizes[common] = tied.sum(axis=1)
         return sizes
 
     def rarities(self) -> np.ndarray:
         """The root of BM25's idf, since the query and the document each bring it to a product."""
-        using = self._corpus.document_frequencies(self._places, len(self.used))
-        idf = np.log((self.documents + 1) / (np.append(using, _RARE_DOCUMENTS) + 0.5))
+        idf = np.log((self.documents + 1) / (np.append(self._using, _RARE_DOCUMENTS) + 0.5))
         return np.sqrt(idf[:-1] / max(idf[-1], 1)).astype(np.float32)
 
     def whitening(self, means: np.ndarray) -> np.ndarray:
@@ -70,8 +75,12 @@ class WordUsage:
         sizes = sizes.clip(0) + _AXIS_FLOOR * sizes.mean()
         return (axes * (sizes / np.median(sizes)) ** -_WHITENING @ axes.T).astype(np.float32)
 
+    @cached_property
+    def _using(self) -> np.ndarray:
+        return self._corpus.document_frequencies(self.places, self._size, self.pairs)
+
     def _blocks(self, means: np.ndarray) -> Iterator[tuple[scipy.sparse.csr_array, np.ndarray]]:
         """The documents' counts of words, and their directions."""
-        for bags in self._corpus.document_blocks(self._places):
+        for bags in self._corpus.document_blocks(self.places, self.pairs):
             counts = bags.matrix(len(means))
             yield counts, unit_rows(counts @ means)

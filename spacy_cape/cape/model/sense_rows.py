@@ -20,5 +20,6 @@ def with_senses(table: Table, senses: Vocabulary, directions: np.ndarray) -> Tab
     words = [sense.word for sense in map(Sense.parse, senses.words) if sense]
     means = table.encode(words)
     means += _LEAN * np.linalg.norm(means, axis=1, keepdims=True) * unit_rows(directions[new])
-    rows = np.append(np.arange(len(table.vocabulary)), table.vocabulary.rows_of(words))
-    return table.with_words(senses, np.vstack([table.means(), means]), table.variances[rows])
+    rows = len(table.vocabulary) + np.arange(len(senses))
+    variances = table.variances[table.vocabulary.rows_of(words)]
+    return table.with_rows(senses, rows, rows[:0], means, variances)

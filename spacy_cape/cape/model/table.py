@@ -9,14 +9,18 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..._kernels.pooling import PiecePooler, Pooler, RespellingPooler
+from ..._kernels.reading import PairIndex, Reader
 from ..._util import archive
-from ..._util.arrays import check_numbers
+from ..._util.arrays import aligned_empty, check_numbers
 from ..._util.vectors import quantised, unit_rows
 from ..._util.workers import Workers
 from ...errors import CapeError, check_between, check_count
-from ...text.vocabulary import Bags, Vocabulary
+from ...text.vocabulary import Vocabulary
 from .language import LanguageWatch
+from .lookup import Lookup
+from .pairs import PairRows
 from .pieces import Pieces
+from .tone import Tone
 
 KIND = "CAPE model"
 _CHUNK_CHARS = 500_000
@@ -37,6 +41,8 @@ class Table:
     pieces: Pieces | None = None  # what unknown words are made of, if the tokenizer has pieces
     piece_codes: np.ndarray | None = None  # a row for each of `pieces.own`
     piece_scales: np.ndarray | None = None
+    pairs: PairRows | None = None
+    tone: Tone | None = None
 
     @classmethod
     def of(
@@ -73,34 +79,40 @@ class Table:
             or (codes.dtype, scales.dtype) != (np.int8, np.float32)
         ):
             raise ValueError("its pieces do not fit its words")
+        self.own_pairs.check(words, self.dim, self.log_variances.shape[1])
+        if self.tone:
+            self.tone.check(len(self.own_pairs))
 
-    def with_words(
+    def with_rows(
         self,
         added: Vocabulary,
+        words: np.ndarray,
+        pairs: np.ndarray,
         means: np.ndarray,
         variances: np.ndarray,
-        piece_means: np.ndarray | None = None,
-        rows: np.ndarray | slice = slice(None),
-        **changes: Any,
     ) -> "Table":
-        """More words after these. `means` are for `rows`, and `variances` for all."""
-        codes, scales, openers = (
-            np.pad(array, [(0, len(added))] + [(0, 0)] * (array.ndim - 1))
-            for array in (self.codes, self.scales, self.openers)
-        )
-        codes[rows], scales[rows] = quantised(means)
-        if piece_means is not None:
-            changes["piece_codes"], changes["piece_scales"] = quantised(piece_means)
+        """With more words after these, and with new values for some words and then some pairs."""
+        arrays = {name: _extended(getattr(self, name), len(added)) for name in _ARRAYS}
+        arrays["codes"][words], arrays["scales"][words] = quantised(means[: len(words)])
+        arrays["log_variances"][words] = np.log(variances[: len(words)])
+        rest = means[len(words) :], variances[len(words) :]
         return replace(
             self,
             vocabulary=self.vocabulary.joined(added),
-            codes=codes,
-            scales=scales,
-            log_variances=np.log(variances).astype(np.float16),
-            openers=openers,
             pieces=self.pieces and self.pieces.after(len(added)),
-            **changes,
+            pairs=self.pairs and self.pairs.changed(pairs, *rest),
+            **arrays,
         )
+
+    def transformed(self, matrix: np.ndarray) -> "Table":
+        """With every row times this matrix."""
+        changes: dict[str, Any] = {}
+        changes["codes"], changes["scales"] = quantised(self.means() @ matrix)
+        if self.pieces:
+            changes["piece_codes"], changes["piece_scales"] = quantised(self.piece_means() @ matrix)
+        if pairs := self.pairs:
+            changes["pairs"] = PairRows.of(pairs.words, pairs.means() @ matrix, pairs.variances)
+        return replace(self, **changes)
 
     @cached_property
     def own_words(self) -> dict[str, int]:
@@ -154,6 +166,11 @@ class Table:
         return np.vstack([variances, variances[-max(len(variances) // 10, 1) :].mean(axis=0)])
 
     @cached_property
+    def own_pairs(self) -> PairRows:
+        """Which may be none."""
+        return self.pairs or PairRows.none(self.dim, self.log_variances.shape[1])
+
+    @cached_property
     def fingerprint(self) -> str:
         return replace(self, card={}).to_archive().digest()[:16]
 
@@ -162,7 +179,7 @@ class Table:
         return LanguageWatch(self.vocabulary, self.lang)
 
     def encode(self, texts: Sequence[str], threads: int | None = 1) -> np.ndarray:
-        """The mean of each text's word vectors."""
+        """The mean of each text's rows."""
         out = np.empty((len(texts), self.dim), dtype=np.float32)
         self.language.see_texts(texts)
         pooler = self._pooler
@@ -181,22 +198,41 @@ class Table:
         self._pooler.pool((text,), out)
         return out[0]
 
+    def read(self, texts: Sequence[str]) -> Lookup:
+        return Lookup(*self._reader.look_up(texts))
+
+    def sizes(self, texts: Sequence[str]) -> np.ndarray:
+        """How many rows each text's vector is the mean of."""
+        return self.read(texts).stacked(len(self.codes)).lengths
+
+    @property
+    def has_tone(self) -> bool:
+        return self.tone is not None
+
+    def tones(self, texts: Sequence[str]) -> np.ndarray:
+        if self.tone is None:
+            raise CapeError(
+                "This model has no tone. Use the default model, or one that was adapted from it."
+            )
+        return np.concatenate([self.tone.of(self.read(texts[own])) for own in _chunks(texts)])
+
     def variance(self, texts: Sequence[str]) -> np.ndarray:
         """Each text's variance in each dimension."""
-        variances = self.variance_of(self.vocabulary.bags(texts))
+        variances = self._variance_of(self.read(texts))
         return np.broadcast_to(variances, (len(texts), self.dim)).copy()
 
-    def variance_of(self, bags: Bags) -> np.ndarray:
+    def _variance_of(self, found: Lookup) -> np.ndarray:
         """S = Σσ² / n² for each text, and zero where there are no words."""
+        bags = found.stacked(len(self.codes))
         squares = np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
         return (bags.sums(self._summed_variances) / squares).astype(np.float32, copy=False)
 
     def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each text's number of words, its variance, and the log odds that it opens a paragraph."""
-        bags = self.vocabulary.bags(texts)
+        bags = (found := self.read(texts)).words
         first = np.append(bags.ids, -1)[bags.offsets[:-1]]
         opening = np.where((first >= 0) & (bags.lengths > 0), self.openers[first], 0)
-        return bags.lengths, self.variance_of(bags).mean(axis=1), opening.astype(np.float64)
+        return bags.lengths, self._variance_of(found).mean(axis=1), opening.astype(np.float64)
 
     def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
         check_count("n", count)
@@ -222,7 +258,10 @@ class Table:
             return self
         codes, log_variances = self.codes[:, :dim].copy(), self.log_variances[:, :dim].copy()
         piece_codes = None if self.piece_codes is None else self.piece_codes[:, :dim].copy()
-        return replace(self, codes=codes, log_variances=log_variances, piece_codes=piece_codes)
+        pairs = self.pairs and self.pairs.truncated(dim)
+        return replace(
+            self, codes=codes, log_variances=log_variances, piece_codes=piece_codes, pairs=pairs
+        )
 
     def to_archive(self) -> archive.Archive:
         meta = {
@@ -235,42 +274,50 @@ class Table:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         if self.pieces is not None:
             arrays |= self.pieces.arrays | {name: getattr(self, name) for name in _PIECE_ARRAYS}
+        for part in filter(None, (self.pairs, self.tone)):
+            arrays |= part.arrays
         return archive.Archive(KIND, meta, {**arrays, **self.vocabulary.arrays})
 
     @classmethod
-    def load(cls, source: archive.Source) -> "Table":
-        def build(saved: archive.Archive) -> Table:
-            words = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
-            if saved.meta["word_rule"] != (rule := words.tokenizer.rule):
-                raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {rule}")
-            pieces = Pieces.from_arrays(saved.arrays, len(words))
-            table = cls(
-                words,
-                **{
-                    name: saved.arrays[name] for name in _ARRAYS + (_PIECE_ARRAYS if pieces else ())
-                },
-                pieces=pieces,
-                hashed_size=float(saved.meta["signature"]),
-                s0=float(saved.meta["s0"]),
-                card=dict(saved.meta["card"]),
-            )
-            for name in ("scales", "log_variances", "openers", "piece_scales"):
-                if (array := getattr(table, name)) is not None:
-                    check_numbers(name, array, *array.shape)
-            if not (table.dim and 0 < table.s0 < np.inf and 0 <= table.hashed_size < np.inf):
-                raise ValueError("its width, s0 or size of hashed vectors is out of range")
-            return table
+    def from_archive(cls, saved: archive.Archive) -> "Table":
+        words = Vocabulary.from_arrays(saved.arrays, saved.meta["senses"])
+        if saved.meta["word_rule"] != (rule := words.tokenizer.rule):
+            raise ValueError(f"its word rule is {saved.meta['word_rule']}, not {rule}")
+        pieces = Pieces.from_arrays(saved.arrays, len(words))
+        table = cls(
+            words,
+            **{name: saved.arrays[name] for name in _ARRAYS + (_PIECE_ARRAYS if pieces else ())},
+            pieces=pieces,
+            pairs=PairRows.from_arrays(saved.arrays),
+            tone=Tone.from_arrays(saved.arrays),
+            hashed_size=float(saved.meta["signature"]),
+            s0=float(saved.meta["s0"]),
+            card=dict(saved.meta["card"]),
+        )
+        for name in ("scales", "log_variances", "openers", "piece_scales"):
+            if (array := getattr(table, name)) is not None:
+                check_numbers(name, array, *array.shape)
+        if not (table.dim and 0 < table.s0 < np.inf and 0 <= table.hashed_size < np.inf):
+            raise ValueError("its width, s0 or size of hashed vectors is out of range")
+        return table
 
-        table = archive.load(source, KIND, build)
+    @classmethod
+    def load(cls, source: archive.Source) -> "Table":
+        table = archive.load(source, KIND, cls.from_archive)
         return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)
 
     @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.vocabulary.index, PairIndex(self.own_pairs.words, len(self.codes)))
+
+    @cached_property
     def _pooler(self) -> Pooler:
-        words = self.vocabulary.index, self.codes, self.scales, self.hashed_size
+        words = self._reader, self.codes, self.scales, self.hashed_size
         if not self.vocabulary.tokenizer.has_pieces:
             return RespellingPooler(*words, self.vocabulary.spelling)
         pieces, codes, scales = self._own_pieces
-        return PiecePooler(*words, pieces.finder, codes, scales)
+        pairs = self.own_pairs.codes, self.own_pairs.scales
+        return PiecePooler(*words, pieces.finder, (codes, scales), pairs)
 
     @cached_property
     def _own_pieces(self) -> tuple[Pieces, np.ndarray, np.ndarray]:
@@ -281,7 +328,9 @@ class Table:
 
     @cached_property
     def _summed_variances(self) -> np.ndarray:
-        return self.variances.astype(self.vocabulary.tokenizer.summed_as, copy=False)
+        """The words', the pairs' and last an unknown word's."""
+        stack = self.variances[:-1], self.own_pairs.variances, self.variances[-1:]
+        return np.vstack(stack, dtype=self.vocabulary.tokenizer.summed_as)
 
     @cached_property
     def _code_norms(self) -> np.ndarray:
@@ -290,6 +339,12 @@ class Table:
 
 _ARRAYS = ("codes", "scales", "log_variances", "openers")
 _PIECE_ARRAYS = ("piece_codes", "piece_scales")
+
+
+def _extended(array: np.ndarray, more: int) -> np.ndarray:
+    longer = aligned_empty((len(array) + more, *array.shape[1:]), array.dtype)
+    longer[: len(array)], longer[len(array) :] = array, 0
+    return longer
 
 
 def _chunks(texts: Iterable[str]) -> list[slice]:

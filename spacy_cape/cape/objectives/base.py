@@ -71,7 +71,7 @@ class Objective(ABC):
         """The fast form: the same loss to report, and the gradient in the pooled rows."""
 
     def finished_means(
-        self, means: np.ndarray, passages: PassageSampler
+        self, means: np.ndarray, is_pair: np.ndarray, passages: PassageSampler
     ) -> tuple[np.ndarray, float]:
         """The means as they are saved, and the size of an unknown word's hashed entries."""
         return means, 0.0
@@ -81,12 +81,12 @@ class Objective(ABC):
         width = self.recipe.dim if self.variance_a_dimension else 1
         return Weights.of(means, first, width, self.recipe.damping)
 
-    def random_weights(self, vocabulary: Vocabulary) -> Weights:
+    def random_means(self, vocabulary: Vocabulary) -> np.ndarray:
         shape = len(vocabulary), self.recipe.dim
         means = np.random.default_rng(self.recipe.seed).random(shape, np.float32)
         means -= 0.5
         means *= 2 * self.first_range * rarity(vocabulary.counts)[:, None]
-        return self.first_weights(means)
+        return means
 
     def chance_loss(self) -> float:
         """The loss a passage of a model to which all sentences look alike."""

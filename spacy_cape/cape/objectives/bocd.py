@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 class Bocd(Directional):
     defaults = {
         "dim": 256,
+        "max_pairs": 10_000,
         "m": 2,
         "run_length": 30.0,
         "s0": 0.06,

@@ -20,18 +20,19 @@ class Directional(Objective):
     shortest_context = 2
 
     def finished_means(
-        self, means: np.ndarray, passages: PassageSampler
+        self, means: np.ndarray, is_pair: np.ndarray, passages: PassageSampler
     ) -> tuple[np.ndarray, float]:
         """Turned to the sentences' principal axes, so that the first dimensions say the most."""
-        means = _without_band_means(means)
+        means = means.copy()
+        means[~is_pair] = _without_band_means(means[~is_pair])
         sentences = passages.pairs(0, _AXIS_PASSAGES, m=2, reach=0.0, evenness=self.recipe.evenness)
         means = means @ principal_axes(unit_rows(sentences.sums(means)))[1]
-        return means, _UNKNOWN_SIZE * rare_entry_size(means)
+        return means, _UNKNOWN_SIZE * rare_entry_size(means[~is_pair])
 
 
 def _without_band_means(means: np.ndarray) -> np.ndarray:
     """Centre each octave of ranks. Rare words share a direction that says only they are rare."""
-    means, start = means.copy(), _COMMON_WORDS
+    start = _COMMON_WORDS
     while start + _COMMON_WORDS <= len(means):
         end = 2 * start if 2 * start + _COMMON_WORDS <= len(means) else len(means)
         means[start:end] -= means[start:end].mean(axis=0)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..._util import archive
 from ..._util.arrays import check_numbers
 from ..._util.progress import log
@@ -31,10 +33,17 @@ class Checkpoint:
             return {}
         return self.load(self.path, KIND, lambda saved: dict(saved.meta["run"]))
 
-    def restore(self, run: dict[str, Any], weights: Weights, defaults: Mapping[str, Any]) -> int:
+    def restore(
+        self,
+        run: dict[str, Any],
+        weights: Weights,
+        defaults: Mapping[str, Any],
+        rows: np.ndarray | slice = slice(None),
+    ) -> int:
         """Overwrite the first weights with the saved ones, and return the step to go on from.
 
-        A setting that is newer than the file counts as having had its default.
+        A setting that is newer than the file counts as having had its default. If the file has
+        a whole model, `rows` are those that the run trains.
         """
         if not self.path.exists():
             if self.resume:
@@ -51,8 +60,9 @@ class Checkpoint:
             changed = {n: saved_run.get(n) for n, now in run.items() if saved_run.get(n) != now}
             if not changed:
                 for name, array in (("rows", weights.rows), ("history", weights.history)):
-                    check_numbers(name, saved.arrays[name], *array.shape)
-                    array[:] = saved.arrays[name]
+                    own = saved.arrays[name][rows if "whole" in saved.meta else slice(None)]
+                    check_numbers(name, own, *array.shape)
+                    array[:] = own
             return changed, int(saved.meta["step"])
 
         changed, step = self.load(self.path, KIND, build)

@@ -11,6 +11,7 @@ from ...corpus.sampling import PassageSampler
 from ...text.senses import Sense
 from ...text.vocabulary import Vocabulary
 from ..distilling.teacher import Taught
+from ..model.pairs import PairRows
 from ..model.table import Table
 from ..model.weights import Weights, rare_entry_size
 from ..objectives.base import Objective
@@ -24,17 +25,19 @@ _BLOCK_PARAGRAPHS = 1_000_000
 def finish(
     weights: Weights,
     vocabulary: Vocabulary,
+    pair_words: np.ndarray,
     passages: PassageSampler,
     objective: Objective,
     taught: Taught | None = None,
 ) -> Table:
-    rows = (
-        _with_teacher(weights.means, taught, objective.recipe.anchor) if taught else weights.means
-    )
-    rows, hashed_size = objective.finished_means(rows, passages)
-    means, piece_means = np.split(rows, [len(vocabulary)])
+    rows, paired = weights.means, range(len(vocabulary), len(weights.rows))
+    if taught:
+        rows = _with_teacher(rows, taught, objective.recipe.anchor)
+    is_pair = np.isin(np.arange(len(rows)), paired)
+    rows, hashed_size = objective.finished_means(rows, is_pair, passages)
+    means, pair_means, piece_means = np.split(rows, [paired.start, paired.stop])
     pieces = taught.pieces if taught else None
-    variances = weights.variances
+    variances, pair_variances = np.split(weights.variances, [paired.start])
     openers = _openers(passages.corpus, passages.rows, len(vocabulary))
     if vocabulary.senses:
         plain, mix = _plain_forms(vocabulary)
@@ -46,6 +49,8 @@ def finish(
     card = describe(passages.corpus, objective) | ({"teacher": taught.teacher} if taught else {})
     s0 = float(objective.recipe.s0)
     rest: dict[str, Any] = {"openers": openers, "hashed_size": hashed_size, "s0": s0, "card": card}
+    if paired:
+        rest["pairs"] = PairRows.of(pair_words, pair_means, pair_variances)
     if vocabulary.tokenizer.has_pieces:
         if pieces is None:
             pieces, piece_means = learn_pieces(vocabulary, means)
@@ -62,12 +67,12 @@ def hashed_entry_size(means: np.ndarray) -> float:
 
 
 def _with_teacher(trained: np.ndarray, taught: Taught, anchor: float) -> np.ndarray:
-    """The words with some of their start added back, and then the pieces at the same scale."""
-    start = taught.means
+    """The words with some of their start added back, the pairs, and the pieces at their scale."""
+    start, (trained, pairs) = taught.means, np.split(trained, [len(taught.means)])
     if taught.pieces is None:  # Under word rule 1, a resumed run may be on other axes.
         start = start @ orthogonal_procrustes(start, trained)[0]
     means = trained + np.float32(anchor) * start
-    return np.vstack([means, taught.piece_means * np.float32(rare_entry_size(means))])
+    return np.vstack([means, pairs, taught.piece_means * np.float32(rare_entry_size(means))])
 
 
 def describe(corpus: PackedCorpus, objective: Objective) -> dict[str, Any]:

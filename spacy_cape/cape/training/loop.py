@@ -59,14 +59,19 @@ class Schedule:
 
 
 def run(
-    weights: Weights, passages: PassageSampler, objective: Objective, machine: Machine, origin: str
+    weights: Weights,
+    passages: PassageSampler,
+    objective: Objective,
+    machine: Machine,
+    origin: str,
+    rows: np.ndarray | slice = slice(None),
 ) -> Weights:
     """Train the weights. `origin` names what they began as, for a checkpoint to match."""
     schedule, checkpoint = Schedule(objective), machine.checkpoint
     identity = {**vars(objective.recipe), "corpus": passages.corpus.digest, "start": origin}
     identity["word_rule"] = passages.corpus.vocabulary.tokenizer.rule
     del identity["anchor"]  # It acts only after the last step.
-    step = checkpoint.restore(identity, weights, objective.fallback) if checkpoint else 0
+    step = checkpoint.restore(identity, weights, objective.fallback, rows) if checkpoint else 0
     learner = _learner(weights, objective, machine.gpu_id)
     threads = machine.threads or usable_cores() if machine.gpu_id is None else 1
     held_out = passages.held_out_pairs()

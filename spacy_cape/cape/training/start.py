@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
+
 from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Vocabulary
 from ..model.table import Table
@@ -13,12 +15,14 @@ from .machine import Machine
 
 
 class Start(NamedTuple):
-    vocabulary: Vocabulary  # the words of the weights' rows
+    vocabulary: Vocabulary  # the words of the weights' rows, under which lie the pairs'
     passages: PassageSampler
     objective: Objective
     weights: Weights
     origin: str  # what the weights begin as, for a checkpoint to match
     finish: Callable[[Weights], Table]  # It leaves the weights as they are.
+    rows: np.ndarray | slice = slice(None)  # of those words, in a model that is adapted
 
     def trained(self, machine: Machine) -> Table:
-        return self.finish(run(self.weights, self.passages, self.objective, machine, self.origin))
+        what = self.weights, self.passages, self.objective
+        return self.finish(run(*what, machine, self.origin, self.rows))

@@ -1,6 +1,7 @@
 """Training whose loop belongs to someone else, such as `spacy train`."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from thinc.api import Model
 from thinc.util import get_torch_default_device
@@ -21,7 +22,8 @@ def draw_batches(
 ) -> Iterator[Bags]:
     """A batch for each step, or one of the held-out pairs, in the corpus's own word ids."""
     every_word = {"min_count": 1, "min_texts": 1, "max_words": len(corpus.vocabulary) or 1}
-    passages = plan(corpus, objective.with_defaults(**every_word)).passages
+    plain = replace(objective, given={**objective.given, "max_pairs": 0})  # The run adds its own.
+    passages = plan(corpus, plain.with_defaults(**every_word)).passages
     if held_out:
         return iter([passages.held_out_pairs()])
     return (objective.draw(passages, step) for step in range(steps))

@@ -32,7 +32,9 @@ def fit_senses(
     seeds: Annotated[
         Path | None, Option(help="A glossary to start from, with the columns word and gloss.")
     ] = None,
-    model: Annotated[str, Option(help="The CAPE model that the light tagger reads.")] = "default",
+    model: Annotated[
+        str, Option(help="The CAPE model that the light tagger reads.")
+    ] = "en_cape_wiki_2",
     tagger: Annotated[
         str, Option(help="The one to save as the choice: light or transformer.")
     ] = "auto",

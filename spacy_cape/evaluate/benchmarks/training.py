@@ -36,7 +36,8 @@ def kernels(context: Context) -> Iterator[Sheet]:
     rows: dict[str, list[Cell]] = {}
     with packed(fetch(CORPUS), Reading(), False, Workers()) as corpus:
         for name in ("paper", "bocd"):
-            planned = plan(corpus, objective_of({"objective": name, "passages": _KERNEL_PASSAGES}))
+            settings = {"objective": name, "passages": _KERNEL_PASSAGES, "max_pairs": 0}
+            planned = plan(corpus, objective_of(settings))
             with one_core():
                 plain = {batch: _plain_pytorch_rate(planned, batch) for batch in _TORCH_BATCHES}
                 one = _kernel_rate(planned, 1)
@@ -54,8 +55,8 @@ def kernels(context: Context) -> Iterator[Sheet]:
 
 
 def _kernel_rate(planned: Plan, threads: int) -> float:
-    vocabulary, passages, objective = planned
-    weights = objective.random_weights(vocabulary)
+    vocabulary, passages, objective, _ = planned
+    weights = objective.first_weights(objective.random_means(vocabulary))
     job = partial(run, weights, passages, objective, Machine(threads), "random")
     return _KERNEL_PASSAGES / fastest({"": job}, 2)[""]
 
@@ -63,7 +64,7 @@ def _kernel_rate(planned: Plan, threads: int) -> float:
 def _plain_pytorch_rate(planned: Plan, batch: int) -> float:
     import torch
 
-    vocabulary, passages, objective = planned
+    vocabulary, passages, objective, _ = planned
     objective = objective.with_defaults(batch=batch)
     dim = objective.recipe.dim
     width = dim if objective.variance_a_dimension else 1

@@ -38,7 +38,7 @@ def encoders(context: Context) -> Iterator[Sheet]:
     small = {row: encoder for row, encoder in found.items() if row == "MiniLM"}
     with warnings.catch_warnings(action="ignore", category=CapeWarning):  # of rare classes
         sets = context.each(_CLASSIFIED_SETS, labelled)
-        scores = {name: _classified(context, data, found) for name, data in sets.items()}
+        scores = {name: classified(context, d, found, _LABELS, _DRAWS) for name, d in sets.items()}
     note = (
         f"Accuracy from {_LABELS} random labels among {_TRAINING_TEXTS:,} texts, over {_DRAWS} "
         f"draws and up to {TEST_TEXTS:,} test texts. Each logistic head has its best cost for "
@@ -62,9 +62,11 @@ def _directions(encoder: Encoder, texts: list[str]) -> np.ndarray:
     return unit_rows(np.asarray(encoder.encode(texts)))
 
 
-def _classified(context: Context, whole: Labelled, found: dict[str, Encoder]) -> dict[str, float]:
+def classified(
+    context: Context, whole: Labelled, found: dict[str, Encoder], count: int, times: int
+) -> dict[str, float]:
     data = whole.sampled(_TRAINING_TEXTS, TEST_TEXTS)
-    draws = [np.random.default_rng(n).permutation(len(data.train))[:_LABELS] for n in range(_DRAWS)]
+    draws = [np.random.default_rng(n).permutation(len(data.train))[:count] for n in range(times)]
 
     def right(predictions: list) -> float:
         return 100 * float((np.array(predictions) == data.test_labels).mean())

@@ -18,12 +18,18 @@ def build_cape_v1(
     min_count: int | None = None,
     rate: float | None = None,
     variance_rate: float | None = None,
+    max_pairs: int | None = None,
 ) -> Model:
     """The trainable table. A setting left as null takes the objective's default."""
     from ...cape.training.thinc_model import cape_layer
 
     return cape_layer(
-        dim=dim, max_words=max_words, min_count=min_count, rate=rate, variance_rate=variance_rate
+        dim=dim,
+        max_words=max_words,
+        min_count=min_count,
+        rate=rate,
+        variance_rate=variance_rate,
+        max_pairs=max_pairs,
     )
 
 

@@ -1,0 +1,16 @@
+from .pairs cimport PairTable
+from .scanning cimport Word
+from .words cimport Batch, FoldedTexts, WordIndex
+
+
+cdef class PairIndex:
+    cdef PairTable pairs
+    cdef readonly Py_ssize_t first, count
+
+
+cdef class Reader:
+    cdef WordIndex index
+    cdef PairIndex pairs
+
+    cdef void read(self, FoldedTexts texts, Py_ssize_t first, Batch* batch) noexcept nogil
+    cdef Py_ssize_t _find_pairs(self, Word* words, Py_ssize_t count) noexcept nogil
