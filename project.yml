@@ -42,7 +42,7 @@ assets:
 
 workflows:
   train: [fetch-wikipedia, train-cape]
-  everyday: [fetch-wikipedia, train-everyday, train-tone, fit-scdv]
+  everyday: [fetch-wikipedia, train-everyday, train-tone, make-lexicon, fit-scdv]
   senses: [fetch-for-senses, fit-senses]
   paper: [fetch-wikipedia, train-paper, measure-paper]
   evaluate: [run-suites]
@@ -77,8 +77,15 @@ commands:
   - name: train-tone
     help: Give that model its tone.
     script:
-      - python scripts/train_tone.py ${vars.everyday}_english ${vars.everyday}
+      - python scripts/train_tone.py ${vars.everyday}_english ${vars.everyday}_toned
     deps: ["${vars.everyday}_english", scripts, spacy_cape]
+    outputs: ["${vars.everyday}_toned"]
+
+  - name: make-lexicon
+    help: Give it the words of other languages.
+    script:
+      - python scripts/make_lexicon.py ${vars.everyday}_toned ${vars.everyday}
+    deps: ["${vars.everyday}_toned", scripts, spacy_cape]
     outputs: ["${vars.everyday}"]
 
   - name: fit-scdv

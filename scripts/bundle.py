@@ -17,7 +17,7 @@ from spacy_cape.api.scdv import Scdv, fit_of
 from spacy_cape.api.senses import Senses, inventory_of
 from spacy_cape.errors import CapeError
 from spacy_cape.senses.inventory import Inventory
-from spacy_cape.store.additions import additions
+from spacy_cape.store.additions import LEXICON_FILE, additions, lexicon_archive
 from spacy_cape.store.folders import BUNDLED, DEFAULT
 from spacy_cape.store.inventories import DEFAULT_SENSES, SENSES_FILE, inventory_archives
 from spacy_cape.store.scdv_fits import SCDV_FILE
@@ -43,6 +43,7 @@ def model(
     shutil.copytree(pipeline, target, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     base = table.card["base"]
     additions(table, load_table(base), base).write(target / "cape_vectors" / TABLE_FILE)
+    lexicon_archive(table).write(target / "cape_vectors" / LEXICON_FILE)
     fit.to_archive().write(target / SCDV_FILE)
     log.info("Replaced %s. Update its README.md.", target)
 

@@ -108,8 +108,8 @@ def learnt_tone(table: Table, examples: Examples, recipe: Recipe) -> Tone:
 
     start = np.zeros(2 * (words + pairs + table.dim))
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
-    weights = np.split((recipe.gain * weights_of(found)).astype(np.float16), [words])
-    return Tone(*weights, *roles, np.array(recipe.grammar, float))
+    of_words, of_pairs = np.split((recipe.gain * weights_of(found)).astype(np.float16), [words])
+    return Tone(of_words, of_pairs, *roles, np.array(recipe.grammar, float))
 
 
 def _roles(table: Table) -> tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,8 @@ from itertools import cycle, product
 
 from support import SAMPLE
 
+from spacy_cape.evaluate.data.labelled import EVERY_SIB_SET, SIB_SETS
+
 TOPICS = {
     "space": "planet comet orbit telescope galaxy asteroid moon star nebula rocket eclipse crater",
     "food": "butter flour onion garlic sauce oven soup pepper dough cheese recipe roast",
@@ -376,12 +378,15 @@ def restaurants(author, name):
 @stands_in_for("m-absa")
 def opinions(author, name):
     categories = dict(zip(CLASSES, ["Price", "Camera", "Screen", "Signal"], strict=False))
-    for part, domain in product(("train", "dev", "test"), ("phone", "hotel")):
+    for part, domain in product(
+        ("train", "dev", "test"), ("phone/en", "hotel/en", "laptop/en", "laptop/de")
+    ):
+        author.seed(part)  # The languages say the same, line for line.
         rows = [
             (f"{t} {verdict}", [["it", f"{categories[c]}#General", polarity] for c in own])
             for (t, own), (polarity, verdict) in zip(coded(author), cycle(VERDICTS.items()))
         ]
-        yield f"data/{domain}/en/{part}.txt", "".join(f"{text}####{own}\n" for text, own in rows)
+        yield f"data/{domain}/{part}.txt", "".join(f"{text}####{own}\n" for text, own in rows)
 
 
 @stands_in_for("uber")
@@ -462,9 +467,15 @@ def key_points(author, name):
         yield f"test_data/{kind}_test.csv", csv_text(table)
 
 
-@stands_in_for("sib200")
+@stands_in_for("github-issues")
+def issues(author, name):
+    yield "data/issues_train.csv", csv_text([("number", "title", "body"), *author.labelled()])
+
+
+@stands_in_for("sib200*")
 def sib(author, name):
-    for language in ("deu_Latn", "spa_Latn", "rus_Cyrl", "zho_Hans"):
+    more = (f"{code}_Latn" for code in EVERY_SIB_SET.values() if code not in SIB_SETS.values())
+    for language in SIB_SETS.values() if name == "sib200" else more:
         for part in ("train", "test"):
             rows = [("index_id", "category", "text"), *author.labelled()]
             yield f"data/annotated/{language}/{part}.tsv", csv_text(rows, delimiter="\t")
@@ -508,7 +519,7 @@ def smart_set(author, name):
     yield from zip(paths[name].split(), contents, strict=True)
 
 
-@stands_in_for("[sx]quad")
+@stands_in_for("[sx]quad*")
 def questions(author, name):
     asked = [
         {"context": author.text(t, 4), "qas": [{"question": author.sentence(t)}]} for t in NAMES
@@ -517,7 +528,8 @@ def questions(author, name):
     if name == "squad":
         yield "data/dev-v1.1.json.zip", zipped("dev-v1.1.json", text)
     else:
-        yield from ((f"xquad.{lang}.json", text) for lang in ("de", "es", "ru", "zh"))
+        languages = ("de", "es", "ru", "zh") if name == "xquad" else ("en", "tr", "hi")
+        yield from ((f"xquad.{lang}.json", text) for lang in languages)
 
 
 @stands_in_for("scifact-*")

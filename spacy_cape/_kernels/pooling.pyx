@@ -8,6 +8,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
 from .hashing cimport GOLDEN, HashTable, reserve, scramble
+from .lexicon cimport ENGLISH, FIRST_ENTRY, MIXED_ROWS, Entries
 from .lookup cimport MAX_WORD_BYTES, drop_sense
 from .pieces cimport ACCENTED, Trie, add_piece, prefetch_pieces, split_word
 from .reading cimport Reader
@@ -32,6 +33,8 @@ cdef enum:
 
 cdef double SOUND_PIECE = 2.25  # A word is sound if its pieces average this many letters.
 cdef double UNKNOWN_SHARE = 0.6  # Junk never outweighs this share of the known words.
+cdef float FOREIGN_UNKNOWN = 0.4  # English pieces say little about a word of another language.
+cdef float WEIGHT_STEPS = 128  # An entry keeps the root of each weight, in so many steps to 1.
 
 cdef int8_t[256][8] SIGNS  # each byte's bits, as -1 and 1
 for _byte in range(256):
@@ -300,15 +303,19 @@ cdef class PiecePooler(Pooler):
         cdef Py_ssize_t count = batch.counts[text], unknown = 0, sound = 0, size, i
         cdef float share = 1.0 / max(count + batch.pairs[text], 1)
         cdef const Word* words = batch.words[text]
+        cdef bint foreign = ENGLISH < batch.languages[text] < self.reader.entries.readable
+        cdef float unknown_share = share * FOREIGN_UNKNOWN if foreign else share
         cdef Word word
         for i in range(count):
             word = words[i]
             drop_sense(&self.reader.index.table, &word)
             if word.pair >= 0:
                 _add_known(sums, &self.pair_rows, word.pair, share)
-            if word.row < 0:
-                size = self._add_pieces(&sums.unknown, &word, share)
-                _add_hashed(sums, word.key, share * self.hashed_size)
+            if word.row >= FIRST_ENTRY:
+                self._add_entry(sums, word.row - FIRST_ENTRY, share)
+            elif word.row < 0:
+                size = self._add_pieces(&sums.unknown, &word, unknown_share)
+                _add_hashed(sums, word.key, unknown_share * self.hashed_size)
                 unknown += 1
                 sound += 0 < SOUND_PIECE * size <= _letters(word.start, word.end - word.start)
             elif unknown > FREE_WORDS and _is_glued(&words[i]):
@@ -322,6 +329,14 @@ cdef class PiecePooler(Pooler):
             ):
                 _spill(sums, out)
         _finish(sums, _trust(unknown, sound), out)
+
+    cdef void _add_entry(self, Sums* sums, Py_ssize_t entry, float share) noexcept nogil:
+        cdef const Entries* entries = &self.reader.entries
+        cdef Py_ssize_t at
+        cdef float root
+        for at in range(entry * MIXED_ROWS, (entry + 1) * MIXED_ROWS):
+            root = entries.weights[at] / WEIGHT_STEPS
+            _add_known(sums, &self.rows, entries.rows[entries.anchors[at]], share * root * root)
 
     cdef Py_ssize_t _add_pieces(self, Sum* total, const Word* word, float share) noexcept nogil:
         cdef int32_t[MAX_WORD_BYTES] rows

@@ -1,6 +1,7 @@
 """A model's reading of a text: its words' rows, and its pairs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +9,10 @@ from .words import WordIndex
 
 NEW_CLAUSE: int
 NEW_SENTENCE: int
+ENTRIES_FROM: int  # A row from here on stands for an entry of the lexicon,
+MIX: int  # which mixes so many rows.
+LANGUAGES: int  # at most
+ENDINGS_SHAPE: tuple[int, int]  # of each language's endings
 
 class PairIndex:
     first: int  # the row of the first pair, where pairs are stacked under words
@@ -17,6 +22,16 @@ class PairIndex:
         """`words` has the two int32 rows of each pair's words."""
 
 class Reader:
-    def __init__(self, index: WordIndex, pairs: PairIndex) -> None: ...
+    def __init__(
+        self, index: WordIndex, pairs: PairIndex, lexicon: Any = None, given: int = -1
+    ) -> None:
+        """With a `Lexicon`, each text's language is found, unless its number is `given`."""
+
     def look_up(self, texts: Iterable[str]) -> tuple[np.ndarray, ...]:
-        """The fields of a `Lookup`."""
+        """A `Lookup`'s rows, pairs, pauses, offsets and languages. See ENTRIES_FROM."""
+
+    def languages(self, spelling: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        """The number of each text's language, where its words are already numbered."""
+
+def word_keys(words: Sequence[str]) -> np.ndarray:
+    """The hash of each folded word."""

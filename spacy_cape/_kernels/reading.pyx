@@ -1,13 +1,24 @@
-"""A model's reading of a text: its words' rows, and its pairs. reading.pyi has the interface."""
+"""A model's reading of a text: its language, rows and pairs. reading.pyi has the interface."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 
-from .hashing cimport find, insert, prefetch_slot, reserve
+from .hashing cimport caseless_key, find, insert, prefetch_slot, reserve
+from .lexicon cimport (
+    ENDING_BYTES,
+    ENDINGS,
+    ENGLISH,
+    FIRST_ENTRY,
+    MIXED_ROWS,
+    MOST_LANGUAGES,
+    Entries,
+    language_of,
+    translate,
+)
 from .lookup cimport drop_sense
 from .pairs cimport mark_of, may_be_pair, pair_key
-from .scanning cimport Word, character_size, code_point
+from .scanning cimport PADDING, Word, character_size, code_point
 from .words cimport Batch, FoldedTexts, WordIndex
 
 import numpy as np
@@ -20,6 +31,41 @@ cdef enum:
     RUN = 256  # words whose pairs are sought together
 
 NEW_CLAUSE, NEW_SENTENCE = CLAUSE, SENTENCE
+ENTRIES_FROM, MIX, LANGUAGES = FIRST_ENTRY, MIXED_ROWS, MOST_LANGUAGES
+ENDINGS_SHAPE = ENDINGS, ENDING_BYTES
+
+
+cdef const void* _data(array) except NULL:
+    cdef const uint8_t[::1] data = array.reshape(-1).view(np.uint8)
+    return &data[0]
+
+
+cdef Entries _entries_of(lexicon) except *:
+    return Entries(
+        <const uint32_t*>_data(lexicon.buckets),
+        <const uint16_t*>_data(lexicon.tails),
+        <const uint8_t*>_data(lexicon.languages),
+        <const uint8_t*>_data(lexicon.costs),
+        <const uint16_t*>_data(lexicon.anchors),
+        <const uint8_t*>_data(lexicon.weights),
+        <const int32_t*>_data(lexicon.rows),
+        <const uint8_t*>_data(lexicon.endings),
+        <const uint8_t*>_data(lexicon.row_costs),
+        <const int32_t*>_data(lexicon.unlisted),
+        len(lexicon.priors),
+        len(lexicon.endings),
+        len(lexicon.row_costs) - 1,
+        lexicon.borrowed.item(),
+    )
+
+
+def word_keys(words):
+    cdef bytes padded
+    keys = np.empty(len(words), np.uint64)
+    for number, word in enumerate(words):
+        padded = word.encode() + bytes(PADDING)
+        keys[number] = caseless_key(padded, len(padded) - PADDING)
+    return keys
 
 
 cdef inline uint8_t _pause(const Word* word) noexcept nogil:
@@ -60,14 +106,59 @@ cdef class PairIndex:
 
 @cython.final
 cdef class Reader:
-    def __cinit__(self, WordIndex index not None, PairIndex pairs not None):
-        self.index, self.pairs = index, pairs
+    def __cinit__(
+        self, WordIndex index not None, PairIndex pairs not None, lexicon=None, int given=-1
+    ):
+        self.index, self.pairs, self.given = index, pairs, ENGLISH
+        if lexicon is None:
+            return
+        self.entries, self._lexicon = _entries_of(lexicon), lexicon
+        self.priors, self.given = lexicon.priors, given
+        self.lead = lexicon.priors[1:].min() - lexicon.priors[ENGLISH]
+
+    cdef int _language(self, const Word* words, Py_ssize_t count) noexcept nogil:
+        if self.given >= 0:
+            return self.given
+        return language_of(&self.entries, &self.priors[0], self.lead, words, count)
 
     cdef void read(self, FoldedTexts texts, Py_ssize_t first, Batch* batch) noexcept nogil:
-        cdef Py_ssize_t text
+        cdef Py_ssize_t text, count, room, i
+        cdef Word* words
         self.index.read(texts, first, batch)
         for text in range(batch.size):
-            batch.pairs[text] = self._find_pairs(batch.words[text], batch.counts[text])
+            words, count = batch.words[text], batch.counts[text]
+            batch.languages[text] = self._language(words, count)
+            if not ENGLISH < batch.languages[text] < self.entries.readable:
+                batch.pairs[text] = self._find_pairs(words, count)
+                continue
+            for i in range(count):
+                words[i].pair = -1
+            room = texts.offsets[first + text + 1] - texts.offsets[first + text] + 1
+            batch.counts[text] = translate(&self.entries, batch.languages[text], words, count, room)
+            batch.pairs[text] = 0
+
+    def languages(self, spelling, const int32_t[::1] ids, const int64_t[::1] offsets):
+        cdef bytearray padded = bytearray(spelling) + bytes(PADDING)
+        cdef uint8_t* data = padded
+        cdef Py_ssize_t kinds = padded.count(b"\n"), start = 0, number = 0, text, at
+        cdef Py_ssize_t longest = np.diff(offsets).max(initial=0)
+        cdef uint8_t[::1] room = np.empty((kinds + longest + 1) * sizeof(Word), np.uint8)
+        cdef Word* each = <Word*>&room[0]
+        cdef Word* words = each + kinds
+        cdef uint64_t key
+        result = np.empty(len(offsets) - 1, np.uint8)
+        cdef uint8_t[::1] found = result
+        for at in range(len(padded)):
+            if data[at] == c"\n":
+                key = caseless_key(data + start, at - start)
+                each[number] = Word(data + start, data + at, key, find(&self.index.table, key), -1)
+                start, number = at + 1, number + 1
+        with nogil:
+            for text in range(found.shape[0]):
+                for at in range(offsets[text], offsets[text + 1]):
+                    words[at - offsets[text]] = each[ids[at]]
+                found[text] = self._language(words, offsets[text + 1] - offsets[text])
+        return result
 
     cdef Py_ssize_t _find_pairs(self, Word* words, Py_ssize_t count) noexcept nogil:
         """Those that pass the filter are listed first, since a branch on it is a coin toss."""
@@ -101,8 +192,9 @@ cdef class Reader:
         rows_array, pairs_array = np.empty((2, folded.offsets[folded.count]), np.int32)
         pauses_array = np.empty(len(rows_array), np.uint8)
         offsets_array = np.zeros(folded.count + 1, np.int64)
+        languages_array = np.empty(folded.count, np.uint8)
         cdef int32_t[::1] rows = rows_array, pairs = pairs_array
-        cdef uint8_t[::1] pauses = pauses_array
+        cdef uint8_t[::1] pauses = pauses_array, languages = languages_array
         cdef int64_t[::1] offsets = offsets_array
         cdef Py_ssize_t total = 0, first = 0, text, i
         cdef const Word* word
@@ -117,5 +209,7 @@ cdef class Reader:
                         pauses[total] = _pause(word) if i else SENTENCE
                         total += 1
                     offsets[first + text + 1] = total
+                    languages[first + text] = batch.languages[text]
                 first += batch.size
-        return rows_array[:total], pairs_array[:total], pauses_array[:total], offsets_array
+        each = rows_array[:total], pairs_array[:total], pauses_array[:total]
+        return *each, offsets_array, languages_array

@@ -13,6 +13,7 @@ cdef struct Batch:
     Word* words[BATCH_TEXTS]
     Py_ssize_t counts[BATCH_TEXTS]
     Py_ssize_t pairs[BATCH_TEXTS]  # how many each text has
+    int languages[BATCH_TEXTS]
     Py_ssize_t size
 
 

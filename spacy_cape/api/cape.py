@@ -1,5 +1,6 @@
 """`Cape`: dense vectors for texts and words, and the segmenting that they allow."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -164,6 +165,7 @@ class Cape(Fitted):
         table = _resumed_start(self._table, machine.resumed().get("start"))
         if lang and lang != self.lang:
             check_language(lang)
+            table = table.expecting(lang)
         senses, tokenizer = senses or table.vocabulary.senses, table.vocabulary.tokenizer
         with packed(
             corpus, part(Reading, settings), senses, _workers(settings), tokenizer
@@ -192,12 +194,18 @@ class Cape(Fitted):
         return self._table.lang
 
     def encode(
-        self, texts: Corpus, *, normalize: bool = False, threads: int | None = None
+        self,
+        texts: Corpus,
+        *,
+        lang: str | None = None,
+        normalize: bool = False,
+        threads: int | None = None,
     ) -> np.ndarray:
         """Give each text the mean of its words' and pairs' vectors.
 
         Args:
             texts: Texts, or the Path of a file or a folder.
+            lang: The language of all the texts. By default, each one's is found.
             normalize: Scale each row to unit length, so that dot products are cosines.
             threads: How many. By default, one for each core.
 
@@ -208,8 +216,24 @@ class Cape(Fitted):
             >>> Cape.load().encode(["Feral cats avoid people.", "Bake the bread."]).shape
             (2, 384)
         """
-        vectors = self._table.encode(listed_texts(texts), Workers(threads).threads)
+        vectors = self._table.encode(listed_texts(texts), Workers(threads).threads, _code(lang))
         return unit_rows(vectors) if normalize else vectors
+
+    def languages(self, texts: Corpus) -> list[str]:
+        """Say which language each text is read in.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+
+        Returns:
+            A code for each text, which is xx for a language that the model cannot name. A model
+            with no lexicon gives its own `lang`.
+
+        Example:
+            >>> Cape.load().languages(["The soup was cold.", "Die Suppe war kalt."])
+            ['en', 'de']
+        """
+        return self._table.languages(listed_texts(texts))
 
     def tone(self, texts: Corpus) -> np.ndarray:
         """Say whether each text complains or praises.
@@ -350,6 +374,12 @@ Model = str | Path | Cape  # what a job takes as its `model`
 def table_of(model: Model) -> Table:
     """The table behind a name, a folder or a `Cape`, for the other classes to build on."""
     return model._table if isinstance(model, Cape) else load_table(model)
+
+
+def _code(lang: str | None) -> str | None:
+    if lang is not None and not (isinstance(lang, str) and re.fullmatch("[a-z]{2,3}", lang)):
+        raise CapeError(f"lang is {lang!r}. Give a code such as 'de', or leave it out.")
+    return lang
 
 
 def _resumed_start(table: Table, start: str | None) -> Table:

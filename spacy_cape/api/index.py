@@ -12,6 +12,7 @@ from .._util.resources import Threads
 from .._util.settings import changed, settled, spelled_out
 from ..cape.model.table import Table
 from ..corpus.analysed import Analysed
+from ..corpus.languages import CorpusLanguages
 from ..encoders.second import EncoderLike
 from ..errors import CapeError, LanguageWarning, check_between, check_count, warn, warn_ignored
 from ..readers.records import Corpus, Reading
@@ -22,14 +23,15 @@ from ..search.records import Entry, key_of
 from ..search.results import Hit, Id, Passage
 from ..search.searcher import Searcher
 from ..search.settings import IndexSettings
-from ..search.terms import Analyser, has_stemmer
+from ..search.terms import Analyser
 from ..search.tuning import TUNING, SearchTuning, suited
 from ..store.components import Archives
 from ..store.index_saving import save_index
 from ..store.indexes import SavedIndex, load_index
 from ..store.pipelines import check_language
 from ..text.conventions import Conventions
-from ..text.languages import sample_of, stop_words
+from ..text.languages import pipeline_language, sample_of
+from ..text.vectors import polyglot
 from ..text.vocabulary import running_total
 from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
@@ -338,14 +340,15 @@ def built(
         idle = {"seed", "threads"}.intersection(changed(_BuildOptions, chosen))
         warn_ignored(sorted(idle), "adapting is turned off")
     cape = Cape(table_of(model))
-    language, foreign = _language(cape, given.texts, lang)
-    analyser = _analyser(language, suited(TUNING, foreign, table_of(cape).vocabulary.total))
     with table_of(cape).language.judging_whole(given.texts):
         entries = given.entries(cape, chosen["max_chars"], adapted_to=True)
         if not (texts := _analysed(entries)):
             raise CapeError(
                 "The texts have no words to index. Check the file, and its text column."
             )
+        language, foreign = _language(cape, texts, lang)
+        check_language(language)
+        tuning = suited(TUNING, foreign, table_of(cape).vocabulary.total)
         second = second_encoders(encoder, texts, "encode_document")
         if chosen["adapt"]:
             cape = cape.adapt(
@@ -356,7 +359,7 @@ def built(
                 seed=chosen["seed"],
                 threads=chosen["threads"],
             )
-        encoders = [table_of(cape), *second]
+        encoders, analyser = [table_of(cape), *second], _analyser(language, tuning, cape)
         parts = Parts(tuple(encoded(entries, texts, encoders, analyser)), analyser)
     history = History((Edit.new(),))
     return Index(SavedIndex(Searcher(encoders, parts), history, language, chosen["max_chars"]))
@@ -379,13 +382,11 @@ def updated(index: Index, path: Path, reading: Reading) -> Index:
     return after
 
 
-def _analyser(lang: str, tuning: SearchTuning) -> Analyser:
-    check_language(lang)
-    stemmer = {"nb": "no", "nn": "no"}.get(lang, lang)  # Snowball has one Norwegian.
-    if has_stemmer(stemmer):
-        return Analyser(stemmer, stop_words(lang), tuning)
-    log.info("There is no stemmer for %r, so words are matched by their first letters.", lang)
-    return Analyser(None, stop_words(lang), tuning)
+def _analyser(lang: str, tuning: SearchTuning, model: Cape) -> Analyser:
+    analyser = Analyser.of(lang, tuning, polyglot(table_of(model)))
+    if analyser.stemmer is None:
+        log.info("There is no stemmer for %r, so words are matched by their first letters.", lang)
+    return analyser
 
 
 def _analysed(entries: list[Entry]) -> Analysed:
@@ -400,12 +401,18 @@ def _documents(records: list[str], entries: list[Entry], passages: Analysed) -> 
     return passages.joined(running_total(sizes))
 
 
-def _language(model: Cape, records: list[str], lang: str | None) -> tuple[str, bool]:
+def _language(model: Cape, texts: Analysed, lang: str | None) -> tuple[str, bool]:
     """The texts' language, and whether the model was made for another."""
+    if (table := table_of(model)).lexicon and lang in (None, "xx", *table.readable):
+        (main, _), *_ = CorpusLanguages.of(texts, table).counted()
+        if main in table.readable:
+            own = model.lang if main == "en" else pipeline_language(main)
+            return lang or own, (lang or main) not in ("en", "xx")
     if lang not in (None, "xx") or model.lang != "en":
         return lang or model.lang, lang not in (None, "xx", model.lang) and model.lang != "xx"
-    if not (guess := table_of(model).language.foreign_language(sample_of(records))):
+    if not (guess := table_of(model).language.foreign_language(sample_of(texts))):
         return lang or "en", False
+    guess = pipeline_language(guess)
     if lang is None:
         warn(
             f"The texts do not seem to be English, so stems and stop words are those of {guess!r}. "

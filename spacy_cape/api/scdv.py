@@ -98,6 +98,7 @@ class Scdv(Fitted):
             >>> Scdv.fit(Path("assets/sample/texts.csv"), clusters=8, dim=20, background=0).dim
             160
         """
+        from ..cape.adapting.translation import translated
         from ..scdv.fitting import fit_scdv
 
         chosen = settled(_ScdvFitOptions, {"vectors": _vectors_in(model) or "cape", **settings})
@@ -121,6 +122,8 @@ class Scdv(Fitted):
             if chosen["adapt"] and isinstance(vectors, Table):
                 machine = Machine(chosen["threads"])
                 vectors = adapt(vectors, words, {"seed": shape["seed"]}, machine)
+            if isinstance(vectors, Table):
+                vectors, words = translated(vectors, words)
             fit = fit_scdv(vectors, words, shape, senses.fingerprint if senses else None)
         return cls(fit, lang, senses)
 

@@ -52,7 +52,7 @@ class ThemeCounts:
         if sizes[NO_THEME]:
             rows = counted(sizes[NO_THEME], "rows")
             warn(
-                f"No theme is given to {rows} with no words to go by, first at {self.first_blank}."
+                f"No theme is given to {rows} with no readable words, first at {self.first_blank}."
             )
         for number, own in self._listed.items():
             more = ", ".join(word for word in own.keywords if word not in own.name.split(", "))

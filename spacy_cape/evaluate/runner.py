@@ -26,6 +26,7 @@ from .suites.five_shots import five_shots
 from .suites.geometry import geometry
 from .suites.labelling import labelling
 from .suites.languages import languages
+from .suites.lexicon import lexicon
 from .suites.living import living
 from .suites.noise import noise
 from .suites.objectives import objectives
@@ -43,7 +44,7 @@ from .suites.trends import trends
 Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, classifying, labelling, rounds, themes, untidy, trends, search, living, segmentation),
-    *(retrieval, similarity, five_shots, tone, bundled_senses, concepts),
+    *(retrieval, similarity, five_shots, tone, lexicon, bundled_senses, concepts),
 )
 _SLOW: tuple[Suite, ...] = (
     *(encoders, languages, objectives, geometry, noise),

@@ -15,6 +15,7 @@ from spacy.training import Example
 from .._util.workers import Workers
 from ..api.teachers import load_teacher
 from ..cape.adapting import adaptation
+from ..cape.adapting.translation import translated
 from ..cape.model.table import Table
 from ..cape.objectives import objective_of
 from ..cape.objectives.base import Objective
@@ -79,6 +80,8 @@ class PassageReader:
 
     def __call__(self, nlp: Language) -> Iterator[Example]:
         corpus = self.source.corpus()
+        if self.source.adapt:
+            corpus = translated(load_table(self.source.adapt), corpus)[1]
         rows = 2 if self.held_out else self.objective.passage_rows
         for bags in draw_batches(corpus, self.objective, self.steps, self.held_out):
             words = [corpus.vocabulary.words[word] for word in bags.ids.tolist()]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from spacy.language import Language
@@ -24,6 +25,8 @@ from .memo import remembered
 if TYPE_CHECKING:
     from .training import Learning
 
+_languages: WeakKeyDictionary[Doc, dict[str, str]] = WeakKeyDictionary()  # by the model
+
 
 class CapeHandle(Handle):
     factory = "cape_vectors"
@@ -33,23 +36,37 @@ class CapeHandle(Handle):
         return next((t for t in tables if t.fingerprint == self.fingerprint), load_table("default"))
 
     def vector(self, item: Any) -> np.ndarray:
-        return self.model.encode_one(item.text)
+        # Reading a Doc's text is the slow part, and the kernel finds its language anyway.
+        lang = None if isinstance(item, Doc) else self.language(item)
+        return self.model.encode_one(item.text, lang)
+
+    def language(self, item: Any) -> str:
+        """A Span or a Token has its Doc's."""
+        known = _languages.setdefault(item.doc, {})
+        if self.fingerprint not in known:
+            known[self.fingerprint] = self.model.languages([item.doc.text])[0]
+        return known[self.fingerprint]
 
 
 def _vector(item: Any) -> np.ndarray:
     return CapeHandle.of(item).vector(item)
 
 
+def _language(item: Any) -> str:
+    return CapeHandle.of(item).language(item)
+
+
 @remembered
 def _variance(item: Any) -> np.ndarray:
-    return CapeHandle.of(item).model.variance([item.text])[0]
+    return CapeHandle.of(item).model.variance([item.text], _language(item))[0]
 
 
 def _tone(item: Any) -> float:
-    return float(CapeHandle.of(item).model.tones([item.text])[0])
+    return float(CapeHandle.of(item).model.tones([item.text], _language(item))[0])
 
 
 set_extension("cape_vector", Doc, Span, Token, getter=_vector)
+set_extension("cape_lang", Doc, getter=_language)
 set_extension("cape_tone", Doc, Span, getter=_tone)
 set_extension("cape_variance", Doc, Span, Token, getter=_variance)
 
@@ -84,7 +101,7 @@ class CapeVectors(Component):
                 table = self._learning.table()
             else:
                 table = table_of(self._saved or self._source or "default")
-            self._handle = CapeHandle(table.truncated(self._dim))
+            self._handle = CapeHandle(table.truncated(self._dim).expecting(self.lang))
             self._handle.model.language.see_pipeline(self.lang)
         return self._handle
 

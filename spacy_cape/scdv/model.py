@@ -77,7 +77,7 @@ class ScdvFit:
         return scipy.sparse.vstack(blocks, format="csr")
 
     def dense(self, texts: Sequence[str]) -> np.ndarray:
-        vectors = self.compose(self.vectors.vocabulary.known_bags(texts))[0]
+        vectors = self.compose(self.vectors.known_bags(texts))[0]
         vectors[np.abs(vectors) < self.threshold] = 0
         if not (share := np.float32(self.settings["background"])):
             return vectors
@@ -86,7 +86,7 @@ class ScdvFit:
 
     def topics(self, texts: Sequence[str]) -> np.ndarray:
         """The share of each text's weight in each cluster."""
-        known_bags = self.vectors.vocabulary.known_bags
+        known_bags = self.vectors.known_bags
         weights = np.vstack([self.compose(known_bags(block))[1] for block in self._blocks(texts)])
         return weights / weights.sum(axis=1, keepdims=True).clip(1e-12)
 

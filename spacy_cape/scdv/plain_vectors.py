@@ -12,7 +12,7 @@ from .._util.arrays import check_numbers
 from .._util.vectors import quantised, rarity, unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
-from ..text.vocabulary import Vocabulary
+from ..text.vocabulary import Bags, Vocabulary
 from ..text.words import PLAIN
 
 KIND = "table of word vectors"
@@ -65,6 +65,9 @@ class PlainVectors:
 
     def means(self, rows: np.ndarray | slice) -> np.ndarray:
         return self.codes[rows] * self.scales[rows, None]
+
+    def known_bags(self, texts: Sequence[str]) -> Bags:
+        return self.vocabulary.known_bags(texts)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """The mean of each text's known words."""

@@ -5,7 +5,7 @@ for several lists, which are merged when a query asks for it.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
@@ -19,7 +19,7 @@ from .strings import Strings
 from .terms import Analyser, Term, keys_of, unaccented
 
 Lists = tuple[int, ...]
-_PROBED_WORDS = 500
+_PROBED_WORDS = _MARKED_WORDS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class InvertedIndex:
         return cls(
             Strings.of(vocabulary.words),
             Strings.of(names),
-            *_keyed(vocabulary.words, names, analyser),
+            *_keyed(vocabulary.words, names, _by_language(texts, analyser)),
             uses.indptr.astype(np.int64),
             uses.indices.astype(np.int32),
             uses.data.clip(max=np.iinfo(np.uint16).max).astype(np.uint16),
@@ -85,14 +85,12 @@ class InvertedIndex:
             self.lengths[passages],
         )
 
-    def restemmed(self, analyser: Analyser, surely: bool) -> "InvertedIndex":
-        """With keys for today's stemmer, if it is `surely` another or some words show so."""
+    def is_stemmed_by(self, analyser: Analyser) -> bool:
+        """As far as some words show. Under a lexicon, some may be of another language."""
         probed = range(0, self.words.size, self.words.size // _PROBED_WORDS + 1)
         stems = keys_of(stem for stem, *_ in analyser.terms(map(self.words.text, probed)))
-        if not surely and all(map(tuple.__contains__, self.lists_of(stems), probed)):
-            return self
-        keys, lists = _keyed(self.words.texts(), self.names.texts(), analyser)
-        return replace(self, keys=keys, lists=lists)
+        found = list(map(tuple.__contains__, self.lists_of(stems), probed))
+        return all(found) or (analyser.model is not None and 2 * sum(found) > len(found))
 
     def lists_of(self, keys: np.ndarray) -> list[Lists]:
         firsts, ends = (self.keys.searchsorted(keys, side).tolist() for side in ("left", "right"))
@@ -109,17 +107,37 @@ class InvertedIndex:
         )
 
 
-def _keyed(words: list[str], names: list[str], analyser: Analyser) -> tuple[np.ndarray, np.ndarray]:
+def _by_language(texts: Analysed, analyser: Analyser) -> Iterator[tuple[Analyser, np.ndarray]]:
+    """Each language's analyser, and the words of its texts."""
+    languages = analyser.languages_in(texts.tokens.vocabulary, bags := texts.tokens.bags)
+    for lang in np.unique(languages).tolist():
+        used = np.bincount(bags.ids[(languages == lang).repeat(bags.lengths)])
+        yield analyser.in_language(lang), np.flatnonzero(used)
+
+
+def _keyed(
+    words: list[str], names: list[str], languages: Iterable[tuple[Analyser, np.ndarray]]
+) -> tuple[np.ndarray, np.ndarray]:
     """The terms' keys in order, and the list of each."""
-    terms: Iterable[Iterable[Term]] = chain(
-        analyser.terms(words), ([Term("name", n)] for n in names)
-    )
-    lists = np.arange(len(words) + len(names)).repeat(np.repeat([3, 1], [len(words), len(names)]))
-    spellings = enumerate(chain(words, names))
-    plain = {n: bare for n, own in spellings if (bare := unaccented(unjoined(own))) != own}
-    keys = keys_of(chain(chain.from_iterable(terms), (Term("plain", p) for p in plain.values())))
-    order = np.argsort(keys, kind="stable")
-    return keys[order], np.append(lists, list(plain)).astype(np.int32)[order]
+    terms: list[Term] = [Term("name", name) for name in names]
+    lists = list(range(len(words), len(words) + len(names)))
+    for number, own in enumerate(chain(words, names)):
+        if (bare := unaccented(unjoined(own))) != own:
+            terms.append(Term("plain", bare))
+            lists.append(number)
+    for analyser, numbers in languages:
+        used = [words[number] for number in numbers.tolist()]
+        if analyser.model:  # A language's mark leads to a word of it, and so shows that it is here.
+            terms += [Term("language", analyser.lang)] * len(numbers[:_MARKED_WORDS])
+            lists += numbers[:_MARKED_WORDS].tolist()
+        for number, own_terms in zip(numbers.tolist(), analyser.indexed(used), strict=True):
+            terms += own_terms
+            lists += [number] * len(own_terms)
+    keys = keys_of(terms)
+    order = np.lexsort((np.array(lists), keys))
+    keys, in_order = keys[order], np.array(lists, np.int32)[order]
+    new = (np.diff(keys, prepend=keys[:1] - 1) != 0) | (np.diff(in_order, prepend=-1) != 0)
+    return keys[new], in_order[new]
 
 
 def _count_names(texts: Sequence[str]) -> tuple[list[str], Bags]:

@@ -39,12 +39,18 @@ class Query(NamedTuple):
     unwanted: list[list[str]]  # words and phrases
     respelt: dict[str, str]
     marked: frozenset[Term]  # what a hit's words are highlighted for
+    analyser: Analyser  # of its language
 
 
 def parsed(
-    query: str, analyser: Analyser, postings: AllPostings, unknown: Callable[[list[str]], list[str]]
+    query: str,
+    analyser: Analyser,
+    postings: AllPostings,
+    unknown: Callable[[list[str]], list[str]],
+    is_abroad: bool = False,
 ) -> Query:
-    """`unknown` picks out the words that the model lacks."""
+    """`unknown` picks out the words that the model lacks. `is_abroad` says that some passages are
+    in another language than the query."""
     written, typed = fold_but_capitals(query), len(split_words(query)) <= _LONGEST_TYPED
     written, unwanted = _without_unwanted(written, postings) if typed else (written, [])
     text = written.lower()
@@ -68,22 +74,45 @@ def parsed(
         (*terms, Term("plain", word))
         for word, terms in zip(words, analyser.terms(words), strict=True)
     ]
+    related = _related(words, [terms[0].text for terms in own], analyser, is_abroad)
     found = postings.find([*(term for terms in own for term in terms), *extra])
     each = [tuning.stop_word_weight if word in analyser.stop_words else 1.0 for word in words]
     kinds = (1.0, tuning.word_weight, tuning.start_weight, 1.0)
     weights = [*(weight * kind for weight in each for kind in kinds), *[1.0] * len(extra)]
     telling = [terms for terms, weight in zip(own, each, strict=True) if weight == 1] or own
+    of_words = [[found[4 * n], found[4 * n + 3]] for n in range(len(words))]
+    for n, terms in enumerate(related):
+        for term, lists in zip(terms, postings.find(terms), strict=True) if terms else ():
+            found.append(lists)
+            weights.append(
+                each[n] * (tuning.head_weight if term.kind == "head" else tuning.gloss_weight)
+            )
+            of_words[n].append(lists)
     return Query(
         text,
         found,
         weights,
-        [Word(word, each[n], [found[4 * n], found[4 * n + 3]]) for n, word in enumerate(words)],
+        list(map(Word, words, each, of_words)),
         _foremost(text, names, acronyms, analyser, postings),
         phrases,
         unwanted,
         corrections,
         frozenset([*(term for terms in telling for term in (terms[0], terms[3])), *extra]),
+        analyser,
     )
+
+
+def _related(
+    words: list[str], stems: list[str], analyser: Analyser, is_abroad: bool
+) -> Iterator[list[Term]]:
+    """The terms that find each word within compounds, and in other languages."""
+    for word, stem, glosses in zip(words, stems, analyser.glosses(words), strict=True):
+        terms = [Term("head", stem)] * analyser.compounds
+        if is_abroad and analyser.lang == "en":
+            terms += [Term("gloss", stem)] * (word not in analyser.stop_words)
+        elif is_abroad:
+            terms += [Term(kind, gloss) for gloss in glosses for kind in ("gloss", "stem")]
+        yield terms
 
 
 def _without_unwanted(query: str, postings: AllPostings) -> tuple[str, list[list[str]]]:

@@ -13,7 +13,7 @@ from .._kernels.scoring import best_places
 from .._util.vectors import unit_rows
 from ..errors import check_between, check_count
 from ..text.conventions import Conventions
-from ..text.vectors import AdaptedVectors, TextVectors, WordVectors
+from ..text.vectors import AdaptedVectors, TextVectors, WordVectors, polyglot
 from ..text.vocabulary import Vocabulary
 from ..text.words import split_words
 from .filters import MetadataFields
@@ -81,15 +81,14 @@ class Searcher:
         ]
         if not unused:
             return self
-        analyser = replace(self.parts.analyser, tuning=with_counts(self.tuning, model.vocabulary))
-        return Searcher(
-            [model.without(unused), *self.encoders[1:]], Parts(self.parts.parts, analyser)
-        )
+        tuning, model = with_counts(self.tuning, model.vocabulary), model.without(unused)
+        analyser = replace(self.parts.analyser, tuning=tuning, model=polyglot(model))
+        return Searcher([model, *self.encoders[1:]], Parts(self.parts.parts, analyser))
 
     def search(self, text: str, count: int, allowed: np.ndarray, per_record: int) -> list[Hit]:
         if not split_words(text) or not allowed.any():
             return []
-        query = parsed(text, self.parts.analyser, self.postings, self._unknown)
+        query = self._parsed(text, self._unknown)
         # A sentence encoder reads capitals and punctuation, so it gets the query as it was typed.
         typed = query.text if query.respelt or query.unwanted else text
         asked = list(map(_query_vector, self.encoders, (query.text, typed)))
@@ -113,7 +112,7 @@ class Searcher:
             return []
         words = [word for row in rows.tolist() for word in split_words(self.passage(row).text)]
         spread = " ".join(words[:: len(words) // _LIKE_WORDS + 1])
-        query = parsed(spread, self.parts.analyser, self.postings, lambda _: [])
+        query = self._parsed(spread, lambda *_: [])
         asked = [unit_rows(self.vectors(rows, n).sum(axis=0)) for n in range(len(self.encoders))]
         matched = self.postings.bm25(query.terms, query.weights)
         by_keywords = self._in_context(matched.of_passages, matched.of_split_records, allowed)
@@ -131,6 +130,18 @@ class Searcher:
             own = (first <= rows) & (rows < first + len(part.passages))
             found[own] = part.vectors[encoder].rows(rows[own] - first)
         return found
+
+    def _parsed(self, text: str, unknown: Callable[[str, list[str]], list[str]]) -> Query:
+        analyser = self.parts.analyser.for_text(text)
+        is_abroad = bool(self._languages - {analyser.lang})
+        return parsed(text, analyser, self.postings, partial(unknown, analyser.lang), is_abroad)
+
+    @cached_property
+    def _languages(self) -> set[str]:
+        """Those that some passage is in."""
+        codes = model.readable if (model := self.parts.analyser.model) else []
+        found = self.postings.find(Term("language", code) for code in codes)
+        return {code for code, lists in zip(codes, found, strict=True) if any(lists)}
 
     def _scores(
         self, by_keywords: np.ndarray, asked: list[np.ndarray], allowed: np.ndarray
@@ -175,7 +186,7 @@ class Searcher:
         step *= len(query.identifiers) + 1
         for words in query.unwanted:
             if len(words) == 1:
-                rows = self.postings.holders(next(self.parts.analyser.terms(words))[0])
+                rows = self.postings.holders(next(query.analyser.terms(words))[0])
             else:
                 rows = np.fromiter(self._with_phrase(words, scores), np.intp)
             scores[rows] -= step * (len(query.phrases) + 1)
@@ -221,7 +232,7 @@ class Searcher:
     ) -> list[Hit]:
         cosines = self.vectors(rows) @ vector
         found = matches(rows, cosines, query, matched, self.postings, self._vocabulary, self.tuning)
-        hits, find = [], Highlighter(self.parts.analyser, query.marked).spans
+        hits, find = [], Highlighter(query.analyser, query.marked).spans
         for row, match in zip(rows.tolist(), found.tolist(), strict=True):
             passages, own = self._place(row)
             record, name, start, end, text = self._passage(row, passages, own)
@@ -249,7 +260,10 @@ class Searcher:
         start, text = passages.starts.item(own), passages.texts.text(own)
         return Passage(record, name, start, start + len(text), text)
 
-    def _unknown(self, words: list[str]) -> list[str]:
+    def _unknown(self, lang: str, words: list[str]) -> list[str]:
+        """A word of another language than the index's is not taken for a slip."""
+        if self._languages and lang not in self._languages:
+            return []
         rows, offsets = (values.tolist() for values in self._vocabulary.bags(words))
         spans = zip(words, pairwise(offsets), strict=True)
         return [word for word, (start, end) in spans if -1 in rows[start:end]]

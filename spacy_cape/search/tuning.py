@@ -14,6 +14,8 @@ class SearchTuning(NamedTuple):
     start_weight: float = 0.3
     start_letters: int = 5
     stop_word_weight: float = 0.3  # Not 0, since such lists hold the likes of "name" and "top".
+    head_weight: float = 0.5  # of a word as the last part of a compound,
+    gloss_weight: float = 1.0  # and of a word of another language that means the same
     vector_weight: float = 0.5  # Keywords have the rest.
     encoder_share: float = 0.3  # of the whole score, for a second encoder
     record_weight: float = 0.5  # in a passage's score, of its whole record's

@@ -13,14 +13,16 @@ import Stemmer
 
 from .._util import archive
 from .._util.archive import Archive
+from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike
 from ..errors import CapeError
 from ..search.history import Edit, History
+from ..search.inverted_index import InvertedIndex
 from ..search.parts import Part, Parts
 from ..search.searcher import Searcher
 from ..search.terms import Analyser
 from ..search.tuning import SearchTuning
-from ..text.vectors import TextVectors, fingerprint_of_all
+from ..text.vectors import TextVectors, fingerprint_of_all, polyglot
 from .components import Files
 from .encoders import read_second
 from .folders import SavedPipeline
@@ -82,8 +84,10 @@ def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> Saved
     meta = listed.meta
     if meta["model"] != fingerprint_of_all(encoders):
         raise ValueError("it was made with another model than the one beside it")
-    tuning = SearchTuning(**meta["tuning"])
-    analyser = Analyser(meta["stemmer"], frozenset(meta["stop_words"]), tuning)
+    tuning, lang = SearchTuning(**meta["tuning"]), SavedPipeline.find(folder).lang
+    analyser = Analyser(
+        meta["stemmer"], frozenset(meta["stop_words"]), tuning, polyglot(encoders[0]), lang
+    )
     other_stemmer = meta["stemmer_version"] != Stemmer.version()
 
     def opened(number: int, file: tuple[int, ...], saved: Archive) -> Part:
@@ -92,8 +96,9 @@ def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> Saved
         part = index_part(saved, analyser, len(encoders))
         if saved.version == archive.FORMAT_VERSION:
             part_digests[part] = file_digests[file] = digest
-        if (keywords := part.keywords.restemmed(analyser, other_stemmer)) is not part.keywords:
-            part = replace(part, keywords=keywords)
+        if other_stemmer or not part.keywords.is_stemmed_by(analyser):
+            texts = Analysed.of(part.passages.texts.texts())
+            part = replace(part, keywords=InvertedIndex.of(texts, analyser))
         return without_removed(part, listed, number)
 
     files = (folder / part_file(number) for number in range(max(len(meta["parts"]), 1)))
@@ -104,7 +109,7 @@ def _listed(folder: Path, encoders: list[TextVectors], listed: Archive) -> Saved
     return SavedIndex(
         Searcher(encoders, Parts(tuple(parts), analyser)),
         History(tuple(Edit(token, None) for token in meta["history"]), {folder.resolve()}),
-        SavedPipeline.find(folder).lang,
+        lang,
         int(meta["max_chars"]),
         bool(meta.get("stale_words")),
     )

@@ -30,11 +30,12 @@ def load_table(model: str | Path) -> Table:
 
 def read_table(source: archive.Source) -> Table:
     """A whole table, or a bundled one that is kept as additions to another."""
-    if archive.peek(source).get("kind") != additions.KIND:
+    if not isinstance(source, Path) or archive.peek(source).get("kind") != additions.KIND:
         return Table.load(source)
 
     def build(added: archive.Archive) -> Table:
-        return additions.whole_table(added, _bundled_file(added.meta["base"]))
+        lexicon = source.with_name(additions.LEXICON_FILE)
+        return additions.whole_table(added, _bundled_file(added.meta["base"]), lexicon)
 
     return archive.load(source, additions.KIND, build, mapped=True)
 

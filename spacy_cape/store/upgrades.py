@@ -72,7 +72,7 @@ def _encoder(saved: Archive) -> Archive:
 
 def _themes(saved: Archive) -> Archive:
 
-    meta = {"scales": [1.0], "edits": [], "private": [], **saved.meta}
+    meta = {"scales": [1.0], "edits": [], "private": [], "sets_apart": False, **saved.meta}
     meta["cleaner"] = cleaner = dict(meta.get("cleaner", {}))
     cleaner["phrases"] = cleaner.pop("passages", [])
     meta["repeated_digests"] = [digest([text]) for text in meta.get("repeated", ())]

@@ -55,14 +55,15 @@ def conventions_of(lang: str) -> SentenceRules:
     return SentenceRules(abbreviations | opening, common)
 
 
-def sample_of(texts: Sequence[str]) -> str:
+def sample_of(texts: Sequence[str]) -> list[str]:
     """The openings of texts from all over, so that no one text decides."""
-    return " ".join(text[:_SAMPLED_CHARS] for text in texts[:: len(texts) // _SAMPLED_TEXTS + 1])
+    return [text[:_SAMPLED_CHARS] for text in texts[:: len(texts) // _SAMPLED_TEXTS + 1]]
 
 
 def stop_words_of(texts: Sequence[str], lang: str) -> frozenset[str]:
     """English, `lang`, and each other language that the texts are in. One model may serve many."""
-    uses, found = Counter(split_words(sample_of(texts))), stop_words("en") | stop_words(lang)
+    uses = Counter(split_words(" ".join(sample_of(texts))))
+    found = stop_words("en") | stop_words(lang)
     while other := _likeliest(uses, found, _SOME_SHARE * uses.total(), _SOME_STOP_WORDS):
         found |= stop_words(other)
     return found
@@ -77,9 +78,14 @@ def language_of(sample: str) -> str:
     english = sum(uses[word] for word in uses.keys() & stop_words("en"))
     least = max(_MAIN_SHARE * len(words), _OVER_ENGLISH * english)
     if other := _likeliest(uses, frozenset(), least, _MAIN_STOP_WORDS):
-        return ANY_LANGUAGE if other in _WITH_OWN_SEGMENTER else other
+        return pipeline_language(other)
     other_script = sum(word[0] >= _FIRST_OTHER_SCRIPT for word in words)
     return ANY_LANGUAGE if 2 * other_script > len(words) else "en"
+
+
+def pipeline_language(lang: str) -> str:
+    """The code of a pipeline that spaCy can make for it."""
+    return ANY_LANGUAGE if lang in _WITH_OWN_SEGMENTER else lang
 
 
 def _likeliest(uses: Counter[str], known: frozenset[str], least: float, kinds: int) -> str | None:

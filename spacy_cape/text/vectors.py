@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._util.archive import Archive
-from .vocabulary import Vocabulary
+from .vocabulary import Bags, Vocabulary
 
 
 class Encoder(Protocol):
@@ -61,6 +61,9 @@ class WordVectors(TextVectors, Protocol):
     def means(self, rows: np.ndarray | slice) -> np.ndarray:
         """The vectors of these rows of the vocabulary."""
 
+    def known_bags(self, texts: Sequence[str]) -> Bags:
+        """Each text's words as those rows."""
+
 
 class AdaptedVectors(WordVectors, Protocol):
     """Vectors that can forget the words which they took from the user's texts."""
@@ -79,6 +82,26 @@ class Toned(Protocol):
     def has_tone(self) -> bool: ...
 
     def tones(self, texts: Sequence[str]) -> np.ndarray: ...
+
+
+@runtime_checkable
+class Polyglot(Protocol):
+    """Vectors that may read other languages through English words."""
+
+    @property
+    def has_lexicon(self) -> bool: ...
+
+    def languages_in(self, vocabulary: Vocabulary, texts: Bags) -> np.ndarray:
+        """Each text's code."""
+
+    @property
+    def readable(self) -> list[str]: ...
+
+    def glosses(self, words: Sequence[str], lang: str) -> list[list[str]]: ...
+
+
+def polyglot(model: object) -> Polyglot | None:
+    return model if isinstance(model, Polyglot) and model.has_lexicon else None
 
 
 def fingerprint_of_all(encoders: Sequence[TextVectors]) -> str:

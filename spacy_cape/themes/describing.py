@@ -9,6 +9,7 @@ import numpy as np
 from .._util.vectors import mean_cosine
 from ..corpus.analysed import Analysed
 from ..corpus.keywords import NAME_TERMS, distinct_names, keywords, share_with
+from ..corpus.languages import CorpusLanguages
 from ..text.vectors import WordVectors
 from .model import ThemeFit, centred
 from .results import Theme
@@ -33,7 +34,9 @@ def described(
     shuffled = np.random.default_rng(0).permutation(len(texts))
     groups = [shuffled[fit.assignments[shuffled] == number] for number in numbers]
     is_public = corpus.publicity(cast(WordVectors, fit.vectors.encoders[0]).vocabulary)
-    every = keywords(corpus, groups, stop_words, _KEYWORDS)
+    languages = CorpusLanguages.of(corpus, fit.vectors.encoders[0])
+    naming = languages.for_naming(groups)
+    every = keywords(corpus, naming, {*stop_words, *languages.stop_words()}, _KEYWORDS)
     public = [list(filter(is_public, own)) for own in every]
     # A name is saved, so it has private words only if there are no others.
     words = [some or own for some, own in zip(public, every, strict=True)]
@@ -41,7 +44,7 @@ def described(
     examples = [tuple(texts[row] for row in rows) for rows in typical]
     named = [
         share_with(keys[:NAME_TERMS], corpus.take(rows[:_CHECKED])) if keys else 1
-        for keys, rows in zip(words, groups, strict=True)
+        for keys, rows in zip(words, naming, strict=True)
     ]
     loose = np.array(cohesions) < tuning.loose * np.median(cohesions)
     mixed = (np.array(named) < tuning.named_share * (1 + loose)).tolist()

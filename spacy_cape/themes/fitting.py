@@ -8,12 +8,14 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
+from .._util.progress import counted
 from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.cleaning import Cleaner
+from ..corpus.languages import CorpusLanguages
 from ..corpus.sealing import digest
 from ..encoders.joined import Joined
-from ..errors import CapeError
+from ..errors import CapeError, LanguageWarning, warn
 from ..text.vectors import TextVectors
 from .clustering import Clusters, cluster, kmeans
 from .describing import described
@@ -39,7 +41,17 @@ def fit_themes(
 
     Copies of a text count towards a theme's size and name, and do not move its bounds.
     """
-    distinct, copies = corpus.distinct()
+    languages = CorpusLanguages.of(corpus, encoders[0])
+    # A second encoder may know them, and a corpus that is mostly in them has only its own words.
+    sets_apart = len(encoders) == 1 and bool(languages.lacking.mean() < 0.5)
+    if (apart := languages.lacking & sets_apart).any():
+        named = (f"{code} ({count:,})" for code, count in languages.counted(apart))
+        warn(
+            f"{counted(apart.sum(), 'texts')} in a language that the model lacks got no theme: "
+            f"{', '.join(named)}. To learn one, use: train CORPUS OUT --from multilingual",
+            LanguageWarning,
+        )
+    distinct, copies = corpus.take(np.flatnonzero(~apart)).distinct()
     vectors = Joined.fit(encoders, distinct, tuning.encoder_share)
     sample, size = sampled(vectors, distinct, seed)
     if count and count > len(sample):
@@ -54,6 +66,7 @@ def fit_themes(
     likeness = _likeness(unit_rows(sample), tuning.unlike)
     digests = [digest([text]) for text in common]
     fit = ThemeFit(cleaner, vectors, rule, (), unnamed, np.zeros(0), likeness, digests)
+    fit = replace(fit, sets_apart=sets_apart)
 
     found = likeliest(fit.probabilities(corpus))
     sizes = np.bincount(found[found != NO_THEME], minlength=len(unnamed))

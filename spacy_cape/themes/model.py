@@ -9,6 +9,7 @@ import numpy as np
 from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.cleaning import Cleaner
+from ..corpus.languages import CorpusLanguages
 from ..corpus.sealing import digest
 from ..encoders.joined import Joined
 from ..errors import CapeError
@@ -94,18 +95,24 @@ class ThemeFit:
     likeness: Likeness | None = None
     repeated: Sequence[str] = ()  # Digests of texts so common that none is a stray.
     private: frozenset[str] = frozenset()  # keywords that are saved only with the texts
+    sets_apart: bool = False  # texts in a language that the model lacks
 
     def read(self, texts: Sequence[str]) -> Analysed:
         return Analysed.of(texts, self.cleaner)
 
     def probabilities(self, corpus: Analysed) -> np.ndarray:
-        """Each text's probability of each theme, or zeros if it has no words."""
+        """Each text's probability of each theme, or zeros if it has no words that can be read."""
         from scipy.special import softmax
 
         out = np.zeros((len(corpus), len(self.themes)), dtype=np.float32)
         for rows, batch in corpus.batches(_BATCH):
             out[rows] = softmax(self.scores(self.vectors.of(batch)), axis=1)
-        return out * corpus.has_words[:, None]
+        return out * self.placeable(corpus)[:, None]
+
+    def placeable(self, corpus: Analysed) -> np.ndarray:
+        if not self.sets_apart:
+            return corpus.has_words
+        return corpus.has_words & ~CorpusLanguages.of(corpus, self.vectors.encoders[0]).lacking
 
     def scores(self, vectors: np.ndarray) -> np.ndarray:
         scores = self.rule.scores(vectors)

@@ -32,6 +32,7 @@ def to_archive(fit: ThemeFit, keep_texts: bool) -> archive.Archive:
         "vectors": fingerprint_of_all(fit.vectors.encoders),
         "scales": list(fit.vectors.scales),
         "themes": list(map(asdict, themes)),
+        "sets_apart": fit.sets_apart,
         "private": sorted(fit.private) if keep_texts else [],
         "cleaner": fit.cleaner.to_json(keep_texts),
         "edits": edits,
@@ -81,7 +82,16 @@ def from_archive(saved: archive.Archive, encoders: Sequence[TextVectors]) -> The
     repeated = meta["repeated_digests"]
     assignments, private = arrays["assignments"], frozenset(meta["private"])
     fit = ThemeFit(
-        cleaner, vectors, rule(""), edits, themes, assignments, likeness, repeated, private
+        cleaner,
+        vectors,
+        rule(""),
+        edits,
+        themes,
+        assignments,
+        likeness,
+        repeated,
+        private,
+        bool(meta["sets_apart"]),
     )
     check_numbers("themes", fit.scores(np.ones((1, vectors.dim))), 1, len(themes))
     check_below("assignments", assignments - NO_THEME, len(themes) + 1)

@@ -11,6 +11,7 @@ from .._util.periods import Periods
 from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.keywords import distinct_names, keywords
+from ..corpus.languages import CorpusLanguages
 from ..encoders.joined import Joined
 from .calendar import Calendar
 from .results import Step, Trend
@@ -44,7 +45,10 @@ def trends_in(
     subjects = changing_subjects(points, calendar, daily, random)
     groups = [rows[random.permutation(subject.core)] for subject in subjects]
     background = random.permutation(rows)[:_BACKGROUND]
-    words = [keywords(corpus, [group, background], stop_words, _KEYWORDS)[0] for group in groups]
+    languages = CorpusLanguages.of(corpus, vectors.encoders[0])
+    stop_words = {*stop_words, *languages.stop_words()}
+    compared = (languages.for_naming([group, background]) for group in groups)
+    words = [keywords(corpus, both, stop_words, _KEYWORDS)[0] for both in compared]
     trends = []
     for subject, name, keys in zip(subjects, distinct_names(words, "trend"), words, strict=True):
         inside = np.isin(originals, subject.members)

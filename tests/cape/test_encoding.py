@@ -37,7 +37,9 @@ def test_the_bundled_models_are_small_enough():
         sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
         for folder in (ROOT / "spacy_cape/models").iterdir()
     ]
-    assert max(sizes) < 40e6 and sum(sizes) < 87e6 and sorted(sizes)[1] < 15e6
+    assert max(sizes) < 40e6 and sum(sizes) < 100e6  # The wheel compresses them to under 95.
+    (lexicon,) = (ROOT / "spacy_cape/models/xx_cape_3").rglob("lexicon*")
+    assert lexicon.stat().st_size < 14e6 and sorted(sizes)[1] - lexicon.stat().st_size < 15e6
 
 
 @pytest.mark.parametrize("text", ["", " \n", "?!"])

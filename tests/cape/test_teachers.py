@@ -108,7 +108,7 @@ def test_a_model_from_single_sentences(tiny_encoder, tmp_path, monkeypatch):
 @pytest.mark.parametrize("lang", FOREIGN)
 def test_an_english_model_warns_once_of_other_text(lang):
     for use in (lambda m: m.encode([FOREIGN[lang]]), lambda m: m.adapt([FOREIGN[lang]])):
-        model = Cape.load(dim=8)
+        model = Cape.load("en_cape_wiki_2", dim=8)
         with pytest.warns(CapeWarning, match="--from multilingual") as said:
             use(model)
             model.segment(FOREIGN[lang])
@@ -123,9 +123,9 @@ def test_english_with_jargon_gets_no_warning():
 
 
 def test_a_pipeline_of_another_language_warns_once():
-    script = "import spacy; nlp = spacy.blank('de'); nlp.add_pipe('cape_vectors'); "
+    script = "import spacy; nlp = spacy.blank('et'); nlp.add_pipe('cape_vectors'); "
     script += "nlp.add_pipe('cape_segmenter'); nlp('Hallo.'); nlp('Hallo.')"
-    assert python("-c", script).stderr.count("--from multilingual --lang de") == 1
+    assert python("-c", script).stderr.count("--from multilingual --lang et") == 1
 
 
 def test_a_start_on_other_axes_is_turned_before_it_is_added_back():

@@ -46,7 +46,7 @@ def test_a_harmless_option_gets_a_note(arguments, tmp_path):
 
 
 def test_the_warning_of_another_language_names_the_file_and_the_language(tmp_path):
-    Cape.load(dim=9).save(tmp_path / "model")
+    Cape.load("en_cape_wiki_2", dim=9).save(tmp_path / "model")
     source = write_jsonl(tmp_path / "de.jsonl", [GERMAN])
     said = cli("embed", source, tmp_path / "out.npy", "--model", tmp_path / "model").stderr
     assert f"Warning: {source}: " in said and "Die Gewerkschaft" in said and "--lang de" in said

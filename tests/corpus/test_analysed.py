@@ -66,9 +66,9 @@ def passes(monkeypatch):
                 read.update(marks)
             return dropped.sub(new, text)
 
-    def counted(table, texts, *rest):
+    def counted(table, texts, *rest, **named):
         encoded.update(m[0] for text in texts if len(m := MARK.findall(text)) == 1)
-        return encode(table, texts, *rest)
+        return encode(table, texts, *rest, **named)
 
     def watch(frame, event, _):
         if event == "call" and frame.f_code is products:
@@ -77,6 +77,7 @@ def passes(monkeypatch):
 
     monkeypatch.setattr(folding, "_DROPPED", Folding())
     monkeypatch.setattr(Table, "encode", counted)
+    monkeypatch.setattr(Table, "_main_language", lambda *_: "en")  # It reads a small sample.
     sys.setprofile(watch)
     yield read, encoded, searched
     sys.setprofile(None)

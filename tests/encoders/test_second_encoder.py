@@ -116,7 +116,7 @@ def test_each_text_is_encoded_once_and_one_with_no_words_never(narrow, tmp_path)
 def test_the_themes_command_encodes_the_corpus_once(tmp_path, monkeypatch):
     table, seen = type(Cape.load()._table), Counter()
     encode = table.encode
-    monkeypatch.setattr(table, "encode", lambda *a: seen.update(a[1]) or encode(*a))
+    monkeypatch.setattr(table, "encode", lambda *a, **k: seen.update(a[1]) or encode(*a, **k))
     rest = ("--html", tmp_path / "page.html")
     cli("themes", CSV, tmp_path / "out.csv", "--save", tmp_path / "saved", *rest)
     assert {seen[text] for text in TEXTS} == {1}

@@ -11,12 +11,14 @@ from functools import partial
 from types import SimpleNamespace
 
 import joblib
+import make_lexicon
 import numpy as np
 import pytest
 import train_everyday
 import train_tone
 import tune as jobs
 import tune_segmenter
+import word_lists
 from stand_ins import CLASSES, TEXTS_A_CLASS, write_archive
 from support import ROOT, SAMPLE, about, cli, cosine, sample_rows
 
@@ -31,13 +33,16 @@ from spacy_cape.evaluate.intervals import interval
 from spacy_cape.evaluate.paper_models import LONG
 from spacy_cape.segment.tuning import TUNING
 from spacy_cape.senses.seeded.glossary import read_glossary
-from spacy_cape.store.additions import additions, whole_table
+from spacy_cape.store.additions import additions, lexicon_archive, whole_table
 from spacy_cape.store.tables import TABLE_FILE
 
 ENCODER = str(ROOT / "tests/fixtures/encoder")
 SIZES = {
     "peers.MINILM": ENCODER,
     "peers.MPNET": ENCODER,
+    "suites.lexicon._LAPTOPS": ["de"],
+    "suites.lexicon.ACROSS_LANGUAGES": ("xquad-tr",),
+    "suites.lexicon.DRAWS": 1,
     "suites.encoders._LABELS": 30,
     "suites.labelling._RANDOM_ROWS": 24,
     "suites.labelling._MANY": 10,
@@ -160,6 +165,72 @@ def test_retrieval(run):
     assert 0.45 < table["CAPE"]["mean reciprocal rank"] <= 1
 
 
+def test_lexicon(run):
+    labels, lacking, mixed, laptops, queries, english, speed = run("evaluate", "--full")
+    assert labels["mean without en"]["CAPE"] > 90 and labels["en"]["% recognised"] == 100
+    assert set(lacking["% set apart"].values()) == {0} and set(english["%"].values()) == {100}
+    assert mixed["Themes"]["with the topic"] > 90 and laptops["classes: CAPE"]["lowest"] > 90
+    assert queries["Index"]["mean"] > 90 and len(speed) == 2
+
+
+def test_the_lexicons_recipe(slim, tmp_path, monkeypatch):
+    """With the bundled lexicon as the teacher."""
+    english = [
+        "the",
+        "of",
+        "and",
+        "to",
+        "in",
+        "is",
+        "it",
+        "not",
+        "but",
+        "was",
+        "for",
+        "on",
+        "with",
+        "as",
+        "at",
+        "by",
+        "an",
+        "be",
+        "this",
+        "that",
+        "from",
+        "or",
+    ]
+    english += [
+        "have",
+        "are",
+        "they",
+        "we",
+        "you",
+        "he",
+        "she",
+        "all",
+        "soup",
+        "bread",
+        "train",
+        "doctor",
+    ]
+    lists = {
+        "en": english,
+        "de": ["der", "die", "und", "ist", "nicht", "aber", "suppe", "brot", "zug", "arzt"],
+    }
+
+    def commonest(lang, count):
+        return {w: word_lists.Listed(w, 0.01 / (n + 1)) for n, w in enumerate(lists.get(lang, []))}
+
+    monkeypatch.setattr("word_lists.commonest", commonest)
+    monkeypatch.setattr("word_lists.english_frequencies", lambda: dict.fromkeys(english, 1e-3))
+    monkeypatch.setattr("teachers.vectors", lambda _, texts: slim.encode(texts, lang="de"))
+    slim.save(tmp_path / "english")
+    cli(tmp_path / "english", tmp_path / "both", "--languages", "de", app=make_lexicon.app)
+    made = Cape.load(tmp_path / "both")
+    assert made.languages(["Der Zug ist nicht die Suppe", "It is not the soup"]) == ["de", "en"]
+    assert made._table.glosses(["suppe", "zug", "nicht"], "de") == [["soup"], ["train"], ["not"]]
+
+
 def test_tone(run):
     accuracy, speed, labelled = run("evaluate")
     assert accuracy["always praise"]["mean"] == 50 and speed["CAPE"]["words a second"] > 0
@@ -186,7 +257,10 @@ def test_the_default_models_recipe(slim, tmp_path, monkeypatch):
     assert np.sign(made.tone(["😡", "awful", "👍"])).tolist() == [-1, -1, 1]
     (base_file,) = (tmp_path / "base").rglob(TABLE_FILE)
     added = additions(made._table, base._table, "base")
-    assert whole_table(added, base_file).fingerprint == made.fingerprint
+    assert (
+        whole_table(added, base_file, lexicon_archive(made._table).to_bytes()).fingerprint
+        == made.fingerprint
+    )
     assert len(added.to_bytes()) < base_file.stat().st_size / 2
 
 
@@ -260,7 +334,7 @@ def test_search(run):
     english, others = run("evaluate", "--full")
     for row in ("BM25", "BM25, tuned", "CAPE", "CAPE, adapted for search", "Index"):
         assert min(english[row].values()) > 90
-    assert list(others) == ["BM25", "BM25, tuned", "Index, the English model"]
+    assert list(others) == ["BM25", "BM25, tuned", "Index"]
     assert min(row["mean"] for row in others.values()) > 80
 
 

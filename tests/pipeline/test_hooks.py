@@ -41,9 +41,9 @@ def encoded(monkeypatch):
     def count(kind, name):
         original = getattr(kind, name)
 
-        def counted(model, texts):
+        def counted(model, texts, *rest):
             lengths.extend(map(len, [texts] if isinstance(texts, str) else texts))
-            return original(model, texts)
+            return original(model, texts, *rest)
 
         monkeypatch.setattr(kind, name, counted)
 

@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import warnings
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -220,7 +221,10 @@ def test_other_languages_match_other_forms(light, lang, query, texts, tmp_path):
         ("xx", "学校的图书馆很大，学生们每天都在那里看书和写作业。"),
     ],
 )
-def test_foreign_text_without_lang_is_warned_of_and_leans_on_keywords(light, lang, text):
+def test_foreign_text_without_lang_leans_on_keywords(light, lang, text):
+    with warnings.catch_warnings(action="error"):
+        assert Index.build([text], model=light).lang == lang
+    light = Cape.load("en_cape_wiki_2", dim=light.dim)  # It has no lexicon, and warns.
     with pytest.warns(CapeWarning) as caught:
         index = Index.build([text], model=light)
     assert any(f"stop words are those of '{lang}'" in str(w.message) for w in caught)

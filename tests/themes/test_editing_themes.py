@@ -125,7 +125,7 @@ def test_applying_prints_this_inputs_sizes(saved, tmp_path):
     write_rows(source := tmp_path / "in.csv", [*ROWS[:50], {**ROWS[0], "text": "?"}])
     done = cli("themes", source, tmp_path / "out.csv", "--model", saved)
     assert sum(int(line.split()[0]) for line in done.stdout.splitlines()) == 50
-    assert "1 row with no words to go by" in done.stderr and "line 52" in done.stderr
+    assert "1 row with no readable words" in done.stderr and "line 52" in done.stderr
 
 
 def test_breakdowns_count_each_group_and_period(saved, tmp_path):

@@ -20,6 +20,7 @@ from ..training.finishing import describe
 from ..training.machine import Machine
 from ..training.start import Start
 from ..training.unused import warn_of_unused
+from .translation import translated
 from .usage import WordUsage
 
 _DEFAULTS: TrainingSettings = {
@@ -72,6 +73,7 @@ def start(
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
     table.language.see_corpus(corpus)
+    table, corpus = translated(table, corpus)
     card = {"base_words": len(table.vocabulary), **table.card}
     card |= {"adapted_from": table.fingerprint, "purpose": purpose}
     if (senses := corpus.vocabulary.senses) != table.vocabulary.senses:
@@ -123,7 +125,7 @@ def _rows_in_use(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The stack's means as `encode` has them, and its variances."""
     known, pairs = usage.used[usage.used < len(table.codes)], table.own_pairs
-    means = table.means(known), table.encode(added.words), pairs.means(usage.paired)
+    means = table.means(known), table.encode(added.words, lang="en"), pairs.means(usage.paired)
     variances = table.variances[usage.used.clip(max=len(table.codes))]
     return np.vstack(means), np.vstack([variances, pairs.variances[usage.paired]])
 

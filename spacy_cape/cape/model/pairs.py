@@ -1,6 +1,7 @@
 """The rows of common pairs of words, which are added to the rows of their words."""
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class PairRows:
     def means(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         return self.codes[rows] * self.scales[rows, None]
 
-    @property
+    @cached_property
     def variances(self) -> np.ndarray:
         return np.exp(self.log_variances.astype(np.float32))
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
+from statistics import mode
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -15,8 +16,9 @@ from ..._util.arrays import aligned_empty, check_numbers
 from ..._util.vectors import quantised, unit_rows
 from ..._util.workers import Workers
 from ...errors import CapeError, check_between, check_count
-from ...text.vocabulary import Vocabulary
-from .language import LanguageWatch
+from ...text.vocabulary import Bags, Vocabulary
+from .language import LanguageWatch, guessed_language
+from .lexicon import Lexicon
 from .lookup import Lookup
 from .pairs import PairRows
 from .pieces import Pieces
@@ -43,6 +45,7 @@ class Table:
     piece_scales: np.ndarray | None = None
     pairs: PairRows | None = None
     tone: Tone | None = None
+    lexicon: Lexicon | None = None
 
     @classmethod
     def of(
@@ -82,6 +85,11 @@ class Table:
         self.own_pairs.check(words, self.dim, self.log_variances.shape[1])
         if self.tone:
             self.tone.check(len(self.own_pairs))
+        if self.lexicon and (
+            self.pieces is None
+            or self.lexicon.rows.max() >= min(words, len(self.tone.words) if self.tone else words)
+        ):
+            raise ValueError("its lexicon does not fit its words")
 
     def with_rows(
         self,
@@ -92,7 +100,9 @@ class Table:
         variances: np.ndarray,
     ) -> "Table":
         """With more words after these, and with new values for some words and then some pairs."""
-        arrays = {name: _extended(getattr(self, name), len(added)) for name in _ARRAYS}
+        arrays: dict[str, Any] = {
+            name: _extended(getattr(self, name), len(added)) for name in _ARRAYS
+        }
         arrays["codes"][words], arrays["scales"][words] = quantised(means[: len(words)])
         arrays["log_variances"][words] = np.log(variances[: len(words)])
         rest = means[len(words) :], variances[len(words) :]
@@ -176,13 +186,57 @@ class Table:
 
     @cached_property
     def language(self) -> LanguageWatch:
-        return LanguageWatch(self.vocabulary, self.lang)
+        if self.lexicon:
+            return LanguageWatch(self.lexicon.readable, self._main_language)
+        return LanguageWatch([self.lang], partial(guessed_language, self.vocabulary))
 
-    def encode(self, texts: Sequence[str], threads: int | None = 1) -> np.ndarray:
+    def _main_language(self, texts: Sequence[str]) -> str:
+        return mode(self.languages(texts) or ["en"])
+
+    @property
+    def has_lexicon(self) -> bool:
+        return self.lexicon is not None
+
+    def expecting(self, lang: str) -> "Table":
+        """With this language as a strong prior."""
+        lexicon = self.lexicon and self.lexicon.expecting(lang)
+        return self if lexicon is self.lexicon else replace(self, lexicon=lexicon)
+
+    def languages(self, texts: Sequence[str]) -> list[str]:
+        """Without a lexicon, each text is taken to be in the model's own."""
+        if self.lexicon is None:
+            return [self.lang] * len(texts)
+        found = (self._reader(None).look_up(texts[own])[-1] for own in _chunks(texts))
+        return [self.lexicon.codes[number] for numbers in found for number in numbers.tolist()]
+
+    def language_numbers(self, vocabulary: Vocabulary, texts: Bags) -> np.ndarray:
+        """Their places in the lexicon, for texts that are already ids of another vocabulary."""
+        ids = texts.ids.astype(np.int32, copy=False)
+        return self._reader(None).languages(vocabulary.spelling, ids, texts.offsets)
+
+    def languages_in(self, vocabulary: Vocabulary, texts: Bags) -> np.ndarray:
+        codes = self.lexicon.codes if self.lexicon else [self.lang]
+        return np.array(codes)[self.language_numbers(vocabulary, texts)]
+
+    @property
+    def readable(self) -> list[str]:
+        return self.lexicon.readable if self.lexicon else [self.lang]
+
+    def glosses(self, words: Sequence[str], lang: str) -> list[list[str]]:
+        """The English words that each word of this language is nearest to, or its parts are."""
+        found, glosses = self.read(words, lang), [[] for _ in words]  # type: ignore[var-annotated]
+        owners, english = found.words.owners[found.foreign].tolist(), self.vocabulary.words
+        for owner, row in zip(owners, found.rows[found.foreign].tolist(), strict=True):
+            glosses[owner].append(english[row])
+        return glosses
+
+    def encode(
+        self, texts: Sequence[str], threads: int | None = 1, lang: str | None = None
+    ) -> np.ndarray:
         """The mean of each text's rows."""
         out = np.empty((len(texts), self.dim), dtype=np.float32)
         self.language.see_texts(texts)
-        pooler = self._pooler
+        pooler = self._pooler(lang)
 
         def fill(chunk: slice) -> None:
             pooler.pool(texts[chunk], out[chunk])
@@ -192,40 +246,49 @@ class Table:
             pass
         return out
 
-    def encode_one(self, text: str) -> np.ndarray:
+    def encode_one(self, text: str, lang: str | None = None) -> np.ndarray:
         out = np.empty((1, self.dim), dtype=np.float32)
         self.language.see_texts((text,))
-        self._pooler.pool((text,), out)
+        self._pooler(lang).pool((text,), out)
         return out[0]
 
-    def read(self, texts: Sequence[str]) -> Lookup:
-        return Lookup(*self._reader.look_up(texts))
+    def read(self, texts: Sequence[str], lang: str | None = None) -> Lookup:
+        return Lookup.of(self._reader(lang).look_up(texts), self.lexicon)
+
+    def known_bags(self, texts: Sequence[str]) -> Bags:
+        """Each text's known words, with a foreign one as its nearest English word."""
+        bags = self.read(texts).words
+        return bags.only(bags.ids >= 0)
 
     def sizes(self, texts: Sequence[str]) -> np.ndarray:
         """How many rows each text's vector is the mean of."""
-        return self.read(texts).stacked(len(self.codes)).lengths
+        found = self.read(texts)
+        return found.words.lengths + found.paired.lengths
 
     @property
     def has_tone(self) -> bool:
         return self.tone is not None
 
-    def tones(self, texts: Sequence[str]) -> np.ndarray:
+    def tones(self, texts: Sequence[str], lang: str | None = None) -> np.ndarray:
         if self.tone is None:
             raise CapeError(
                 "This model has no tone. Use the default model, or one that was adapted from it."
             )
-        return np.concatenate([self.tone.of(self.read(texts[own])) for own in _chunks(texts)])
+        each = [self.tone.of(self.read(texts[own], lang), self.lexicon) for own in _chunks(texts)]
+        return np.concatenate(each)
 
-    def variance(self, texts: Sequence[str]) -> np.ndarray:
+    def variance(self, texts: Sequence[str], lang: str | None = None) -> np.ndarray:
         """Each text's variance in each dimension."""
-        variances = self._variance_of(self.read(texts))
+        variances = self._variance_of(self.read(texts, lang))
         return np.broadcast_to(variances, (len(texts), self.dim)).copy()
 
     def _variance_of(self, found: Lookup) -> np.ndarray:
         """S = Σσ² / n² for each text, and zero where there are no words."""
-        bags = found.stacked(len(self.codes))
-        squares = np.maximum(bags.lengths, 1).astype("f4")[:, None] ** 2
-        return (bags.sums(self._summed_variances) / squares).astype(np.float32, copy=False)
+        words, pairs = found.words, found.paired
+        sums = words.sums(self._summed_variances)
+        sums += pairs.sums(self.own_pairs.variances) if len(pairs.ids) else 0
+        sums /= np.maximum(words.lengths + pairs.lengths, 1).astype("f4")[:, None] ** 2
+        return sums.astype(np.float32, copy=False)
 
     def cues(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each text's number of words, its variance, and the log odds that it opens a paragraph."""
@@ -237,7 +300,7 @@ class Table:
     def most_similar(self, text: str, count: int) -> list[tuple[str, float]]:
         check_count("n", count)
         query = unit_rows(self.encode([text]))[0]
-        if not query.any() or not len(self.vocabulary.known_bags([text]).ids):
+        if not query.any() or not len(self.known_bags([text]).ids):
             raise CapeError(
                 f"{text!r:.60} is unknown: the model knows no word of it. Give another word, or "
                 "adapt the model to texts that use it."
@@ -274,8 +337,8 @@ class Table:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         if self.pieces is not None:
             arrays |= self.pieces.arrays | {name: getattr(self, name) for name in _PIECE_ARRAYS}
-        for part in filter(None, (self.pairs, self.tone)):
-            arrays |= part.arrays
+        for part in (self.pairs, self.tone, self.lexicon):
+            arrays |= part.arrays if part else {}
         return archive.Archive(KIND, meta, {**arrays, **self.vocabulary.arrays})
 
     @classmethod
@@ -289,6 +352,7 @@ class Table:
             **{name: saved.arrays[name] for name in _ARRAYS + (_PIECE_ARRAYS if pieces else ())},
             pieces=pieces,
             pairs=PairRows.from_arrays(saved.arrays),
+            lexicon=Lexicon.from_arrays(saved.arrays),
             tone=Tone.from_arrays(saved.arrays),
             hashed_size=float(saved.meta["signature"]),
             s0=float(saved.meta["s0"]),
@@ -306,18 +370,29 @@ class Table:
         table = archive.load(source, KIND, cls.from_archive)
         return _loaded.setdefault(archive.peek(source).get("sha256", ""), table)
 
-    @cached_property
-    def _reader(self) -> Reader:
-        return Reader(self.vocabulary.index, PairIndex(self.own_pairs.words, len(self.codes)))
+    def _reader(self, lang: str | None) -> Reader:
+        given = self.lexicon.number(lang) if self.lexicon and lang else -1
+        return Reader(self.vocabulary.index, self._pair_index, self.lexicon, given)
+
+    def _pooler(self, lang: str | None) -> Pooler:
+        if (lang := lang if self.lexicon else None) not in self._poolers:
+            words = self._reader(lang), self.codes, self.scales, self.hashed_size
+            pieces, codes, scales = self._own_pieces
+            pairs = self.own_pairs.codes, self.own_pairs.scales
+            self._poolers[lang] = (
+                PiecePooler(*words, pieces.finder, (codes, scales), pairs)
+                if self.vocabulary.tokenizer.has_pieces
+                else RespellingPooler(*words, self.vocabulary.spelling)
+            )
+        return self._poolers[lang]
 
     @cached_property
-    def _pooler(self) -> Pooler:
-        words = self._reader, self.codes, self.scales, self.hashed_size
-        if not self.vocabulary.tokenizer.has_pieces:
-            return RespellingPooler(*words, self.vocabulary.spelling)
-        pieces, codes, scales = self._own_pieces
-        pairs = self.own_pairs.codes, self.own_pairs.scales
-        return PiecePooler(*words, pieces.finder, (codes, scales), pairs)
+    def _poolers(self) -> dict[str | None, Pooler]:
+        return {}
+
+    @cached_property
+    def _pair_index(self) -> PairIndex:
+        return PairIndex(self.own_pairs.words, len(self.codes))
 
     @cached_property
     def _own_pieces(self) -> tuple[Pieces, np.ndarray, np.ndarray]:
@@ -328,9 +403,7 @@ class Table:
 
     @cached_property
     def _summed_variances(self) -> np.ndarray:
-        """The words', the pairs' and last an unknown word's."""
-        stack = self.variances[:-1], self.own_pairs.variances, self.variances[-1:]
-        return np.vstack(stack, dtype=self.vocabulary.tokenizer.summed_as)
+        return self.variances.astype(self.vocabulary.tokenizer.summed_as, copy=False)
 
     @cached_property
     def _code_norms(self) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._kernels.reading import NEW_SENTENCE
 from ..._util.arrays import check_array
+from .lexicon import Lexicon
 from .lookup import Lookup
 
 PLAIN, NEGATOR, CONTRAST = range(3)  # roles, as of "good", "not" and "but"
@@ -65,7 +66,7 @@ class Tone:
         check_array("roles", self.pair_roles, np.uint8, pairs + 1)
         check_array("constants of tone", self.grammar, np.float64, len(Grammar._fields))
 
-    def of(self, found: Lookup) -> np.ndarray:
+    def of(self, found: Lookup, lexicon: Lexicon | None) -> np.ndarray:
         """From -1 to 1 for each text."""
         rows = np.where(found.rows < len(self.words), found.rows, -1)
         roles = np.maximum(self.word_roles[rows], self.pair_roles[found.pairs])
@@ -73,5 +74,9 @@ class Tone:
         negated, emphasis = grammar.cues(roles, found)
         column = negated.view(np.uint8)
         weights = self.words[rows, column].astype(np.float32) + self.pairs[found.pairs, column]
+        if lexicon:  # A foreign word's is the mean of those that it is made of.
+            mixed, shares = lexicon.mixes(found.entries)
+            each = self.words[mixed, column[found.foreign, None]] * shares
+            weights[found.foreign] = each.sum(axis=1) / shares.sum(axis=1).clip(1e-6)
         sums = np.bincount(found.words.owners, weights * emphasis, len(found.offsets) - 1)
         return np.tanh(sums * abs(sums) / (abs(sums) + grammar.faint)).astype(np.float32)

@@ -13,8 +13,9 @@ from ...senses.settings import DEFAULT_ENCODER
 from ...senses.tagger import rewritten
 from .. import peers
 from ..context import Context
+from ..cores import one_core
 from ..results import Cell, Sheet
-from .measuring import fastest, one_core, paragraphs, python
+from .measuring import fastest, paragraphs, python
 
 _MEGABYTE = 10**6
 _SEGMENTED_CHARS, _EMBEDDED_MEGABYTES = _MEGABYTE, (100, 1000)

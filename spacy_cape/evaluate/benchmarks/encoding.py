@@ -9,10 +9,11 @@ import numpy as np
 from ...api.cape import Cape
 from .. import peers
 from ..context import CAPE, Context
+from ..cores import one_core
 from ..data.prose import articles, retrieval_pairs
 from ..results import Cell, Plot, Sheet
 from ..suites.similarity import paragraph_mrr
-from .measuring import fastest, one_core, paragraphs, python
+from .measuring import fastest, paragraphs, python
 
 _MODEL2VEC = "model2vec's engine"
 _SHARE_OF_TEXTS = {"en_core_web_lg": 10, "MiniLM": 100}  # The slow ones get every nth text.

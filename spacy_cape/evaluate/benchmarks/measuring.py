@@ -4,13 +4,10 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
-
-from threadpoolctl import threadpool_limits
 
 from ...errors import CapeError
 from ..data.prose import articles
@@ -63,24 +60,6 @@ def python(*arguments: object, cache: Path | None = None) -> Cost:
     if done.returncode:
         raise CapeError(f"python {' '.join(command[4:])} failed:\n{done.stderr[-2000:]}")
     return Cost(*map(float, done.stdout.split()))
-
-
-@contextmanager
-def one_core() -> Iterator[None]:
-    """Hold every thread to one core, since peers start thread pools of their own."""
-    cores = os.sched_getaffinity(0) if sys.platform == "linux" else set()
-
-    def pin(allowed: set[int]) -> None:
-        for task in Path("/proc/self/task").iterdir() if cores else ():
-            with suppress(ProcessLookupError):
-                os.sched_setaffinity(int(task.name), allowed)
-
-    pin(set(sorted(cores)[:1]))
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        pin(cores)
 
 
 def paragraphs() -> list[str]:

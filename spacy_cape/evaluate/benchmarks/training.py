@@ -16,6 +16,7 @@ from ...readers.records import Reading
 from ...senses.encoder import encoder_threads
 from ...text.sentences import split_paragraphs
 from ..context import Context
+from ..cores import one_core
 from ..data.labelled import labelled
 from ..data.prose import articles, retrieval_pairs
 from ..data.sources import fetch
@@ -24,7 +25,7 @@ from ..peers import Encode, peer_module, sif_mean, word2vec
 from ..results import Cell, Sheet
 from ..suites.five_shots import FIVE_SETS, five_shot_accuracy
 from ..suites.similarity import paragraph_mrr
-from .measuring import fastest, one_core
+from .measuring import fastest
 
 _KERNEL_PASSAGES, _TORCH_PASSAGES, _TORCH_BATCHES = 100_000, 8192, (25, 256, 1024, 4096)
 _TRIAL_PASSAGES, _WORD2VEC_EPOCHS = 200_000, 5

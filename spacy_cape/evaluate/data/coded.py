@@ -1,6 +1,5 @@
 """Sets in which a text has several labels, and sets of texts judged against a code book."""
 
-import ast
 import html
 import json
 import re
@@ -14,6 +13,7 @@ from .labelled import files, named_rows, read_text
 
 CODED_SETS = ("restaurants", "nlupp-banking", "reuters", "goemotions")
 CONCEPT_SETS = ("sdg", "argkp")
+_OPINION = re.compile(r"'([^']*)', '(\w+)'\]")
 CodedRows = list[tuple[str, list[str]]]
 
 
@@ -74,10 +74,10 @@ def _emotions() -> list[CodedRows]:
     return [[(t, [names[int(n)] for n in own.split(",")]) for t, own, _ in part] for part in cells]
 
 
-def opinions(domain: str, lang: str, part: str) -> list[tuple[str, list[list[str]]]]:
-    """M-ABSA's texts, each with the term, the category and the polarity of its opinions."""
+def opinions(domain: str, lang: str, part: str) -> list[tuple[str, list[tuple[str, str]]]]:
+    """M-ABSA's texts, with their opinions' categories and polarities. Terms may be misquoted."""
     lines = read_text(files("m-absa", f"data/{domain}/{lang}/{part}.txt")[0]).strip().split("\n")
-    return [(text, ast.literal_eval(own)) for text, own in (n.rsplit("####", 1) for n in lines)]
+    return [(text, _OPINION.findall(own)) for text, own in (n.rsplit("####", 1) for n in lines)]
 
 
 def phones() -> CodedRows:
@@ -85,9 +85,7 @@ def phones() -> CodedRows:
     rows = (row for part in ("train", "dev", "test") for row in opinions("phone", "en", part))
     codes = json.loads(Path(__file__).with_name("phone_codes.json").read_bytes())
     code_of = codes["code_of_category"].get
-    found = (
-        (t, {code_of(category.partition("#")[0]) for _, category, _ in own}) for t, own in rows
-    )
+    found = ((t, {code_of(category.partition("#")[0]) for category, _ in own}) for t, own in rows)
     return [(text, sorted(filter(None, own))) for text, own in found]
 
 

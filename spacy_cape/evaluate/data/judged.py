@@ -19,6 +19,7 @@ from .labelled import files, read_text
 TUNING_SETS = ("cranfield", "cisi", "squad")
 ENGLISH_SETS = (*TUNING_SETS, "scifact", "cacm")
 OTHER_LANGUAGES = ("xquad-de", "xquad-es", "xquad-ru", "xquad-zh")
+ACROSS_LANGUAGES = (*OTHER_LANGUAGES, "xquad-tr", "xquad-hi")
 RANKS = 10
 _QUESTIONS = 400
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
@@ -109,7 +110,8 @@ def _squad() -> Judged:
 
 
 def _xquad(lang: str) -> Judged:
-    return _questions(files("xquad", f"**/xquad.{lang}.json")[0].read_bytes())
+    source = "xquad" if f"xquad-{lang}" in OTHER_LANGUAGES else "xquad-more"
+    return _questions(files(source, f"**/xquad.{lang}.json")[0].read_bytes())
 
 
 def _scifact() -> Judged:
@@ -132,5 +134,5 @@ _READERS: dict[str, Callable[[], Judged]] = {
     "cacm": partial(_smart_set, "cacm", "cacm.all", "query.text", "qrels.text"),
     "squad": _squad,
     "scifact": _scifact,
-    **{name: partial(_xquad, name[-2:]) for name in OTHER_LANGUAGES},
+    **{name: partial(_xquad, name[-2:]) for name in (*ACROSS_LANGUAGES, "xquad-en")},
 }

@@ -22,6 +22,10 @@ SIX_SETS = ("amazon", "bbcsport", "twitter", "classic", "recipe", "20ng")
 TOPICAL_SETS = ("amazon", "bbcsport", "classic", "20ng")
 INTENT_SETS = ("banking77", "clinc150")
 SIB_SETS = {"sib-de": "deu_Latn", "sib-es": "spa_Latn", "sib-ru": "rus_Cyrl", "sib-zh": "zho_Hans"}
+_MORE_SIB = """en:eng bg:bul ca:cat da:dan el:ell fa:pes he:heb hi:hin hr:hrv hu:hun it:ita ja:jpn
+    lt:lit lv:lvs mk:mkd ms:zsm nb:nob pl:pol pt:por ro:ron sk:slk sl:slv sv:swe tr:tur ur:urd
+    vi:vie bn:ben is:isl sw:swh ta:tam th:tha tl:tgl"""
+EVERY_SIB_SET = SIB_SETS | dict(f"sib-{pair}".split(":") for pair in _MORE_SIB.split())
 STRAY = "NO_NODES_DETECTED"  # the label of a test text that fits no class
 _RAREST_SHARE = 0.005
 Rows = list[tuple[str, str]]  # a text and its label
@@ -157,7 +161,8 @@ def _clinc() -> list[Rows]:
 
 
 def _sib(language: str) -> list[Rows]:
-    paths = (files("sib200", f"**/{language}/{part}.tsv")[0] for part in ("train", "test"))
+    source = "sib200" if language in SIB_SETS.values() else "sib200-more"
+    paths = (files(source, f"**/{language}*/{part}.tsv")[0] for part in ("train", "test"))
     return [[(text, label) for _, label, text in _table_rows(p, delimiter="\t")[1:]] for p in paths]
 
 
@@ -167,6 +172,7 @@ def _german_news() -> list[Rows]:
 
 
 def named_rows(path: Path, **dialect: Any) -> list[dict[str, str]]:
+    csv.field_size_limit(2**31 - 1)
     return list(csv.DictReader(io.StringIO(read_text(path)), **dialect))
 
 
@@ -236,5 +242,5 @@ _READERS: dict[str, Callable[[], list[Rows]]] = {
     "curekart": _curekart,
     "clinc150-strays": _clinc_with_strays,
     "10kgnad": _german_news,
-    **{name: partial(_sib, language) for name, language in SIB_SETS.items()},
+    **{name: partial(_sib, language) for name, language in EVERY_SIB_SET.items()},
 }

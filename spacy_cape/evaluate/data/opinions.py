@@ -24,7 +24,7 @@ def polarities(name: str, lang: str = "en") -> tuple[list[str], np.ndarray]:
         rows = list(zip(data.train + data.test, labels, strict=True))
     else:
         judged = (row for part in ("train", "dev", "test") for row in opinions(name, lang, part))
-        rows = [(text, " ".join({own[2].lower() for own in every})) for text, every in judged]
+        rows = [(text, " ".join({own.lower() for _, own in every})) for text, every in judged]
     kept = [(text, _PRAISE[label]) for text, label in rows if label in _PRAISE]
     return [text for text, _ in kept], np.array([praises for _, praises in kept])
 

@@ -16,7 +16,7 @@ _TABLES = {
     "topics": FIVE_SETS,
     "intents": INTENT_SETS,
     "short and loose texts": ("twitter", "agnews-titles", "recipe"),
-    "the English model on other languages": (*SIB_SETS, "10kgnad"),
+    "other languages": (*SIB_SETS, "10kgnad"),
 }
 
 

@@ -20,13 +20,14 @@ _OURS = "CAPE, from multilingual"
 def languages(context: Context) -> Iterator[Sheet]:
     teacher = peers.sentence_encoder(teachers.MULTILINGUAL_ENCODER).encode_cached
     scores: dict[str, dict[str, float]] = {}
+    english = Context("en_cape_wiki_2")
     for name, data in context.each(SIB_SETS, labelled).items():
         started = time.monotonic()
         made = Cape.train(data.train, teacher="multilingual", lang="xx")
         seconds = time.monotonic() - started
         rows: dict[str, peers.Encode] = {
             "character TF-IDF": _character_tf_idf(data.train),
-            "the English model, adapted": context.adapted(name).encode,
+            "the English model, adapted": english.adapted(name).encode,
             _OURS: made.encode,
             "its teacher": teacher,
         }

@@ -59,7 +59,7 @@ def _in_english(context: Context, data: Judged) -> dict[str, float]:
 def _in_language(context: Context, data: Judged, lang: str) -> dict[str, float]:
     with warnings.catch_warnings(action="ignore", category=CapeWarning):  # of the language
         index = Index.build(data.documents, model=Cape(context.table), lang=lang, threads=1)
-        return {f"{_INDEX}, the English model": index_ndcg(index, data)}
+        return {_INDEX: index_ndcg(index, data)}
 
 
 def index_ndcg(index: Index, data: Judged) -> float:

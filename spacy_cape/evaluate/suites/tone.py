@@ -1,6 +1,5 @@
 """Tone with no labels, and classifying by tone from a few labels or from names."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -10,9 +9,9 @@ from sklearn.metrics import balanced_accuracy_score
 from ...api.cape import Cape
 from ...api.classifier import Classifier
 from .. import peers
-from ..benchmarks.measuring import one_core
 from ..classifiers import TEST_TEXTS, some_test_rows
 from ..context import CAPE, Context
+from ..cores import seconds_alone
 from ..data.labelled import labelled
 from ..data.opinions import TONE_SETS, polarities
 from ..results import Sheet, by_set
@@ -20,6 +19,7 @@ from .encoders import classified
 
 _LABELLED_SETS = ("cr", "airline-sentiment")
 _TEXTS, _LABELS, _DRAWS = 2000, 100, 5
+_TIMED_TEXTS = 100  # of each set
 _NAMES = ["complaint", "praise"]
 
 
@@ -28,24 +28,21 @@ def tone(context: Context) -> Iterator[Sheet]:
     if context.full:
         getters["DistilBERT"] = peers.sentiment_model
     methods = context.available(getters) | {CAPE: context.table.tones}
-    scores, seconds, words = {}, dict.fromkeys(methods, 0.0), 0
+    scores, timed = {}, []
     for name, (every, praises) in context.each(TONE_SETS, polarities).items():
         rows = some_test_rows(praises, _TEXTS)
         texts, right = [every[n] for n in rows], partial(balanced_accuracy_score, praises[rows])
         said = {"always praise": np.ones(len(rows), bool)}
-        for row, method in methods.items():
-            with one_core():
-                started = time.perf_counter()
-                said[row] = method(texts) > 0
-                seconds[row] += time.perf_counter() - started
+        said |= {row: method(texts) > 0 for row, method in methods.items()}
         classifier = Classifier.from_names(_NAMES, texts, Cape(context.table))
         said["Classifier, from two names"] = classifier.predict_proba(texts).argmax(axis=1) > 0
         scores[name] = {row: 100 * right(own) for row, own in said.items()}
-        words += sum(len(text.split()) for text in texts)
+        timed += texts[:_TIMED_TEXTS]
     if scores:
         note = f"Balanced accuracy on up to {_TEXTS:,} positive and negative texts, with no labels."
         yield by_set("Tone", note, TONE_SETS, scores)
-        speeds = {row: [words / own] for row, own in seconds.items()}
+        words = sum(len(text.split()) for text in timed)
+        speeds = {row: [words / seconds_alone(method, timed)] for row, method in methods.items()}
         yield Sheet("Tone: speed", "On one core.", ["words a second"], speeds, 0)
     minilm = partial(peers.cached_encoder, peers.MINILM)
     found = context.available({"MiniLM": minilm} if context.full else {})

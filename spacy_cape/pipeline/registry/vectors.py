@@ -8,14 +8,14 @@ from spacy.language import Language
 @Language.factory(
     "cape_vectors",
     default_config={"model": "default", "dim": None, "set_vector": True},
-    assigns=["doc._.cape_vector", "doc._.cape_variance", "doc._.cape_tone"],
+    assigns=["doc._.cape_vector", "doc._.cape_variance", "doc._.cape_tone", "doc._.cape_lang"],
 )
 def make_cape_vectors(
     nlp: Language, name: str, model: str, dim: int | None, set_vector: bool
 ) -> Any:
     """Give Docs, Spans and Tokens CAPE's vectors, as `._.cape_vector` and `._.cape_variance`.
 
-    Docs and Spans also get `._.cape_tone`.
+    Docs and Spans also get `._.cape_tone`, and Docs `._.cape_lang`.
 
     Args:
         model: The pipeline to copy the model from.
