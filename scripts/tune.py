@@ -29,6 +29,7 @@ from spacy_cape.search import tuning as search_tuning
 from spacy_cape.search.results import Hit
 from spacy_cape.text.vectors import TextVectors
 from spacy_cape.themes import tuning as theme_tuning
+from spacy_cape.themes.describing import Material
 from spacy_cape.themes.fitting import fit_themes
 
 Merit = Callable[[Any], float]
@@ -107,7 +108,9 @@ def _themes(context: Context, encoder: str | None) -> Merit:
         scores = [
             normalized_mutual_info_score(
                 data.train_labels,
-                fit_themes(encoders, train, train, Cleaner(), count, (), 0, tuning).assignments,
+                fit_themes(
+                    encoders, Material(train, train, ()), Cleaner(), count, 0, tuning=tuning
+                ).assignments,
             )
             for data, train, _, encoders in prepared
             for count in (len(set(data.train_labels)), None)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .senses.inventory import SenseEntry as SenseEntry
     from .text.vectors import Encoder as Encoder
     from .themes.results import Theme as Theme
+    from .themes.results import ThemeChange as ThemeChange
     from .trends.results import Trend as Trend
 
 # spaCy imports this package whenever it builds any pipeline, so these wait until they are used.
@@ -40,6 +41,7 @@ _MODULES = {
     "SenseEntry": "senses.inventory",
     "Share": "classify.results",
     "Theme": "themes.results",
+    "ThemeChange": "themes.results",
     "Trend": "trends.results",
 }
 __all__ = ["CapeError", "CapeWarning", *_MODULES]

@@ -38,6 +38,7 @@ def fuzz(seed, plain, others):
         assert np.isfinite(together).all(), seed
         for text, vector in zip(texts, together, strict=True):
             np.testing.assert_array_equal(table.encode_one(text), vector, f"seed {seed}")
+        assert not table.has_tone or np.isfinite(table.tones(texts)).all(), seed
         lengths = [len(table.vocabulary.split(text)) for text in texts]
         assert table.vocabulary.bags(texts).lengths.tolist() == lengths, seed
         vocabulary, bags = count_words(texts, table.vocabulary.senses, tokenizer)
@@ -49,7 +50,10 @@ def fuzz(seed, plain, others):
 
 
 def tables():
-    return random_table(70), [random_table(5, senses=True), load_table("en_cape_wiki_1")]
+    return random_table(70), [
+        random_table(5, senses=True),
+        *map(load_table, ("en_cape_wiki_1", "default")),
+    ]
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import unicodedata
 
 import numpy as np
 
+from spacy_cape.cape.model.tone import Grammar
 from spacy_cape.text.characters import EMOJI, FLAG, IDEOGRAPH, LETTER, MARK, UNSPACED
 from spacy_cape.text.characters import character_kinds as kinds
 from spacy_cape.text.folding import fold_but_capitals
@@ -123,3 +124,19 @@ def encode(table, text):
         allowed = 0.6 * np.linalg.norm(total) / np.linalg.norm(sum(unknown))
         total += min(1, max(3 / len(unknown), 3 * sound / len(unknown) - 1, allowed)) * sum(unknown)
     return total / max(len(found), 1)
+
+
+def tones(table, texts):
+    found, tone, lexicon = table.read(texts), table.tone, table.lexicon
+    rows = np.where(found.rows < len(tone.words), found.rows, -1)
+    roles = np.maximum(tone.word_roles[rows], tone.pair_roles[found.pairs])
+    grammar = Grammar(*tone.grammar)
+    negated, emphasis = grammar.cues(roles, found)
+    column = negated.view(np.uint8)
+    weights = tone.words[rows, column].astype(np.float32) + tone.pairs[found.pairs, column]
+    if lexicon:  # A foreign word's is the mean of those that it is made of.
+        mixed, shares = lexicon.mixes(found.entries)
+        each = tone.words[mixed, column[found.foreign, None]] * shares
+        weights[found.foreign] = each.sum(axis=1) / shares.sum(axis=1).clip(1e-6)
+    sums = np.bincount(found.words.owners, weights * emphasis, len(found.offsets) - 1)
+    return np.tanh(sums * abs(sums) / (abs(sums) + grammar.faint)).astype(np.float32)

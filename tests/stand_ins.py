@@ -391,8 +391,28 @@ def opinions(author, name):
 
 @stands_in_for("uber")
 def rides(author, name):
-    rows = [(VERDICTS["positive"], 5), (VERDICTS["negative"], 1), ("It was a ride.", 3)] * 10
-    yield "uber_reviews_without_reviewid.csv", csv_text([("content", "score"), *rows])
+    verdicts = [(VERDICTS["positive"], 5), (VERDICTS["negative"], 1), ("It was a ride.", 3)]
+    days = [f"{day:02}-{month}-2024 10:00" for month in (11, 12) for day in range(1, 9)]
+    words = [
+        "uber",
+        "taxi",
+        "cab",
+        "app",
+        "car",
+        "today",
+        "again",
+        "driver",
+        "airport",
+        "night",
+        "trip",
+        "fare",
+    ]
+    rows = [
+        (f"{text} {' '.join(author.sample(words, 2))}", stars, day)
+        for text, stars in verdicts
+        for day in days * 8
+    ]
+    yield "uber_reviews_without_reviewid.csv", csv_text([("content", "score", "at"), *rows])
 
 
 @stands_in_for("sgd")

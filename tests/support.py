@@ -1,5 +1,6 @@
 """Texts and helpers that the tests share."""
 
+import base64
 import csv
 import json
 import random
@@ -114,6 +115,10 @@ def bytes_in(path):
 
 def found_in(path, *details):
     blobs = [blob.lower() for blob in bytes_in(path)]
+    if str(path).endswith(".html"):
+        blobs.append(
+            json.dumps(data_of(Path(path).read_text("utf8")), ensure_ascii=False).lower().encode()
+        )
     assert blobs, f"{path} was not written"
     return [detail for detail in details if any(detail.lower().encode() in b for b in blobs)]
 
@@ -128,3 +133,12 @@ def write_table(path, rows):
 def read_table(path):
     with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def data_of(page):
+    """What a page of themes holds, with its distinct texts as `texts`."""
+    data, texts = (
+        json.loads(zlib.decompress(base64.b64decode(packed)))
+        for packed in re.findall('type="text/plain">(.*?)</script>', page)
+    )
+    return data | {"texts": texts}

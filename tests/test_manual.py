@@ -24,6 +24,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/mod
                 "segmenting",
                 "themes",
                 "trends",
+                "monthly",
                 "tone",
                 "languages",
                 "encoders",

@@ -20,8 +20,8 @@ class PieceFinder:
         """The ids and offsets of each word's pieces."""
 
 class Pooler:
-    def pool(self, texts: Iterable[str], out: np.ndarray) -> None:
-        """Write a float32 row for each text."""
+    def pool(self, texts: Iterable[str], out: np.ndarray, tones: np.ndarray | None = None) -> None:
+        """Write a float32 row for each text, and its tone if the reader knows any."""
 
 class PiecePooler(Pooler):
     """Rule 2: an unknown word is the sum of its pieces and of its hashed vector.

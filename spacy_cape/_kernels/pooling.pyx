@@ -242,13 +242,15 @@ cdef class Pooler:
         self.reader, self.hashed_size = reader, hashed_size
         self.rows, self._arrays = _rows_of(codes, scales), [codes, scales]
 
-    def pool(self, texts, float[:, ::1] out):
+    def pool(self, texts, float[:, ::1] out, float[::1] tones=None):
         cdef FoldedTexts folded = self.reader.index.splitter.folded(texts)
         cdef Py_ssize_t dim = self.rows.dim, first = 0, i
         cdef Batch batch
         cdef Sums sums
         if out.shape[0] != folded.count or out.shape[1] != dim:
             raise ValueError("out must have a row for each text")
+        if tones is not None and tones.shape[0] != folded.count:
+            raise ValueError("tones must have a place for each text")
         memset(&sums, 0, sizeof(Sums))
         sums.known.spilled = <double*>PyMem_Malloc(
             2 * dim * sizeof(double) + 2 * SIGNED_WORDS * (dim + 63)
@@ -261,6 +263,8 @@ cdef class Pooler:
             while first < folded.count:
                 self.reader.read(folded, first, &batch)
                 self._prefetch(&batch)
+                if tones is not None:
+                    self.reader.tell_tones(&batch, &tones[first])
                 for i in range(batch.size):
                     self._pool(&batch, i, &sums, &out[first + i, 0])
                 first += batch.size

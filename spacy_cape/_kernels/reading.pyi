@@ -23,9 +23,17 @@ class PairIndex:
 
 class Reader:
     def __init__(
-        self, index: WordIndex, pairs: PairIndex, lexicon: Any = None, given: int = -1
+        self,
+        index: WordIndex,
+        pairs: PairIndex,
+        lexicon: Any = None,
+        given: int = -1,
+        tone: tuple | None = None,
     ) -> None:
         """With a `Lexicon`, each text's language is found, unless its number is `given`."""
+
+    def tone(self, texts: Iterable[str]) -> np.ndarray:
+        """Of each text, by a `Tone`'s `for_kernel`. It is 0 without one."""
 
     def look_up(self, texts: Iterable[str]) -> tuple[np.ndarray, ...]:
         """A `Lookup`'s rows, pairs, pauses, offsets and languages. See ENTRIES_FROM."""

@@ -18,14 +18,12 @@ from .lexicon cimport (
 )
 from .lookup cimport drop_sense
 from .pairs cimport mark_of, may_be_pair, pair_key
-from .scanning cimport PADDING, Word, character_size, code_point
+from .scanning cimport CLAUSE, PADDING, SENTENCE, Word, pause_before
+from .tone cimport Tones, tone_of
 from .words cimport Batch, FoldedTexts, WordIndex
 
 import numpy as np
 
-
-cdef enum:
-    NO_PAUSE, CLAUSE, SENTENCE
 
 cdef enum:
     RUN = 256  # words whose pairs are sought together
@@ -59,6 +57,23 @@ cdef Entries _entries_of(lexicon) except *:
     )
 
 
+cdef Tones _tones_of(words, pairs, word_roles, pair_roles, grammar) except *:
+    reach, conceded, stressed, prior_words, faint = grammar
+    return Tones(
+        <const float*>_data(words),
+        <const float*>_data(pairs),
+        <const uint8_t*>_data(word_roles),
+        <const uint8_t*>_data(pair_roles),
+        len(words) - 1,
+        len(pairs) - 1,
+        reach,
+        conceded,
+        stressed,
+        prior_words,
+        faint,
+    )
+
+
 def word_keys(words):
     cdef bytes padded
     keys = np.empty(len(words), np.uint64)
@@ -66,24 +81,6 @@ def word_keys(words):
         padded = word.encode() + bytes(PADDING)
         keys[number] = caseless_key(padded, len(padded) - PADDING)
     return keys
-
-
-cdef inline uint8_t _pause(const Word* word) noexcept nogil:
-    """What begins with this word, by the marks between it and the word before."""
-    cdef const uint8_t* at = (word - 1).end
-    cdef uint8_t found = NO_PAUSE
-    cdef int lines = 0, point
-    if at + 1 == word.start and at[0] == c" ":
-        return NO_PAUSE
-    while at < word.start:
-        point = code_point(at)
-        lines += point == c"\n" or (point == c"\r" and at[1] != c"\n")
-        if point in (c".", c"!", c"?", 0x61F, 0x6D4, 0x964, 0x3002) or lines > 1:
-            return SENTENCE
-        if point in (c",", c";", c":", c"(", c")", 0x60C, 0x2013, 0x2014, 0x3001):
-            found = CLAUSE
-        at += character_size(at)
-    return found
 
 
 @cython.final
@@ -107,9 +104,16 @@ cdef class PairIndex:
 @cython.final
 cdef class Reader:
     def __cinit__(
-        self, WordIndex index not None, PairIndex pairs not None, lexicon=None, int given=-1
+        self,
+        WordIndex index not None,
+        PairIndex pairs not None,
+        lexicon=None,
+        int given=-1,
+        tuple tone=None,
     ):
-        self.index, self.pairs, self.given = index, pairs, ENGLISH
+        self.index, self.pairs, self.given, self._tone = index, pairs, ENGLISH, tone
+        if tone is not None:
+            self.tones = _tones_of(tone[0], tone[1], tone[2], tone[3], tone[4])
         if lexicon is None:
             return
         self.entries, self._lexicon = _entries_of(lexicon), lexicon
@@ -181,11 +185,29 @@ cdef class Reader:
                 prefetch_slot(&self.pairs.pairs.table, pair_key((word - 1).row, word.row))
             for j in range(listed):
                 word = likely[j]
-                if _pause(word) != SENTENCE:
+                if pause_before(word) != SENTENCE:
                     word.pair = find(&self.pairs.pairs.table, pair_key((word - 1).row, word.row))
                     found += word.pair >= 0
             listed = 0
         return found
+
+    cdef void tell_tones(self, const Batch* batch, float* out) noexcept nogil:
+        cdef Py_ssize_t text
+        for text in range(batch.size if self.tones.words else 0):
+            out[text] = tone_of(&self.tones, &self.entries, batch.words[text], batch.counts[text])
+
+    def tone(self, texts):
+        cdef FoldedTexts folded = self.index.splitter.folded(texts)
+        result = np.zeros(folded.count, np.float32)
+        cdef float[::1] out = result
+        cdef Py_ssize_t first = 0
+        cdef Batch batch
+        with nogil:
+            while first < folded.count:
+                self.read(folded, first, &batch)
+                self.tell_tones(&batch, &out[first])
+                first += batch.size
+        return result
 
     def look_up(self, texts):
         cdef FoldedTexts folded = self.index.splitter.folded(texts)
@@ -206,7 +228,7 @@ cdef class Reader:
                     for i in range(batch.counts[text]):
                         word = &batch.words[text][i]
                         rows[total], pairs[total] = word.row, word.pair
-                        pauses[total] = _pause(word) if i else SENTENCE
+                        pauses[total] = pause_before(word) if i else SENTENCE
                         total += 1
                     offsets[first + text + 1] = total
                     languages[first + text] = batch.languages[text]

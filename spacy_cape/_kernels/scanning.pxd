@@ -14,6 +14,9 @@ cdef enum:
     PADDING = 64  # bytes after the last text, so that many can be read at once
     JOINER = 0x200D
 
+cdef enum:
+    NO_PAUSE, CLAUSE, SENTENCE
+
 cdef struct Rule:
     int number
     bint senses  # whether `bank$1` is one word
@@ -43,6 +46,24 @@ cdef inline int code_point(const uint8_t* at) noexcept nogil:
 
 cdef inline uint8_t byte_before(const uint8_t* at) noexcept nogil:
     return (at - 1)[0]
+
+
+cdef inline uint8_t pause_before(const Word* word) noexcept nogil:
+    """What begins with this word, by the marks between it and the word before."""
+    cdef const uint8_t* at = (word - 1).end
+    cdef uint8_t found = NO_PAUSE
+    cdef int lines = 0, point
+    if at + 1 == word.start and at[0] == c" ":
+        return NO_PAUSE
+    while at < word.start:
+        point = code_point(at)
+        lines += point == c"\n" or (point == c"\r" and at[1] != c"\n")
+        if point in (c".", c"!", c"?", 0x61F, 0x6D4, 0x964, 0x3002) or lines > 1:
+            return SENTENCE
+        if point in (c",", c";", c":", c"(", c")", 0x60C, 0x2013, 0x2014, 0x3001):
+            found = CLAUSE
+        at += character_size(at)
+    return found
 
 
 cdef inline bint is_digit(uint8_t byte) noexcept nogil:

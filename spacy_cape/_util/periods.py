@@ -4,6 +4,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..errors import CapeError
+
+_MOST_PERIODS, _MOST_ASKED_FOR = 150, 2000  # that are chosen, and that may be asked for
 Period = Literal["auto", "day", "week", "month", "quarter", "year"]
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _MONDAY = np.datetime64("1970-01-05")
@@ -43,6 +46,32 @@ class Periods(NamedTuple):
         if self.name == "quarter":
             return [f"{day[:4]} Q{(int(day[5:7]) + 2) // 3}" for day in days]
         return [day[: {"month": 7, "year": 4}.get(self.name)] for day in days]
+
+
+class Timeline(NamedTuple):
+    days: np.ndarray  # of each text, or NaT
+    periods: Periods
+
+    @classmethod
+    def of(cls, days: np.ndarray, texts: int, period: str) -> "Timeline":
+        if len(days) != texts:
+            raise CapeError(
+                f"There are {len(days)} dates for {texts} texts. Give each a date, or None."
+            )
+        periods = Periods.of(days, period, _MOST_PERIODS)
+        if len(periods.starts) > _MOST_ASKED_FOR:
+            raise CapeError(
+                f"The dates fall in {len(periods.starts):,} {periods.name}s, and the limit is "
+                f"{_MOST_ASKED_FOR:,}. Choose a longer period."
+            )
+        return cls(days, periods)
+
+    def check_span(self) -> None:
+        if len(self.periods.starts) < 2:
+            raise CapeError(
+                f"The dates fall within one {self.periods.name}, so nothing can be compared. Give "
+                "texts of several, or a shorter period."
+            )
 
 
 def _first_days(days: np.ndarray, period: str) -> np.ndarray:

@@ -11,7 +11,15 @@ from .._util.progress import counted
 from .._util.settings import changed, settled, spelled_out
 from ..cape.model.table import Table
 from ..classify.explaining import explanation
-from ..classify.labels import Names, check_classes, described, label_key, numbered, numbered_lists
+from ..classify.labels import (
+    Names,
+    check_classes,
+    described,
+    label_key,
+    numbered,
+    numbered_lists,
+    with_code_book,
+)
 from ..classify.model import ClassifierFit
 from ..classify.results import Explanation, Report, Share
 from ..classify.settings import ClassifierSettings
@@ -55,6 +63,7 @@ class Classifier(FittedWithExamples):
         unlabelled: Corpus | None = None,
         model: Model = "default",
         *,
+        descriptions: Names | None = None,
         encoder: EncoderLike | None = None,
         **settings: Unpack[ClassifierSettings],
     ) -> "Classifier":
@@ -66,6 +75,8 @@ class Classifier(FittedWithExamples):
                 With `multi_label`, a list for each text, which is empty if it has no label.
             unlabelled: More texts of the same kind. They help most when labels are few.
             model: The CAPE model to start from: a name, a folder or a `Cape`.
+            descriptions: A code book: a dict from labels to what they mean, or a list of labels.
+                Its words count as evidence, and it may have labels that no text has yet.
             encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
                 object with `encode(texts)`.
             **settings
@@ -97,18 +108,25 @@ class Classifier(FittedWithExamples):
         if left_out := int((given & ~usable).sum()):
             warn(f"Labelled texts with no words teach nothing, so {left_out:,} are left out.")
         examples, targets = list(compress(every, usable)), targets[usable]
+        book = None
+        if descriptions is not None:
+            classes, book = with_code_book(classes, descriptions)
         if not chosen["multi_label"]:
-            check_classes(classes, targets)
+            check_classes(classes, targets, bool(book))
+            targets = np.append(targets, np.arange(len(book or ())))
         elif len(examples) < 2:
             raise CapeError("Fewer than two labelled texts have words. Label more of them.")
+        else:
+            targets = np.pad(targets, ((0, 0), (0, len(classes) - targets.shape[1])))
         second = second_encoders(encoder, examples)
-        names = list(worded_labels(classes).values()) if chosen["multi_label"] else []
+        names = book or list(worded_labels(classes).values()) * chosen["multi_label"]
         corpus = Analysed.of([*examples, *names, *others])
         given_rows = np.r_[: len(examples), len(examples) + len(names) : len(corpus)]
         table = _adapted(model, corpus.take(given_rows), chosen)
         fit = (fit_multilabel if chosen["multi_label"] else fit_classifier)(
             *([table, *second], corpus, targets, classes, chosen["seed"]),
             records=np.flatnonzero(usable).tolist(),
+            descriptions=book,
         )
         return cls(fit, table.lang, corpus)
 

@@ -11,6 +11,7 @@ import numpy as np
 from .._util.progress import counted, log
 from ..corpus.analysed import Analysed
 from ..corpus.cleaning import Cleaner, without_addresses
+from ..corpus.opinions import holds_opinions
 from ..encoders.second import EncoderLike
 from ..errors import CapeError
 from ..text.languages import stop_words_of
@@ -30,6 +31,7 @@ class Prepared(NamedTuple):
     encoders: list[TextVectors]
     stop_words: frozenset[str]
     lang: str
+    opinions: bool
 
 
 def prepared(
@@ -45,7 +47,7 @@ def prepared(
 
     With `keep_slots`, messages that fill in a template differently stay different.
     """
-    cape, cleaner = Cape(table_of(model)), Cleaner(ignored=_checked(ignore), repairs=True)
+    cape, cleaner = Cape(start := table_of(model)), Cleaner(ignored=_checked(ignore), repairs=True)
     if not any(map(has_words, texts)):
         raise CapeError("The texts have no words. Check the file, and its text column.")
     if settings["clean"]:
@@ -59,7 +61,10 @@ def prepared(
     if settings["adapt"]:  # Threads would race, and a seed would no longer fix the result.
         cape = cape.adapt(distinct, threads=1, seed=settings["seed"])
     encoders = [table_of(cape), *second]
-    return Prepared(corpus, cleaner, encoders, stop_words_of(distinct, cape.lang), cape.lang)
+    stop_words = stop_words_of(distinct, cape.lang)
+    general = table_of("default") if "adapted_from" in start.card else start
+    opinions = holds_opinions(distinct, encoders[0], general)
+    return Prepared(corpus, cleaner, encoders, stop_words, cape.lang, opinions)
 
 
 def _checked(ignore: Iterable[str]) -> list[str]:

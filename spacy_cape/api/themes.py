@@ -4,16 +4,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
 from .._util.outputs import output_file
+from .._util.periods import Timeline
 from .._util.settings import settled, spelled_out
+from ..cape.adapting.undoing import undo_of, undone
+from ..cape.model.table import Table
 from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike
 from ..errors import CapeError, check_between, check_count
 from ..readers.dates import read_days
+from ..readers.ratings import read_ratings
 from ..readers.records import Corpus
 from ..readers.texts import listed_texts
 from ..store.components import Archives, Files
@@ -21,15 +25,18 @@ from ..store.folders import SavedPipeline
 from ..store.theme_fits import FACTORY, read_themes, theme_archives
 from ..text.languages import stop_words_of
 from ..themes import editing
-from ..themes.model import STRAY, Placed, ThemeFit, likeliest
-from ..themes.results import Theme
+from ..themes.model import STRAY, Placed, ThemeFit, Unlearnt
+from ..themes.results import Theme, ThemeChange
 from ..themes.settings import MOST_THEMES, ThemeSettings
 from ..trends.results import Trend
 from ..trends.settings import Dating
 from .base import FittedWithExamples
-from .cape import Model
+from .cape import Model, table_of
 from .preparing import prepared
-from .trends import Timeline
+
+if TYPE_CHECKING:
+    from ..themes.describing import Material
+    from ..themes.page import Extras
 
 
 class NoTheme(CapeError, IndexError):
@@ -96,6 +103,7 @@ class Themes(FittedWithExamples):
         n_themes: int | None = None,
         model: Model = "default",
         *,
+        ratings: Iterable[Any] | None = None,
         encoder: EncoderLike | None = None,
         ignore: Iterable[str] = (),
         **settings: Unpack[ThemeSettings],
@@ -106,6 +114,8 @@ class Themes(FittedWithExamples):
             texts: Texts, or the Path of a file or a folder.
             n_themes: How many. By default, as many as the texts show.
             model: A pipeline's folder or name, or a `Cape`.
+            ratings: A number or None for each text, such as its stars. They give each theme its
+                `rating` and `impact`, and do not shape it.
             encoder: A second encoder beside CAPE: a sentence-transformers name or folder, or any
                 object with `encode(texts)`.
             ignore: Words or phrases that must not shape or name a theme.
@@ -119,16 +129,22 @@ class Themes(FittedWithExamples):
             >>> Themes.fit(texts, n_themes=2).assignments.tolist()
             [0, 0, 1, -1]
         """
+        from ..themes.describing import Material
         from ..themes.fitting import fit_themes
 
         chosen = settled(ThemeSettings, settings)
         _check_number(n_themes, 1)
         texts = listed_texts(texts)
-        corpus, cleaner, encoders, stop_words, lang = prepared(
-            texts, model, encoder, ignore, chosen, n_themes or 1
+        stars = read_ratings(ratings, len(texts))
+        ready = prepared(texts, model, encoder, ignore, chosen, n_themes or 1)
+        material = Material(texts, ready.corpus, ready.stop_words)
+        undo = chosen["adapt"] and undo_of(cast(Table, ready.encoders[0]), table_of(model))
+        fit = fit_themes(
+            *(ready.encoders, material, ready.cleaner, n_themes, chosen["seed"], ready.opinions),
+            ratings=stars,
+            start=Unlearnt(undo, table_of(model)) if undo else None,
         )
-        fit = fit_themes(encoders, texts, corpus, cleaner, n_themes, stop_words, chosen["seed"])
-        return cls(fit, lang, corpus)
+        return cls(fit, ready.lang, ready.corpus)
 
     @property
     def set_aside(self) -> dict[str, Any]:
@@ -170,12 +186,29 @@ class Themes(FittedWithExamples):
             >>> themes[themes.predict(["Saturn has rings."])[0]].examples
             ('Jupiter has moons.',)
         """
-        if other is None:
-            return likeliest(self.predict_proba(texts))
-        if isinstance(other, bool) or not isinstance(other, Integral):
+        if other is not None and (isinstance(other, bool) or not isinstance(other, Integral)):
             raise CapeError(f"other is {other!r}. Themes are numbers, so give one, such as -1.")
-        found = np.array([own.theme for own in placed(self, listed_texts(texts), True)], "i4")
-        return np.where(found == STRAY, other, found)
+        found = placed(self, listed_texts(texts), other is not None).themes
+        return found if other is None else np.where(found == STRAY, other, found)
+
+    def predict_subthemes(self, texts: Corpus) -> np.ndarray:
+        """Give each text its sub-theme.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+
+        Returns:
+            Its place in the `subthemes` of each text's theme; -1 if there are none.
+
+        Example:
+            >>> themes = Themes.fit(["Bake the bread.", "Jupiter has moons."], n_themes=2)
+            >>> both = themes.merge([0, 1])
+            >>> both[0].subthemes[both.predict_subthemes(["Saturn has rings."])[0]].examples
+            ('Jupiter has moons.',)
+        """
+        found, parents = placed(self, listed_texts(texts), False), self._fit.parents
+        parts = np.arange(len(parents)) - parents.searchsorted(parents)
+        return np.append(np.where(np.bincount(parents)[parents] > 1, parts, -1), -1)[found.leaves]
 
     def predict_proba(self, texts: Corpus) -> np.ndarray:
         """Say how clearly each text belongs to each theme.
@@ -194,11 +227,12 @@ class Themes(FittedWithExamples):
         """
         return self._fit.probabilities(self._read(listed_texts(texts)))
 
-    def rename(self, names: Mapping[int | str, str]) -> "Themes":
+    def rename(self, names: Mapping[Any, str]) -> "Themes":
         """Give some themes other names. Themes that then share a name are merged.
 
         Args:
-            names: The new name for each theme's number or name.
+            names: The new name for each theme's number or name. For a sub-theme, the key is a pair
+                of that and its place in `subthemes`.
 
         Returns:
             New themes. These are unchanged.
@@ -210,15 +244,14 @@ class Themes(FittedWithExamples):
         """
         if not isinstance(names, Mapping):
             raise CapeError(f'names is {names!r:.40}. Give a dict, such as {{0: "Lost bags"}}.')
-        every = [theme.name for theme in self]
         for key, name in names.items():
             if not isinstance(name, str) or not name.strip():
                 raise CapeError(f"The new name of theme {key!r} is {name!r}. Give some words.")
-            every[self._number(key)] = name
-        return Themes(editing.named(self._fit, every), self._lang, self._corpus)
+        keyed = {self._key(key): name for key, name in names.items()}
+        return Themes(editing.named(self._fit, keyed), self._lang, self._corpus)
 
     def merge(self, themes: Iterable[int | str], name: str | None = None) -> "Themes":
-        """Make one theme of several. Numbers change, since the largest themes come first.
+        """Make one theme of several, which stay as its sub-themes. Numbers change.
 
         Args:
             themes: Their numbers or names.
@@ -238,13 +271,23 @@ class Themes(FittedWithExamples):
             raise CapeError(f"themes is {themes!r:.40}. Give two or more to merge, such as [1, 2].")
         return self.rename(dict.fromkeys(numbers, self[numbers[0]].name if name is None else name))
 
-    def split(self, theme: int | str, texts: Corpus, n_themes: int | None = None) -> "Themes":
+    def split(
+        self,
+        theme: int | str,
+        texts: Corpus,
+        n_themes: int | None = None,
+        *,
+        keep_parent: bool = False,
+        ratings: Iterable[Any] | None = None,
+    ) -> "Themes":
         """Divide one theme. Numbers change, since the largest themes come first.
 
         Args:
             theme: Its number or name.
-            texts: The whole corpus. Sizes and `assignments` are then those of these texts.
+            texts: The whole corpus. Figures and `assignments` are then those of these texts.
             n_themes: Into how many. By default, as many as its texts show.
+            keep_parent: Keep the theme, and make the parts its sub-themes.
+            ratings: A number or None for each text.
 
         Returns:
             New themes. These are unchanged.
@@ -254,11 +297,71 @@ class Themes(FittedWithExamples):
             >>> len(Themes.fit(texts, n_themes=3).split(0, texts, n_themes=2))
             4
         """
+        from ..themes.fitting import split
+
         _check_number(n_themes, 2)
-        number, texts = self._number(theme), listed_texts(texts)
-        corpus, stop_words = self._read(texts), stop_words_of(texts, self._lang)
-        fit = editing.split(self._fit, number, texts, corpus, n_themes, stop_words)
-        return Themes(fit, self._lang, corpus)
+        number, material = self._number(theme), self._material(texts)
+        stars = read_ratings(ratings, len(material.texts))
+        fit = split(self._fit, number, material, n_themes, stars, keep_parent)
+        return Themes(fit, self._lang, material.corpus)
+
+    def extend(self, texts: Corpus, ratings: Iterable[Any] | None = None) -> "Themes":
+        """Add a theme for each group of these texts that fits none. The others stay as they are.
+
+        Args:
+            texts: Later texts, such as all of this month's.
+            ratings: A number or None for each text.
+
+        Returns:
+            New themes, in which those that were added come last and are `new`.
+
+        Example:
+            >>> lines = Path("assets/sample/inbox.csv").read_text().splitlines()
+            >>> themes = Themes.fit(Path("assets/sample/texts.csv"), n_themes=4)
+            >>> [theme.new for theme in themes.extend([n for n in lines if "heater" in n])]
+            [False, False, False, False, True]
+        """
+        from ..themes.extending import extended
+
+        material = self._material(texts)
+        stars, kept = read_ratings(ratings, len(material.texts)), self._fit.unadapted
+        table = cast(Table, self._fit.vectors.encoders[0])
+        start = Unlearnt(kept.undo, undone(table, kept.undo)) if kept else None
+        fit = extended(self._fit, material, stars, start)
+        return Themes(fit, self._lang, material.corpus)
+
+    def compare(
+        self,
+        texts: Corpus,
+        baseline: Corpus,
+        ratings: Iterable[Any] | None = None,
+        baseline_ratings: Iterable[Any] | None = None,
+    ) -> list[ThemeChange]:
+        """Say how each theme's share and rating differ from those in earlier texts.
+
+        Args:
+            texts: Texts, or the Path of a file or a folder.
+            baseline: The earlier ones.
+            ratings: A number or None for each text.
+            baseline_ratings: The same for the baseline.
+
+        Returns:
+            One for each theme, in order. Those with a `probability` over 0.5 have changed.
+
+        Example:
+            >>> texts = Path("assets/sample/texts.csv")
+            >>> [c.probability > 0.5 for c in Themes.fit(texts, n_themes=2).compare(texts, texts)]
+            [False, False]
+        """
+        from ..themes.figures import LeafSums, compared
+
+        def sums(corpus: Corpus, given: Iterable[Any] | None) -> LeafSums:
+            found = placed(self, listed_texts(corpus), False)
+            stars = read_ratings(given, len(found.leaves))
+            return LeafSums.of(len(self._fit.parents), found.leaves, found.tones, stars)
+
+        before, now = sums(baseline, baseline_ratings), sums(texts, ratings)
+        return list(compared(self._fit.themes, before, now))
 
     @spelled_out
     def write_html(
@@ -267,31 +370,59 @@ class Themes(FittedWithExamples):
         path: str | Path,
         groups: Iterable[Any] | None = None,
         dates: Iterable[Any] | None = None,
+        *,
+        ratings: Iterable[Any] | None = None,
+        changes: Sequence[ThemeChange] | None = None,
+        title: str = "Themes",
         **settings: Unpack[Dating],
     ) -> None:
-        """Write one self-contained page, with the themes, their texts and a map.
+        """Write one self-contained page, with the findings, the themes, their texts and a map.
 
         Args:
             texts: Texts, or the Path of a file or a folder. They need not be the fitted ones.
             path: The file.
             groups: Each text's group, to filter by.
             dates: Each text's date. The page then has each theme's line over time, and the trends.
+            ratings: A number or None for each text.
+            changes: What `compare` gave for these texts.
+            title: The page's.
             **settings
 
         Example:
             >>> texts = Path("assets/sample/texts.csv")
             >>> Themes.fit(texts).write_html(texts, "themes.html")
         """
+        from ..themes.page import Extras
+
         chosen, texts, timeline = settled(Dating, settings), listed_texts(texts), None
         if dates is not None:
             timeline = Timeline.of(read_days(dates, chosen), len(texts), chosen["period"])
         names = None if groups is None else list(map(group_name, groups))
         if names is not None and len(names) != len(texts):
             raise CapeError(f"There are {len(names)} groups for {len(texts)} texts. Give each one.")
-        write_page(self, texts, Path(path), {} if names is None else {"group": names}, timeline)
+        if changes is not None and [own.name for own in changes] != [own.name for own in self]:
+            raise CapeError(
+                "The changes are of other themes. Give what these themes' compare gave."
+            )
+        groupings = {} if names is None else {"group": names}
+        extras = Extras(title, groupings, timeline, read_ratings(ratings, len(texts)), changes)
+        write_page(self, texts, Path(path), extras)
 
     def _read(self, texts: Sequence[str]) -> Analysed:
         return (self._corpus and self._corpus.find(texts)) or self._fit.read(texts)
+
+    def _material(self, texts: Corpus) -> "Material":
+        from ..themes.describing import Material
+
+        listed = listed_texts(texts)
+        return Material(listed, self._read(listed), stop_words_of(listed, self._lang))
+
+    def _key(self, key: object) -> int | tuple[int, int]:
+        if not (isinstance(key, tuple) and len(key) == 2):
+            return self._number(key)
+        if key[1] not in range(count := len(self[number := self._number(key[0])].subthemes)):
+            raise CapeError(f"Theme {number} has no sub-theme {key[1]!r}. It has {count}, from 0.")
+        return number, key[1]
 
     def _number(self, key: object) -> int:
         names = [theme.name for theme in self]
@@ -313,7 +444,7 @@ def fit_of(themes: Themes) -> ThemeFit:
     return themes._fit
 
 
-def placed(themes: Themes, texts: Sequence[str], apart: bool) -> list[Placed]:
+def placed(themes: Themes, texts: Sequence[str], apart: bool) -> Placed:
     return themes._fit.placed(themes._read(texts), apart)
 
 
@@ -333,7 +464,7 @@ def group_name(cell: Any) -> str:
 
 
 def trends_beside(
-    themes: Themes, texts: list[str], timeline: Timeline, seed: int = 0
+    themes: Themes, texts: list[str], timeline: Timeline, ratings: np.ndarray | None, seed: int = 0
 ) -> list[Trend]:
     """With the model and the cleaning of these themes."""
     from ..trends.finding import trends_in
@@ -344,25 +475,16 @@ def trends_beside(
         filled = Analysed.of((texts[row] for row in rows), replace(fit.cleaner, templates=()))
         corpus = corpus.replaced(rows, filled)
     stop_words = stop_words_of(texts, themes.lang)
-    return trends_in(texts, corpus, *timeline, fit.vectors, stop_words, seed)
+    return trends_in(texts, corpus, timeline, fit.vectors, stop_words, seed, ratings, fit.opinions)
 
 
-def write_page(
-    themes: Themes,
-    texts: list[str],
-    path: Path,
-    groups: Mapping[str, Sequence[str]],
-    timeline: Timeline | None,
-    trends: Sequence[Trend] | None = None,
-    other: str | None = None,
-) -> None:
+def write_page(themes: Themes, texts: list[str], path: Path, extras: "Extras") -> None:
     from ..themes.page import page
 
-    themes = having_read(themes, texts)
-    if trends is None and timeline and len(timeline.periods.starts) > 1:
-        trends = trends_beside(themes, texts, timeline)
-    periods = timeline.periods if timeline else None
-    html = page(themes._fit, texts, themes._read(texts), groups, periods, trends, other)
+    themes, timeline = having_read(themes, texts), extras.timeline
+    if extras.trends is None and timeline and len(timeline.periods.starts) > 1:
+        extras = extras._replace(trends=trends_beside(themes, texts, timeline, extras.ratings))
+    html = page(themes._fit, texts, themes._read(texts), extras)
     with output_file(path) as file:
         file.write(html.encode(errors="replace"))
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
-from .._util.periods import Periods
+from .._util.periods import Timeline
 from .._util.settings import settled, spelled_out
 from ..encoders.joined import Joined
 from ..encoders.second import EncoderLike
-from ..errors import CapeError
 from ..readers.dates import column_days, read_days
+from ..readers.ratings import column_ratings, read_ratings
 from ..readers.records import Corpus, Reading
 from ..readers.texts import listed_texts
 from ..themes.settings import ThemeSettings
@@ -21,38 +21,9 @@ from ..trends.settings import Dating
 from .cape import Model
 from .preparing import prepared
 
-_MOST_PERIODS = 150  # that are chosen
-_MOST_ASKED_FOR = 2000  # The time of the search goes as their square.
-
 
 class _TrendSettings(ThemeSettings, Dating, total=False):
     pass
-
-
-class Timeline(NamedTuple):
-    days: np.ndarray  # of each text, or NaT
-    periods: Periods
-
-    @classmethod
-    def of(cls, days: np.ndarray, texts: int, period: str) -> "Timeline":
-        if len(days) != texts:
-            raise CapeError(
-                f"There are {len(days)} dates for {texts} texts. Give each a date, or None."
-            )
-        periods = Periods.of(days, period, _MOST_PERIODS)
-        if len(periods.starts) > _MOST_ASKED_FOR:
-            raise CapeError(
-                f"The dates fall in {len(periods.starts):,} {periods.name}s, and the limit is "
-                f"{_MOST_ASKED_FOR:,}. Choose a longer period."
-            )
-        return cls(days, periods)
-
-    def check_span(self) -> None:
-        if len(self.periods.starts) < 2:
-            raise CapeError(
-                f"The dates fall within one {self.periods.name}, so nothing can be compared. Give "
-                "texts of several, or a shorter period."
-            )
 
 
 @spelled_out
@@ -61,16 +32,18 @@ def find_trends(
     dates: Iterable[Any] | str,
     model: Model = "default",
     *,
+    ratings: Iterable[Any] | str | None = None,
     encoder: EncoderLike | None = None,
     ignore: Iterable[str] = (),
     **settings: Unpack[_TrendSettings],
 ) -> list[Trend]:
-    """Find the subjects that appear, rise, fall or spike.
+    """Find the subjects that appear, rise, fall or spike, and changes in ratings or tone.
 
     Args:
         texts: Texts, or the Path of a file or a folder.
         dates: For each text a date, a string or None. With a Path, it may be a column's name.
         model: A pipeline's folder or name, or a `Cape`.
+        ratings: For each text a number or None. With a Path, it may be a column's name.
         encoder: A second encoder beside CAPE, as for `Themes.fit`.
         ignore: Words that must not shape or name a subject.
         **settings
@@ -84,22 +57,29 @@ def find_trends(
         datetime.date(2025, 3, 24)
     """
     chosen = settled(_TrendSettings, settings)
-    if isinstance(dates, str) and isinstance(texts, Path):
+    records = None
+    if isinstance(texts, Path) and (isinstance(dates, str) or isinstance(ratings, str)):
         from ..readers.reader import read_records
 
         records = list(read_records(texts, Reading(), every_field=True))
-        days = column_days(records, dates, chosen, str(texts))
-        texts = [record.text for record in records]
+    source = str(texts) if records else ""
+    listed = [r.text for r in records] if records else listed_texts(texts)
+    if records and isinstance(dates, str):
+        days = column_days(records, dates, chosen, source)
     else:
-        texts, days = listed_texts(texts), read_days(dates, chosen)
-    timeline = Timeline.of(days, len(texts), chosen["period"])
+        days = read_days(dates, chosen)
+    if records and isinstance(ratings, str):
+        ratings = column_ratings(records, ratings, {}, source)
+    timeline = Timeline.of(days, len(listed), chosen["period"])
     timeline.check_span()
-    return dated_trends(texts, timeline, model, encoder, ignore, chosen)
+    stars = read_ratings(ratings, len(listed))
+    return dated_trends(listed, timeline, stars, model, encoder, ignore, chosen)
 
 
 def dated_trends(
     texts: list[str],
     timeline: Timeline,
+    ratings: np.ndarray | None,
     model: Model,
     encoder: EncoderLike | None,
     ignore: Iterable[str],
@@ -109,4 +89,8 @@ def dated_trends(
 
     ready = prepared(texts, model, encoder, ignore, settings, keep_slots=True)
     vectors = Joined.fit(ready.encoders, ready.corpus, TUNING.encoder_share)
-    return trends_in(texts, ready.corpus, *timeline, vectors, ready.stop_words, settings["seed"])
+    return trends_in(
+        *(texts, ready.corpus, timeline, vectors, ready.stop_words, settings["seed"]),
+        ratings=ratings,
+        opinions=ready.opinions,
+    )

@@ -138,7 +138,7 @@ def _report(
 ) -> Report:
     decided, truth = fit.decided(held.probabilities), held.truth > 0
     hits, said, had = ((marks).sum(axis=0).tolist() for marks in (decided & truth, decided, truth))
-    counts = np.rint(fit.shares * len(labelled)).astype(int).tolist()
+    counts = np.rint(fit.shares * sum(own.record >= 0 for own in labelled)).astype(int).tolist()
     classes = {
         label: ClassScores(count, hit / says if says else None, hit / has if has else None)
         for label, count, hit, says, has in zip(fit.labels, counts, hits, said, had, strict=True)

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from .._util.progress import progress
 from ..corpus.analysed import Analysed
 from ..text.vectors import TextVectors
+from .code_book import CodeBook
 from .cross_validation import HeldOut, checked
 from .experts import Ridge, Svm, TrainingSplit, drawn_means, taught_students
 from .features import MOST_NGRAMS, Features
@@ -41,16 +42,22 @@ def fit_classifier(
     from_names: bool = False,
     tuning: ClassifierTuning = TUNING,
     records: Sequence[int] | None = None,
+    descriptions: Sequence[str] | None = None,
 ) -> ClassifierFit:
     """`targets` number the `labels` of the first texts, and the rest are unlabelled.
 
     With `from_names`, each of those is a class's name. `records` are their places in the input.
+    The last of the labelled texts may be the classes' `descriptions`, which are never held out.
     """
     random = np.random.default_rng(seed)
     centring = tuning.names_centring if from_names else 1
     features = Features.of(encoders, corpus, len(targets), len(labels), random, tuning, centring)
     texts, copies = features.labelled, features.labelled.copies
     folds, chosen = held_out_folds(targets, copies, random), in_turns(targets, random)[:_LANDMARKS]
+    real, book = len(texts) - len(descriptions or ()), None
+    if descriptions:
+        book = CodeBook.of(descriptions, encoders[0], features.both)
+        folds = [own for fold in folds if len(own := fold[fold < real])]
     given = label_mix(np.hstack(features.points), targets, random)
 
     # Each expert is fitted without each fold, and last on everything.
@@ -66,11 +73,14 @@ def fit_classifier(
         for split in splits
     ]
     usual = _usual_weights(tuning, from_names, len(dense[0]), len(dense))
-    weights = np.append(tuning.tone_weight, usual)
+    of_book = tuning.code_book if book else ()
+    signs = book.signs(texts, encoders[0]) if book else np.zeros((0, len(texts), len(labels)))
+    signs -= signs.mean(axis=2, keepdims=True)
+    weights = np.r_[tuning.tone_weight, of_book, usual]
     rows, logs, accuracy = np.hstack([every[:0], *folds]), np.zeros((0, len(labels))), None
     if folds:
         held_out = [
-            [lines[n].scores(tones[fold]), svms[n].scores(features.sparse[fold])]
+            [lines[n].scores(tones[fold]), *signs[:, fold], svms[n].scores(features.sparse[fold])]
             + [
                 fits[n].scores(points[fold])
                 for points, experts in zip(features.points, dense, strict=True)
@@ -80,15 +90,15 @@ def fit_classifier(
         ]
         scores, sample_weights = np.concatenate(held_out, axis=1), given.weights(targets)[rows]
         some = slice(None, None, len(rows) // _MOST_MIXED + 1)
-        second = np.arange(len(weights)) > 1 + len(dense[0])
+        second = np.arange(len(weights)) > 1 + len(signs) + len(dense[0])
         weights = mix(
             scores[:, some], targets[rows][some], sample_weights[some], weights, tuning, second
         )
         logs = log_probabilities(np.tensordot(weights, scores, 1), tuning.evening_out)
         if len(rows) >= _FEWEST_FOR_ACCURACY:
             accuracy = float((logs.argmax(axis=1) == targets[rows]).mean())
-    of_tone, of_svm = weights[:2].tolist()
-    of_views = weights[2:].reshape(len(dense), -1).tolist()
+    of_tone, *of_signs, of_svm = weights[: 2 + len(signs)].tolist()
+    of_views = weights[2 + len(signs) :].reshape(len(dense), -1).tolist()
     fit = ClassifierFit(
         tuple(labels),
         tuple(map(_view, encoders, features.centres, dense, of_views)),
@@ -97,24 +107,25 @@ def fit_classifier(
         of_svm * svms[-1].weights,
         of_svm * svms[-1].bias + of_tone * lines[-1].biases,
         tuning.evening_out,
-        np.bincount(targets) / len(targets),
+        np.bincount(targets[:real], minlength=len(labels)) / real,
         accuracy,
         np.zeros(len(labels)),
         unread_temperature=tuning.unread_temperature,
         tone_slopes=of_tone * lines[-1].slopes,
+        code_book=book and book._replace(weights=book.weights + np.array(of_signs, "f4")[:, None]),
     )
 
     pool = features.others[:_MOST_COMPARED]
     distinct = np.unique([targets, copies], axis=1)[0]
-    lone = np.flatnonzero(np.bincount(distinct) == 1)
+    lone = np.flatnonzero((np.bincount(distinct) == 1) & (fit.shares > 0))
     held = HeldOut(rows, np.exp(logs), np.eye(len(labels))[targets[rows]], given.randomness, lone)
     if len(pool) >= _FEWEST_UNLABELLED and len(rows):
         found = fit.probabilities(pool)[0].clip(1e-12)
-        bias = held.estimator(found.mean(axis=0)).bias
+        bias = held.estimator(found.mean(axis=0)).bias * (fit.shares > 0)
         wanted = np.maximum(found.mean(axis=0) - bias, found.mean(axis=0) / 10)
         offsets = offsets_towards(np.log(found), wanted / wanted.sum())
         fit = replace(fit, offsets=offsets)
-    places = range(len(texts)) if records is None else records
+    places = range(len(texts)) if records is None else [*records, *[-1] * (len(texts) - real)]
     labelled = list(map(LabelledText, places, texts, (labels[n] for n in targets.tolist())))
     held = held._replace(probabilities=softmax(logs + fit.offsets, axis=1))
     return checked(fit, labelled, texts, chosen, held, pool, features.is_public, tuning)

@@ -94,13 +94,13 @@ def _from_indicators(rows: list[Any]) -> list[Any] | None:
     return [row if is_missing(row) else np.flatnonzero(row).tolist() for row in rows]
 
 
-def check_classes(classes: list[Any], targets: np.ndarray) -> None:
+def check_classes(classes: list[Any], targets: np.ndarray, has_book: bool = False) -> None:
     """Refuse labels that nothing can be learnt from, and warn of those that have one example."""
-    if len(classes) < 2:
+    if len(classes) < 2 or not len(targets):
         found = f"The only label is {classes[0]!r}" if classes else "No text has a label"
         raise CapeError(f"{found}. Label texts of two classes or more, or classify by names.")
     counts = np.bincount(targets, minlength=len(classes))
-    if empty := list(compress(classes, counts == 0)):
+    if empty := list(compress(classes, counts == 0)) * (not has_book):
         raise CapeError(f"No text with the label {_some(empty)} has words. Label one that has.")
     lone = list(compress(classes, counts == 1))
     numbers = sum(bool(_ID.fullmatch(str(label))) for label in lone)
@@ -111,17 +111,17 @@ def check_classes(classes: list[Any], targets: np.ndarray) -> None:
             f"{len(lone):,} labels are each used once ({_some(lone)}), so they look like ids or "
             "texts. Give each text's category."
         )
-    if lone:
+    if lone and not has_book:
         warn(
             f"There is only one example of {_some(lone)}. Such a class is learnt roughly, and "
             "cross-validation leaves it out. Label a few more, or correct the spelling."
         )
 
 
-def described(names: Names) -> dict[Any, str]:
+def described(names: Names, fewest: int = 2) -> dict[Any, str]:
     """Each name, and the text that stands for it."""
     listed = _listed(list(names) if isinstance(names, Mapping) else names, "names")
-    if len(listed) < 2 or any(map(is_missing, listed)):
+    if len(listed) < fewest or any(map(is_missing, listed)):
         raise CapeError(f"The names are {listed!r:.80}. Give two or more, and no blank one.")
     keys = Counter(map(label_key, listed))
     if twice := [name for name in listed if keys[label_key(name)] > 1]:
@@ -134,6 +134,20 @@ def described(names: Names) -> dict[Any, str]:
         own = name.replace("_", " ") if isinstance(name, str) else ""
         texts[name] = f"{own} {description}"
     return texts
+
+
+def with_code_book(classes: list[Any], names: Names) -> tuple[list[Any], list[str]]:
+    """The classes, then the codes that have no example; and the text that stands for each."""
+    book = {label_key(name): (name, text) for name, text in described(names, 1).items()}
+    keys = set(map(label_key, classes))
+    if classes and keys.isdisjoint(book):
+        raise CapeError(
+            f"The labels are {_some(classes)}, and the code book has none of them: it has "
+            f"{_some(name for name, _ in book.values())}. Spell them alike."
+        )
+    every = [*classes, *(name for key, (name, _) in book.items() if key not in keys)]
+    own = (book.get(label_key(name), (name, str(name).replace("_", " "))) for name in every)
+    return every, [text if any(map(str.isalpha, text)) else "" for _, text in own]
 
 
 def _iterable(labels: Iterable[Any], what: str) -> Iterable[Any]:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, softmax
 
-from .._util.arrays import check_numbers
+from .._util.arrays import check_below, check_numbers
 from .._util.workers import shards
 from ..corpus.analysed import Analysed
 from ..corpus.tokens import Tokens
 from ..errors import check_between
 from ..text.vectors import TextVectors
 from ..text.vocabulary import Vocabulary
+from .code_book import SIGNS, CodeBook
 from .examples import Examples, Scope
 from .kernel import Landmarks, directions
 from .mixing import log_probabilities
@@ -54,6 +55,7 @@ class ClassifierFit:
     unread_temperature: float = 1.0
     threshold: float | None = None  # the probability that a label needs, if a text may have several
     at_least_one: bool = False
+    code_book: CodeBook | None = None
     # Cross-validation adds these:
     examples: Examples | None = None
     scope: Scope | None = None
@@ -72,6 +74,13 @@ class ClassifierFit:
         check_numbers("shares", self.shares, labels)
         for values in (self.offsets, self.tone_slopes, *(self.estimator or ())):
             check_numbers("entries for each label", values, labels)
+        if book := self.code_book:
+            check_numbers("descriptions", book.descriptions, labels, dim := self.encoders[0].dim)
+            check_numbers("words", book.words, int(book.offsets[-1]), dim)
+            check_numbers("centre", book.centre, dim)
+            check_below("words", book.offsets[:-1], len(book.words))
+            for values in (book.usual, book.weights):
+                check_numbers("code book's weights", values, SIGNS, len(book.offsets) - 1)
         if self.scope:
             check_numbers("scope", self.scope.weights, 2 + len(self.views))
         if self.examples and any(len(self.examples) > len(v.weights) for v in self.views):
@@ -151,6 +160,8 @@ class ClassifierFit:
             blank &= ~points.any(axis=1)
         if self.tone_slopes.any():
             scores += texts.tones(self.encoders[0])[:, None] * self.tone_slopes
+        if self.code_book:
+            scores += self.code_book.scores(texts, self.encoders[0])
         read = sparse[:, : len(self.ngrams[0].keys)].getnnz(axis=1) > 0
         if not read.all() and (known := getattr(self.views[0].encoder, "vocabulary", None)):
             read[~read] = _have_known_words(texts.take(np.flatnonzero(~read)).tokens, known)

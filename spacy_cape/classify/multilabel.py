@@ -13,6 +13,7 @@ from .._util.progress import progress
 from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..text.vectors import TextVectors, WordVectors
+from .code_book import CodeBook
 from .cross_validation import HeldOut, checked
 from .features import Features
 from .kernel import Landmarks
@@ -26,6 +27,7 @@ _PART = 2000  # texts that are solved for at once. The solutions for all parts a
 _DENSE_SHARES, _ENCODER_SHARES, _PENALTIES = (0.25, 0.5, 0.75), (0.25, 0.5, 0.75), (0.1, 0.25, 0.6)
 _FEWEST_FOR_ACCURACY, _MOST_COMPARED = 10, 3000
 _USUAL_CURVE = np.array([8.0, -3.5])  # the slope and intercept from a score to its log odds
+_USUAL_WITH_BOOK, _BOOK = np.array([5.0, 3.0, 2.0, -3.8]), np.array([6.0, 3.0, -3.2])
 _CONCEPT_SLOPE, _FEWEST_COMPARED = 12.0, 50
 _CONCEPT_TONE = 4  # Tone counts so much less, where a text may have no concept at all.
 _NEARLY_LINEAR = 0.1  # a sharpness at which the kernel is all but the cosine itself
@@ -44,11 +46,13 @@ def fit_multilabel(
     labels: Sequence[Any],
     seed: int,
     records: Sequence[int],
+    descriptions: Sequence[str] | None = None,
     tuning: ClassifierTuning = TUNING,
 ) -> ClassifierFit:
     """`truth` has a row of ones and zeros for each of the first texts. After them come the
-    `worded_labels`, and then the unlabelled texts."""
+    `worded_labels`, or else all the `descriptions`, and then the unlabelled texts."""
     texts, names = corpus[: len(truth)], worded_labels(labels)
+    names = names if descriptions is None else dict(enumerate(descriptions))
     random = np.random.default_rng(seed)
     copies = random.permutation(len(texts))[texts.copies]
     order = np.argsort(copies, kind="stable")  # at random, with copies together
@@ -78,9 +82,12 @@ def fit_multilabel(
             advance(len(part))
     assert choice is not None
     scores = np.vstack(left_out) + of_tone
-    slope, intercept = _curve(scores, truth[order])
-    held_out = expit(slope * scores + intercept)
-    *of_views, of_ngrams = slope * np.array(choice[0])
+    book = None if descriptions is None else CodeBook.of(descriptions, encoders[0], features.both)
+    signs = np.array([scores, *(book.signs(every[: len(texts)], encoders[0]) if book else ())])
+    curves = _curves(signs, truth[order])
+    slope, intercept = curves[0], curves[-1]
+    held_out = expit(np.einsum("stc,sc->tc", signs, curves[:-1]) + intercept)
+    *of_views, of_ngrams = np.outer(choice[0], slope)
     views = (
         View(
             encoder,
@@ -106,6 +113,7 @@ def fit_multilabel(
         (slope * by_tone).astype(np.float32),
         threshold=_best_threshold(held_out, truth[order]),
         at_least_one=bool(truth.any(axis=1).all()),
+        code_book=book and book._replace(weights=curves[1:-1].astype(np.float32)),
     )
     if len(texts) >= _FEWEST_FOR_ACCURACY:
         right = (fit.decided(held_out) == (truth[order] > 0)).all(axis=1)
@@ -113,7 +121,13 @@ def fit_multilabel(
     labelled = list(map(LabelledText, records, texts, fit.named(truth > 0)))
     held = HeldOut(order, held_out, truth[order], 1.0, order[:0])
     pool = features.others[:_MOST_COMPARED]
-    return checked(fit, labelled, texts, order[:_PART], held, pool, features.is_public, tuning)
+    shown = order[:_PART]
+    if descriptions and len(texts) <= _PART:  # Their points follow those of the texts.
+        labelled += [
+            LabelledText(-1, *own) for own in zip(descriptions, ([x] for x in labels), strict=True)
+        ]
+        texts, shown = corpus[: len(labelled)], np.r_[order, len(texts) : len(labelled)]
+    return checked(fit, labelled, texts, shown, held, pool, features.is_public, tuning)
 
 
 def _parts(groups: np.ndarray) -> list[np.ndarray]:
@@ -166,15 +180,32 @@ def _best_choice(
     return min(product(mixes, _PENALTIES), key=error)
 
 
-def _curve(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Platt's scaling, with one curve for all labels, since most have few examples."""
+def _curves(signs: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """For each label, the slope of its log odds on each sign, and the intercept.
 
-    def loss(curve: np.ndarray) -> float:
-        odds = curve[0] * scores + curve[1]
-        prior = np.square((curve - _USUAL_CURVE) / [3, 1.5]).sum() / 2
-        return float(prior + (np.logaddexp(0, odds) - truth * odds).sum())
+    The first sign is what the labels taught, and any others are the code book's. Labels share one
+    curve, since most have few examples. Those with none go by the code book alone.
+    """
+    if len(signs) == 1:
+        return np.repeat(_curve(signs, truth, _USUAL_CURVE)[:, None], truth.shape[1], axis=1)
+    seen = truth.any(axis=0)
+    both = _curve(signs[..., seen], truth[:, seen], _USUAL_WITH_BOOK)
+    alone = both if seen.all() else np.append(0, _curve(signs[1:, :, seen], truth[:, seen], _BOOK))
+    return np.where(seen, both[:, None], alone[:, None])
 
-    return minimize(loss, _USUAL_CURVE, bounds=[(1, 40), (-20, 5)]).x
+
+def _curve(signs: np.ndarray, truth: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Platt's scaling."""
+    inputs = np.vstack([signs.reshape(len(signs), -1), np.ones(truth.size)])
+    deviations = np.append(np.full(len(signs), 3.0), 1.5)
+
+    def loss(curve: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, off = curve @ inputs, (curve - usual) / deviations
+        value = off @ off / 2 + (np.logaddexp(0, odds) - truth.ravel() * odds).sum()
+        return float(value), off / deviations + inputs @ (expit(odds) - truth.ravel())
+
+    bounds = [(1, 40), *[(0, 40)] * (len(signs) - 1), (-20, 5)]
+    return minimize(loss, usual, jac=True, bounds=bounds).x
 
 
 def _best_threshold(probabilities: np.ndarray, truth: np.ndarray) -> float:

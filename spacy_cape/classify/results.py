@@ -23,7 +23,7 @@ class Share(NamedTuple):
 
 
 class LabelledText(NamedTuple):
-    record: int  # its place among the texts that were given to `fit`
+    record: int  # its place among the texts that were given to `fit`, or -1 for a description
     text: str | None  # None once it was saved without `keep_texts`
     label: Any  # a list, if a text may have several
 

@@ -9,6 +9,7 @@ from .._util import archive
 from .._util.arrays import check_numbers
 from ..errors import CapeError
 from ..text.vectors import TextVectors, fingerprint_of_all
+from .code_book import CodeBook
 from .examples import KINDS, Examples, Scope
 from .kernel import Landmarks
 from .model import ClassifierFit, View
@@ -20,6 +21,7 @@ KIND = "classifier"
 _ARRAYS = ("sparse_weights", "bias", "shares", "offsets", "tone_slopes")
 _SETTINGS = ("accuracy", "evening_out", "unread_temperature", "threshold", "at_least_one")
 _SPARSE = ("data", "indices", "indptr")
+_BOOK = "code_book_"
 _VIEW_PREFIXES = ("", "encoder_")
 
 
@@ -46,6 +48,8 @@ def classifier_archive(fit: ClassifierFit, keep_texts: bool) -> archive.Archive:
         arrays[f"{prefix}centre"] = view.centre
         arrays[f"{prefix}landmarks"] = view.landmarks.points
         arrays[f"{prefix}dense_weights"] = view.weights
+    if fit.code_book:
+        arrays |= {_BOOK + name: array for name, array in fit.code_book._asdict().items()}
     if fit.examples and fit.scope and fit.estimator and fit.report:
         (classes, suspects, *rest), examples = fit.report, fit.examples
         labelled, doubtful = (
@@ -82,6 +86,8 @@ def classifier_from(saved: archive.Archive, encoders: Sequence[TextVectors]) -> 
     )
     ngrams = (_ngrams(arrays, "", kind, meta["ngram_weights"][kind]) for kind in meta["ngrams"])
     fields: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
+    if f"{_BOOK}words" in arrays:
+        fields["code_book"] = CodeBook(*(arrays[_BOOK + name] for name in CodeBook._fields))
     return ClassifierFit(
         tuple(meta["labels"]),
         tuple(views),

@@ -37,6 +37,7 @@ class ClassifierTuning(NamedTuple):
     verdict_cosine: float = 0.6  # if it is so near to a word for one
     names_tone: tuple[float, ...] = (6.0, 80.0)  # its weight: by itself, and beside its opposite
     tone_penalty: float = 10.0  # of a label's slope on tone, with several labels a text
+    code_book: tuple[float, ...] = (1.5, 1.0)  # the usual weights of its two signs
     # The usual weights of the SVM, the ridge regression and any student, which labels adjust:
     alone: tuple[float, ...] = (1.5, 6.0)
     taught: tuple[float, ...] = (1.0, 2.0, 4.3)

@@ -1,5 +1,6 @@
 """What `classify` writes for each row, and what it says about them all."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +50,8 @@ class Columns:
     probabilities: bool
     tally: Tally = Tally()
     strays: int = 0
+    labelled: int = 0  # rows
+    given_labels: Counter = field(default_factory=Counter)
     blanks: list[str] = field(default_factory=list)  # places
     edited: list[str] = field(default_factory=list)
 
@@ -91,6 +94,8 @@ class Columns:
         several = isinstance(label, list)
         own = [self._spelt.get(label_key(one)) for one in (label if several else [label])]
         own = list(dict.fromkeys(one for one in own if one is not None))
+        self.labelled += 1
+        self.given_labels.update(own)
         cells = [*self.form.cells(own if several else own[0], self._labels), 1.0]
         if self.probabilities:
             cells += [float(label in own) for label in self.job.classifier.labels]
@@ -118,20 +123,24 @@ class Columns:
             )
         if self.strays:
             log.info("%s fit no class, and got %r.", counted(self.strays, "rows"), self.job.other)
-        if count:
-            rows = counted(count, "rows") + " that fit a class" * bool(self.strays)
-            checked = has_intervals(classifier)
-            how = "with 90% intervals" if checked else "which only labelled rows could check"
-            log.info("Shares of the %s that had no label, %s:", rows, how)
-            shares = sorted(shares_of(classifier, self.tally).items(), key=lambda s: -s[1].estimate)
-            for label, (estimate, low, high) in shares:
+        if count or self.labelled:
+            checked, every = bool(count) and has_intervals(classifier), count + self.labelled
+            how = ", with 90% intervals" if checked else ", which only labelled rows could check"
+            rows = counted(every, "rows") + " that fit a class" * bool(self.strays)
+            log.info("Shares of the %s%s:", rows, how * bool(count))
+            none = dict.fromkeys(classifier.labels, (0, 0, 0))
+            shares = {
+                label: [(count * end + self.given_labels[label]) / every for end in share]
+                for label, share in (shares_of(classifier, self.tally) if count else none).items()
+            }
+            for label, (estimate, low, high) in sorted(shares.items(), key=lambda s: -s[1][0]):
                 interval = f"  ({low:5.1%} to {high:6.1%})" * checked
                 show(f"{estimate:6.1%}{interval}  {label}")
 
 
 def _quoted(example: LabelledText) -> str:
     if example.text is None:
-        return f"row {example.record + 1}"
+        return f"row {example.record + 1}" if example.record >= 0 else "its description"
     return " ".join(example.text[:_QUOTED_CHARS].split())
 
 

@@ -18,6 +18,10 @@ Ignore = Annotated[
     list[str] | None, typer.Option(help="Words that must not count: a,b,c. May be repeated.")
 ]
 DateColumn = Annotated[str | None, typer.Option(help="The column that holds each row's date.")]
+RatingColumn = Annotated[
+    str | None, typer.Option(help="The column that holds each row's rating, such as its stars.")
+]
+Title = Annotated[str | None, typer.Option(help="The page's. By default, the input's name.")]
 By = Annotated[
     list[str] | None,
     typer.Option(help="A column of groups, to count and filter themes by. May be repeated."),

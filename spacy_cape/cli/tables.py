@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .._util.progress import log
 from .._util.workers import Workers
 from ..readers.records import Reading, Record
+from ..text.conventions import Conventions
 from ..writers import Writing, check_writable, write_rows
 from .records import each_shard
+
+if TYPE_CHECKING:
+    import numpy as np
 
 TableOut = Annotated[
     Path, typer.Argument(help="The table to write: .csv, .xlsx, .parquet or .jsonl.")
@@ -42,6 +46,14 @@ def groups_in(
         column: list(map(group_name, column_values(records, column, "--by", str(source))))
         for column in columns or ()
     }
+
+
+def ratings_in(
+    records: Sequence[Record], column: str | None, conventions: Conventions, source: Path
+) -> "np.ndarray | None":
+    from ..readers.ratings import column_ratings
+
+    return column_ratings(records, column, conventions, str(source)) if column else None
 
 
 def write_table(

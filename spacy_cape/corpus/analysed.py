@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,12 @@ from .tokens import Tokens
 OPENING_CHARS = 1000
 _WIDEST_KEPT = 4096  # SCDV's vectors would fill the memory.
 _BLOCK = 8192  # texts that are encoded at once
-Measure = Callable[[list[str]], np.ndarray]  # such as a model's `encode`
+
+
+class _Encoded(NamedTuple):
+    vectors: np.ndarray
+    tones: np.ndarray
+    done: np.ndarray  # whether each text's are worked out
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +31,7 @@ class _Analyses:
 
     texts: list[str]
     rows: dict[str, int]  # of each text as it was given
-    measured: dict[Measure, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)
+    encoded: dict[object, _Encoded] = field(default_factory=dict)  # by the model's `encode`
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -40,15 +45,25 @@ class _Analyses:
     def openings(self) -> "Analysed":
         return Analysed.of(text[:OPENING_CHARS] for text in self.texts)
 
-    def filled(self, measure: Measure, shape: tuple[int, ...], rows: np.ndarray) -> np.ndarray:
-        """A value of this shape for every text, of which at least these are worked out."""
-        empty = np.empty((len(self.texts), *shape), "f4"), np.zeros(len(self.texts), bool)
-        values, done = self.measured.setdefault(measure, empty)
-        new = np.unique(rows[~done[rows]])
+    def filled(self, model: TextVectors, rows: np.ndarray) -> _Encoded:
+        """For every text, of which at least these are worked out."""
+        if model.encode not in self.encoded:
+            vectors, tones = (
+                np.empty((size := len(self.texts), model.dim), "f4"),
+                np.zeros(size, "f4"),
+            )
+            self.encoded.setdefault(model.encode, _Encoded(vectors, tones, np.zeros(size, bool)))
+        found = self.encoded[model.encode]
+        new = np.unique(rows[~found.done[rows]])
         for block in np.split(new, range(_BLOCK, len(new), _BLOCK)) if len(new) else ():
-            values[block] = measure([self.texts[row] for row in block.tolist()])
-            done[block] = True
-        return values
+            texts = [self.texts[row] for row in block.tolist()]
+            if isinstance(model, Toned):
+                found.vectors[block] = model.encode(texts, tones=(tones := found.tones[block]))
+                found.tones[block] = tones
+            else:
+                found.vectors[block] = model.encode(texts)
+            found.done[block] = True
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +110,11 @@ class Analysed(Sequence[str]):
         old, new = self._analyses, others._analyses
         both = _Analyses(old.texts + new.texts, {})
         vars(both)["tokens"] = Tokens.joined([old.tokens, new.tokens])
-        for measure, (values, done) in old.measured.items():
-            longer = np.resize(values, (len(both.texts), *values.shape[1:]))
-            both.measured[measure] = longer, np.pad(done, (0, len(new.texts)))
+        for model, (vectors, *rest) in old.encoded.items():
+            longer = np.resize(vectors, (len(both.texts), vectors.shape[1]))
+            both.encoded[model] = _Encoded(
+                longer, *(np.pad(own, (0, len(new.texts))) for own in rest)
+            )
         places = self.rows.copy()
         places[rows] = len(old.texts) + others.rows
         return Analysed(both, places)
@@ -128,14 +145,14 @@ class Analysed(Sequence[str]):
         """They must not be written to."""
         if encoder.dim > _WIDEST_KEPT:
             return encoder.encode(list(self))
-        vectors = self._analyses.filled(encoder.encode, (encoder.dim,), self.rows)
+        vectors = self._analyses.filled(encoder, self.rows).vectors
         return vectors if self._is_whole else vectors[self.rows]
 
     def tones(self, model: TextVectors) -> np.ndarray:
         """They are all 0 under a model that has no tone."""
         if not (isinstance(model, Toned) and model.has_tone):
             return np.zeros(len(self), np.float32)
-        return self._analyses.filled(model.tones, (), self.rows)[self.rows]
+        return self._analyses.filled(model, self.rows).tones[self.rows]
 
     @cached_property
     def wordings(self) -> np.ndarray:

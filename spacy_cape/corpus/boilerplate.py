@@ -19,6 +19,7 @@ from .cleaning import (
     slots,
     wording,
 )
+from .opinions import is_verdict
 from .sealing import EDGE_WORDS, Words
 
 _SAMPLE, _SAMPLED_CHARS = 5000, 3000  # texts, and of either end of each
@@ -117,7 +118,11 @@ def _phrases(texts: list[Message], least: float, encoder: TextVectors) -> list[t
         own, *theirs = unit_rows(unit_rows(np.array([own, *others])) - centre)
         return bool(np.mean(theirs, axis=0) @ own < _RELATED + 0.1 / len(theirs) ** 0.5)
 
-    found = {each.phrase: len(each.rests) for each in candidates if stands_apart(*each)}
+    # A verdict goes with any subject too, but it is what the text says.
+    apart = (
+        own for own in candidates if stands_apart(*own) and not is_verdict(own.phrase, encoder)
+    )
+    found = {own.phrase: len(own.rests) for own in apart}
     return sorted(found.items(), key=lambda pair: -pair[1])
 
 

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from os.path import commonprefix
 
 import numpy as np
 
 from ..text.folding import fold
+from ..text.vocabulary import running_total
 from .analysed import Analysed
 from .terms import Terms
 
@@ -36,36 +39,65 @@ _IRREGULAR = """
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 
+@dataclass(frozen=True, eq=False)
+class Usage:
+    """How often each of some groups of texts uses each term."""
+
+    terms: Terms
+    sample: Analysed  # what was read of each group, end to end
+    groups: list[np.ndarray]  # their rows in that
+
+    @classmethod
+    def of(
+        cls,
+        corpus: Analysed,
+        groups: Sequence[np.ndarray],
+        stop_words: Collection[str],
+        bridges: bool = False,
+    ) -> "Usage":
+        """Of a large group of rows, the first are read."""
+        budget = np.clip(_WORDS_IN_ALL // max(len(groups), 1), _FEWEST_WORDS, _MOST_WORDS)
+        lengths = corpus.tokens.bags.lengths.clip(1, _WORDS_A_TEXT)
+        read = [rows[: lengths[rows].cumsum().searchsorted(budget) + 1] for rows in groups]
+        sample = corpus.take(np.concatenate([np.zeros(0, int), *read]))
+        rows = [np.arange(*span) for span in pairwise(running_total(list(map(len, read))))]
+        return cls(Terms.of(sample.tokens, stop_words, _WORDS_A_TEXT, bridges), sample, rows)
+
+    def counts(self, groups: Iterable[int]) -> tuple[np.ndarray, int]:
+        """How many texts of these groups have each term, and how many they are."""
+        rows = np.concatenate([self.groups[group] for group in groups])
+        return self.terms.uses[rows].sum(axis=0), len(rows)
+
+    def ranked(self, inside: tuple[np.ndarray, int], among: tuple[np.ndarray, int]) -> np.ndarray:
+        """The terms, by their parts of the divergence of some `counts` from the rest of others."""
+        used = np.flatnonzero(inside[0])
+        own = inside[0][used] / max(inside[1], 1)
+        rest = (among[0][used] - inside[0][used]) / (among[1] - inside[1] or 1)
+        scores = own * np.log((own + _RARE) / (rest + _RARE))
+        scores[self.terms.is_phrase[used]] *= _PHRASE_BONUS
+        return used[np.argsort(-scores, kind="stable")[: (scores > 0).sum()]]
+
+    def keywords(self, ranked: np.ndarray, groups: Iterable[int], count: int) -> list[str]:
+        spelt = ((term, self.terms.spelling(term)) for term in ranked.tolist())
+        return self.as_written(_unrepeated(spelt, count), groups)
+
+    def as_written(self, spellings: dict[int, str], groups: Iterable[int]) -> list[str]:
+        """These terms, as the texts of these groups write them."""
+        rows = np.concatenate([self.groups[group] for group in groups])
+        holders = self.terms.uses[rows][:, list(spellings)].toarray().T
+        return [
+            _as_written(spelling, self.sample.take(rows[own > 0][:_SEEN_USES]))
+            for spelling, own in zip(spellings.values(), holders, strict=True)
+        ]
+
+
 def keywords(
     corpus: Analysed, groups: Sequence[np.ndarray], stop_words: Collection[str], count: int
 ) -> list[list[str]]:
-    """Up to `count` for each group of rows, the best first. Of a large one, the first are read."""
-    budget = np.clip(_WORDS_IN_ALL // max(len(groups), 1), _FEWEST_WORDS, _MOST_WORDS)
-    lengths = corpus.tokens.bags.lengths.clip(1, _WORDS_A_TEXT)
-    read = [rows[: lengths[rows].cumsum().searchsorted(budget) + 1] for rows in groups]
-    sample = corpus.take(np.concatenate([np.zeros(0, int), *read]))
-    terms = Terms.of(sample.tokens, stop_words, _WORDS_A_TEXT)
-    overall, found, end = terms.uses.sum(axis=0), [], 0
-    for rows in read:
-        texts = np.arange(end, end := end + len(rows))
-        uses = terms.uses[texts].sum(axis=0)
-        inside, outside = (
-            uses / max(len(rows), 1),
-            (overall - uses) / (len(sample) - len(rows) or 1),
-        )
-        # Each term's part of the divergence of the group from the rest.
-        scores = inside * np.log((inside + _RARE) / (outside + _RARE))
-        scores[terms.is_phrase] *= _PHRASE_BONUS
-        ranked = np.argsort(-scores, kind="stable")[: (scores > 0).sum()]
-        chosen = _unrepeated(((term, terms.spelling(term)) for term in ranked.tolist()), count)
-        holders = terms.uses[texts][:, list(chosen)].toarray().T
-        found.append(
-            [
-                _as_written(spelling, sample.take(texts[own > 0][:_SEEN_USES]))
-                for spelling, own in zip(chosen.values(), holders, strict=True)
-            ]
-        )
-    return found
+    """Up to `count` for each group of rows, the best first."""
+    usage, numbers = Usage.of(corpus, groups, stop_words), range(len(groups))
+    overall = usage.terms.uses.sum(axis=0), len(usage.sample)
+    return [usage.keywords(usage.ranked(usage.counts([n]), overall), [n], count) for n in numbers]
 
 
 def distinct_names(keywords: Sequence[Sequence[str]], kind: str) -> list[str]:

@@ -9,8 +9,15 @@ import numpy as np
 from ..text.languages import stop_words
 from ..text.vectors import polyglot
 from .analysed import Analysed
+from .tokens import Tokens
 
 _FEWEST_TO_NAME, _LEAST_SHARE_TO_NAME = 3, 0.02
+# Hindi and Urdu in Latin letters are common in reviews, and no list of frequencies has them.
+_HINDI = """nahi nhi nahin bhi bahut bhut bohot bahot kuch raha rahe rha rhe rahi karo karne karte
+    karta kare kiya hota hoti hote mujhe mera meri acha accha achha achcha acchi bekar bekaar liye
+    kya jyada zyada wala wale aur hua gaya diya lekin sabse bakwas ghatiya hain koi yeh isko dete"""
+_HINDI_OR_OTHER = "hai he ko ka ki ke se kar kr mein ho tha na ye ek par pe hi to ne"
+_HINDI_SHARE = 0.25
 
 
 class CorpusLanguages(NamedTuple):
@@ -22,6 +29,7 @@ class CorpusLanguages(NamedTuple):
         if not (reader := polyglot(model)):
             return cls(np.full(len(corpus), ""), np.zeros(len(corpus), bool))
         codes = reader.languages_in(corpus.tokens.vocabulary, corpus.tokens.bags)
+        codes = np.where(_are_romanised_hindi(corpus.tokens), "hi-Latn", codes)
         return cls(codes, ~np.isin(codes, reader.readable))
 
     def counted(self, rows: np.ndarray | slice = slice(None)) -> list[tuple[str, int]]:
@@ -42,3 +50,11 @@ class CorpusLanguages(NamedTuple):
             return rows[self.codes[rows] == (ranked[0] if enough else next(iter(own), ""))]
 
         return list(map(chosen, groups))
+
+
+def _are_romanised_hindi(tokens: Tokens) -> np.ndarray:
+    marks = np.zeros((len(tokens.vocabulary) + 1, 2), np.float32)
+    for column, words in enumerate((_HINDI, f"{_HINDI} {_HINDI_OR_OTHER}")):
+        marks[tokens.vocabulary.rows_of(words.split()), column] = 1
+    sure, likely = tokens.bags.sums(marks).T
+    return (sure > 0) & (likely > 1) & (likely >= _HINDI_SHARE * tokens.bags.lengths)

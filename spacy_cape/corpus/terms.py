@@ -1,7 +1,7 @@
 """The words and recurring phrases that could name a group of texts.
 
 A unit is a word, a compound such as `top-up`, or one Chinese character. A term is a few units in a
-row, with no stop word or punctuation among them.
+row, with no punctuation among them, and no stop word unless it may bridge two others.
 """
 
 import re
@@ -25,6 +25,7 @@ _HAN_WORDS = re.compile(f"{_HAN}{{1,2}}")
 # Hiragana and these Chinese particles are grammar, and part the words around them.
 _GRAMMAR = re.compile(f"[\u3041-\u309f的了是在和与與及也都就而或被把这這那很吗嗎呢们們]|({_HAN})")
 _DOMAINS = re.compile("com|org|net|edu|gov|info|[a-z]{2}")
+_NEGATORS = {"not", "no", "never", "too", "nicht", "kein", "keine", "pas", "não", "non", "не"}
 _NO_TERMS = ("e.g", "i.e", "a.m", "p.m", "quot")
 # The kinds of word. In a script without spaces, a word is a pair of characters.
 _OTHER, _WORD, _IDEOGRAPH, _IDEOGRAPHS, _PAIR = range(5)
@@ -41,15 +42,19 @@ class Terms:
     _stops: Collection[str]
 
     @classmethod
-    def of(cls, tokens: Tokens, stop_words: Collection[str], most_words: int) -> "Terms":
-        """From the first `most_words` of each text."""
+    def of(
+        cls, tokens: Tokens, stop_words: Collection[str], most_words: int, bridges: bool = False
+    ) -> "Terms":
+        """From the first `most_words` of each text. `bridges` allows *wait for hours*."""
         stops = {fold(word).strip("'’‘") for word in (*stop_words, *_NO_TERMS)}
         words = _Words.of(tokens, most_words)
-        edges, keys, is_han, follows = _units(words, stops)
+        edges, keys, is_han, follows, bridging = _units(words, stops, bridges)
         owners = words.owners[edges[:-1]]
         levels = _levels(keys, follows, is_han, owners)
         spans, pairs, count = [], [], 0
-        for length, (level, whole) in enumerate(zip(levels, _whole(levels, is_han), strict=True)):
+        opens = ~bridging | words.are(_NEGATORS.__contains__)[edges[:-1]]
+        wholes = _whole(levels, is_han, opens, ~bridging, 0 if bridges else _COHESION)
+        for length, (level, whole) in enumerate(zip(levels, wholes, strict=True)):
             firsts, places = level.firsts[whole], np.flatnonzero(np.append(whole, False)[level.at])
             spans.append(np.c_[edges[firsts], edges[firsts + length + 1], [length] * len(firsts)])
             pairs.append([owners[places], count + whole.cumsum()[level.at[places]] - 1])
@@ -109,9 +114,9 @@ def _kind(word: str) -> int:
     return _PAIR if character_kinds()[ord(word[0])] == UNSPACED else _WORD * word[0].isalpha()
 
 
-def _units(words: _Words, stops: Collection[str]) -> tuple[np.ndarray, ...]:
+def _units(words: _Words, stops: Collection[str], bridges: bool) -> tuple[np.ndarray, ...]:
     """Their offsets; a hash of each, or 0 if it can be in no term; whether each is a Chinese
-    character; and whether it goes on a phrase."""
+    character; whether it goes on a phrase; and whether it is only a bridge."""
     gaps, kinds = words.gaps, words.kinds
     short, lone = words.are(lambda w: len(w) <= 4), words.are(lambda w: len(w) == 1)
     alike = kinds == np.roll(kinds, 1)
@@ -133,9 +138,11 @@ def _units(words: _Words, stops: Collection[str]) -> tuple[np.ndarray, ...]:
     telling = words.are(lambda word: _is_telling(word) and word not in stops)[starts]
     compound = (sizes > 1) & (sizes < _LONGEST_WORD) & words.are(str.isalpha)[starts]
     prose = ~np.logical_or.reduceat(_not_prose(words), starts) & (kinds[starts] != _OTHER)
-    keys *= prose & (is_han | compound | (telling & (sizes == 1)))
+    stands = is_han | compound | (telling & (sizes == 1))
+    bridging = bridges & ~stands & words.are(stops.__contains__)[starts]
+    keys *= prose & (stands | bridging)
     follows = alike[starts] & (gaps[starts] == np.where(is_han, 0, _SPACE))
-    return edges, keys, is_han, follows & (kinds[starts] != _PAIR)
+    return edges, keys, is_han, follows & (kinds[starts] != _PAIR), bridging
 
 
 def _is_telling(word: str) -> bool:
@@ -194,7 +201,9 @@ def _levels(
     return levels
 
 
-def _whole(levels: list[_Level], is_han: np.ndarray) -> list[np.ndarray]:
+def _whole(
+    levels: list[_Level], is_han: np.ndarray, opens: np.ndarray, closes: np.ndarray, cohesion: float
+) -> list[np.ndarray]:
     """Without `York`, which is a piece of `New York`, and without words that only chance joined."""
     found: list[np.ndarray] = []
     for length, level in enumerate(levels, 1):
@@ -205,10 +214,11 @@ def _whole(levels: list[_Level], is_han: np.ndarray) -> list[np.ndarray]:
                 levels[head - 1].count_at(firsts),
                 levels[length - head - 1].count_at(firsts + head),
             )
-            whole &= counts >= _COHESION * np.minimum(*parts)
+            whole &= counts >= np.where(is_han[firsts], _COHESION, cohesion) * np.minimum(*parts)
+        complete = opens[firsts] & closes[firsts + length - 1]
         for places in (firsts, firsts + 1) if found else ():
             shorter = levels[length - 2]
-            bound = (counts > 1) & (counts >= _BOUND * shorter.count_at(places))
+            bound = complete & (counts > 1) & (counts >= _BOUND * shorter.count_at(places))
             found[-1][shorter.at[places[bound]]] = False
-        found.append(whole)
+        found.append(whole & complete)
     return found

@@ -20,6 +20,7 @@ from .report import write_report
 from .results import Plot, Sheet
 from .suites.classification import classification
 from .suites.classifying import classifying
+from .suites.code_books import code_books
 from .suites.encoders import encoders
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
@@ -30,6 +31,7 @@ from .suites.lexicon import lexicon
 from .suites.living import living
 from .suites.noise import noise
 from .suites.objectives import objectives
+from .suites.reviews import reviews
 from .suites.rounds import rounds
 from .suites.search import search
 from .suites.segmentation import segmentation
@@ -45,6 +47,7 @@ Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, classifying, labelling, rounds, themes, untidy, trends, search, living, segmentation),
     *(retrieval, similarity, five_shots, tone, lexicon, bundled_senses, concepts),
+    *(reviews, code_books),
 )
 _SLOW: tuple[Suite, ...] = (
     *(encoders, languages, objectives, geometry, noise),

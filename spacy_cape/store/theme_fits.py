@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from .._util.archive import Archive
+from ..cape.adapting.undoing import check_undo
 from ..encoders.second import EncoderLike
 from ..themes import saving
 from ..themes.model import ThemeFit
@@ -20,10 +22,14 @@ def theme_archives(fit: ThemeFit, keep_texts: bool = False) -> Archives:
 
 
 def read_themes(files: Files, encoder: EncoderLike | None) -> ThemeFit:
-    encoders = read_encoders(files, encoder)[1]
-    return upgrades.load(
-        files[THEMES_FILE], saving.KIND, lambda s: saving.from_archive(s, encoders)
-    )
+    table, encoders = read_encoders(files, encoder)
+
+    def build(saved: Archive) -> ThemeFit:
+        if (fit := saving.from_archive(saved, encoders)).unadapted:
+            check_undo(fit.unadapted.undo, table)
+        return fit
+
+    return upgrades.load(files[THEMES_FILE], saving.KIND, build)
 
 
 def holds_themes(model: str | Path) -> bool:

@@ -71,12 +71,19 @@ def _encoder(saved: Archive) -> Archive:
 
 
 def _themes(saved: Archive) -> Archive:
-
-    meta = {"scales": [1.0], "edits": [], "private": [], "sets_apart": False, **saved.meta}
+    """They read no tone, and have no sub-themes."""
+    meta = {"scales": [1.0], "edits": [], "private": [], **saved.meta}
+    meta |= {"sets_apart": False, "opinions": False}
+    meta["themes"] = [theme | {"subthemes": []} for theme in meta["themes"]]
     meta["cleaner"] = cleaner = dict(meta.get("cleaner", {}))
     cleaner["phrases"] = cleaner.pop("passages", [])
     meta["repeated_digests"] = [digest([text]) for text in meta.get("repeated", ())]
-    return replace(saved, meta=meta)
+    slopes = {
+        name.replace("biases", "tone_slopes"): np.zeros_like(array)
+        for name, array in saved.arrays.items()
+        if name.endswith("biases")
+    }
+    return replace(saved, meta=meta, arrays=saved.arrays | slopes)
 
 
 def _classifier(saved: Archive) -> Archive:

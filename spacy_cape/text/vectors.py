@@ -83,6 +83,9 @@ class Toned(Protocol):
 
     def tones(self, texts: Sequence[str]) -> np.ndarray: ...
 
+    def encode(self, texts: Sequence[str], *, tones: np.ndarray | None = None) -> np.ndarray:
+        """It also fills any `tones`."""
+
 
 @runtime_checkable
 class Polyglot(Protocol):

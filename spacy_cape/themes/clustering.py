@@ -25,15 +25,15 @@ class Clusters(NamedTuple):
 
 
 def cluster(
-    points: np.ndarray, count: int | None, corpus_size: int, seed: int, tuning: ThemeTuning = TUNING
+    points: np.ndarray, numbers: list[int], seed: int, tuning: ThemeTuning = TUNING
 ) -> Clusters:
-    """`points` are distinct unit vectors, drawn from `corpus_size` texts."""
-    numbers = [count] if count else _likely_numbers(len(points), corpus_size)
+    """Into the best of these numbers. `points` are distinct unit vectors."""
+    count = numbers[0]
     if numbers == [1]:
         return Clusters(np.zeros(len(points), np.intp), np.ones((len(points), 1)))
     # A point cannot have more true neighbours than its cluster has members.
     degree = min(tuning.neighbours, isqrt(len(points)), len(points) // numbers[0] - 1)
-    graph = _graph(points, max(degree, 1))
+    graph = neighbour_graph(points, max(degree, 1))
     smoothed = _smoothed(points, graph, tuning)
 
     def best(count: int, starts: int) -> np.ndarray:
@@ -42,12 +42,12 @@ def cluster(
             return kmeans(points, count, n_init=_STARTS, random_state=seed).labels_
         return kmeans(smoothed, count, n_init=starts, random_state=seed).labels_
 
-    if count is None:
+    if len(numbers) > 1:
         scores = {number: modularity(graph, best(number, _TRIAL_STARTS)) for number in numbers}
         enough = max(scores.values()) - tuning.nearly
         count = min(number for number, score in scores.items() if score >= enough)
     labels = best(count, _STARTS)
-    return Clusters(labels, _walk(graph) @ np.eye(count)[labels])
+    return Clusters(labels, walk_over(graph) @ np.eye(count)[labels])
 
 
 def kmeans(points: np.ndarray, count: int, **settings: Any) -> KMeans:
@@ -62,14 +62,14 @@ def modularity(graph: scipy.sparse.csr_array, labels: np.ndarray) -> float:
     return float(within - np.square(np.bincount(labels, graph.sum(axis=1)) / total).sum())
 
 
-def _likely_numbers(points: int, corpus_size: int) -> list[int]:
+def likely_numbers(points: int, corpus_size: int) -> list[int]:
     """A large corpus deserves more than its few broadest themes, however clear those are."""
     fewest = max(int(corpus_size**0.2), isqrt(corpus_size) // 16)
     possible = [number for number in _NUMBERS if number <= min(2 * isqrt(points), points // 2)]
     return [number for number in possible if number >= fewest] or possible[-1:] or [1]
 
 
-def _graph(points: np.ndarray, degree: int) -> scipy.sparse.csr_array:
+def neighbour_graph(points: np.ndarray, degree: int) -> scipy.sparse.csr_array:
     """Each point is linked with this many of the nearest others, and twice if that is mutual."""
     near = nearest(points, points, degree + 1)[:, 1:].ravel()
     pairs = np.arange(len(points)).repeat(degree), near
@@ -81,11 +81,11 @@ def _smoothed(points: np.ndarray, graph: scipy.sparse.csr_array, tuning: ThemeTu
     """Each point moves to the mean of its neighbourhood, which keeps its subject and not its
     wording. Clusters of any shape become round, as k-means needs them."""
     smoothed = own = points @ principal_axes(points)[1][:, : tuning.axes]
-    walk = _walk(graph + scipy.sparse.eye_array(len(points), dtype=np.float32))
+    walk = walk_over(graph + scipy.sparse.eye_array(len(points), dtype=np.float32))
     for _ in range(tuning.steps):
         smoothed = unit_rows(walk @ smoothed)
     return smoothed + tuning.own_share * own
 
 
-def _walk(graph: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+def walk_over(graph: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     return scipy.sparse.diags_array(1 / graph.sum(axis=1)) @ graph

@@ -1,73 +1,121 @@
-"""Renaming, merging and splitting themes. A text outside the edited themes keeps its own."""
+"""Renaming, merging and dividing themes. A text outside the edited themes keeps its own."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
-from ..corpus.analysed import Analysed
-from ..errors import CapeError
-from .model import NO_THEME, Division, Regrouping, ThemeFit, likeliest
+from .model import NO_THEME, ThemeFit, leaves_of
 from .results import Theme
-from .tuning import TUNING
+from .rules import Discriminant, Division, Regrouping
 
 
-def named(fit: ThemeFit, names: Sequence[str]) -> ThemeFit:
-    """With a name for each theme. Those with one name become one, and the largest come first."""
-    groups: dict[str, list[int]] = {}
-    for number, name in enumerate(names):
-        groups.setdefault(name, []).append(number)
-    themes = [_merged(name, [fit.themes[n] for n in own]) for name, own in groups.items()]
-    themes.sort(key=lambda theme: -theme.size)
-    places = {theme.name: number for number, theme in enumerate(themes)}
-    numbers = np.array([places[name] for name in names], dtype=np.int32)
-    moved = [Regrouping(numbers)] if (numbers != np.arange(len(names))).any() else []
-    assignments = np.append(numbers, np.int32(NO_THEME))[fit.assignments]
-    return replace(fit, edits=(*fit.edits, *moved), themes=tuple(themes), assignments=assignments)
+class Leaf(NamedTuple):
+    theme: Theme
+    columns: list[int]  # of the scores, which it is the best of
 
 
-def _merged(name: str, parts: list[Theme]) -> Theme:
+class Branch(NamedTuple):
+    theme: Theme
+    leaves: list[Leaf]
+
+
+def branches(fit: ThemeFit) -> list[Branch]:
+    columns = count()
+    return [
+        Branch(
+            theme, [Leaf(replace(own, subthemes=()), [next(columns)]) for own in leaves_of(theme)]
+        )
+        for theme in fit.themes
+    ]
+
+
+def arranged(
+    fit: ThemeFit, tree: Iterable[Branch], by_size: bool = True
+) -> tuple[ThemeFit, np.ndarray]:
+    """With these themes, and each former leaf's new number."""
+    themes, every = [], []
+    for theme, leaves in sorted(tree, key=lambda branch: -branch.theme.size * by_size):
+        leaves = sorted(leaves, key=lambda leaf: -leaf.theme.size * by_size)
+        parts = tuple(leaf.theme for leaf in leaves) if len(leaves) > 1 else ()
+        themes.append(replace(theme, subthemes=parts))
+        every += leaves
+    numbers = np.empty(sum(len(leaf.columns) for leaf in every), np.int32)
+    for number, leaf in enumerate(every):
+        numbers[leaf.columns] = number
+    edits, moves = fit.edits, numbers
+    if edits and isinstance(last := edits[-1], Regrouping):  # Two in a row are one.
+        edits, moves = edits[:-1], numbers[last.numbers]
+    if (moves != np.arange(len(moves))).any():
+        edits = (*edits, Regrouping(moves))
+    new = replace(fit, edits=edits, themes=tuple(themes))
+    firsts = np.unique(fit.parents, return_index=True)[1]
+    moved = np.append(new.parents[numbers[firsts]], np.int32(NO_THEME))
+    return replace(new, assignments=moved[fit.assignments]), numbers
+
+
+def named(fit: ThemeFit, names: Mapping[int | tuple[int, int], str]) -> ThemeFit:
+    """A key is a theme's number, with that of a sub-theme if it is one.
+
+    Siblings with one name become one, and merged themes are the new one's sub-themes.
+    """
+    groups: dict[str, list[Branch]] = {}
+    for number, (theme, leaves) in enumerate(branches(fit)):
+        parts: dict[str, list[Leaf]] = {}
+        for part, leaf in enumerate(leaves):
+            parts.setdefault(names.get((number, part), leaf.theme.name), []).append(leaf)
+        merged = [
+            Leaf(_merged(name, [o.theme for o in own], fit), [c for o in own for c in o.columns])
+            for name, own in parts.items()
+        ]
+        groups.setdefault(names.get(number, theme.name), []).append(Branch(theme, merged))
+    tree = (
+        Branch(_merged(name, [o.theme for o in own], fit), [x for o in own for x in o.leaves])
+        for name, own in groups.items()
+    )
+    return arranged(fit, tree)[0]
+
+
+def _merged(name: str, parts: Sequence[Theme], fit: ThemeFit) -> Theme:
     def in_turns(lists: list[tuple[str, ...]]) -> tuple[str, ...]:
         every = dict.fromkeys(filter(None, chain(*zip_longest(*lists))))
         return tuple(every)[: max(map(len, lists))]
 
-    keywords = in_turns([part.keywords for part in parts])
-    examples = in_turns([part.examples for part in parts])
-    return Theme(name, keywords, sum(p.size for p in parts), examples, all(p.mixed for p in parts))
+    if len(parts) == 1:
+        return replace(parts[0], name=name)
+    rated, total = sum(p.rated for p in parts), sum(theme.rated for theme in fit.themes)
+    # A theme's impact times the number of other ratings is how far its own fall short in all.
+    shortfall = sum((p.impact or 0) * (total - p.rated) for p in parts)
+    return Theme(
+        name,
+        in_turns([part.keywords for part in parts]),
+        sum(part.size for part in parts),
+        in_turns([part.examples for part in parts]),
+        mixed=all(part.mixed for part in parts),
+        general=all(part.general for part in parts),
+        new=all(part.new for part in parts),
+        tone=_mean([(part.tone, part.size) for part in parts]),
+        rating=_mean([(part.rating, part.rated) for part in parts]),
+        rated=rated,
+        impact=shortfall / (total - rated) if 0 < rated < total else None,
+    )
 
 
-def split(
-    fit: ThemeFit,
-    number: int,
-    texts: Sequence[str],
-    corpus: Analysed,
-    parts: int | None,
-    stop_words: Collection[str],
-) -> ThemeFit:
-    """Sizes and assignments are then those of these texts."""
-    from .describing import described
-    from .fitting import fit_rule, sampled
+def _mean(weighted: list[tuple[float | None, int]]) -> float | None:
+    known = [(value, weight) for value, weight in weighted if value is not None and weight]
+    return sum(v * w for v, w in known) / sum(w for _, w in known) if known else None
 
-    inside = np.flatnonzero(likeliest(fit.probabilities(corpus)) == number)
-    sample, size = sampled(fit.vectors, corpus.take(inside).distinct()[0], 0)
-    if len(sample) < (parts or 2):
-        raise CapeError(
-            f"The theme {fit.themes[number].name!r} cannot be split in {parts or 2}, since only "
-            f"{len(sample)} of these texts have it and differ in their words. Give more texts."
-        )
-    wanted = parts or (2 if len(sample) < 4 else None)
-    rule = fit_rule(sample, wanted, size, 0, TUNING, sample[:0])
-    others = [own for n, own in enumerate(fit.themes) if n != number]
-    every = (*others, *[fit.themes[number]] * len(rule.biases))
-    fit = replace(fit, edits=(*fit.edits, Division(number, rule)), themes=every)
-    fit = replace(fit, assignments=likeliest(fit.probabilities(corpus)))
-    sizes = np.bincount(fit.assignments + 1, minlength=len(every) + 1)[1:].tolist()
-    kept = [replace(own, size=size) for own, size in zip(others, sizes, strict=False)]
-    numbers = range(len(others), len(every))
-    new, private = described(fit, texts, corpus, numbers, stop_words, TUNING)
-    names = [own.name for own in kept]
-    for part in new:
-        choices = chain([part.name], (f"{part.name} ({n})" for n in count(2)))
-        names.append(next(name for name in choices if name not in names))
-    return named(replace(fit, themes=(*kept, *new), private=private), names)
+
+def divided(fit: ThemeFit, number: int, rule: Discriminant, keeps_parent: bool) -> ThemeFit:
+    """The parts replace a theme or its sub-themes. They have no names yet, and no figures."""
+    tree = branches(fit)
+    theme, leaves = tree.pop(number)
+    whole = Leaf(theme, [column for leaf in leaves for column in leaf.columns])
+    fit = arranged(fit, [*tree, Branch(theme, [whole])], by_size=False)[0]
+    parts, last = (Theme(""),) * len(rule.biases), len(fit.themes) - 1
+    themes = (*fit.themes[:last], *([replace(theme, subthemes=parts)] if keeps_parent else parts))
+    fit = replace(fit, edits=(*fit.edits, Division(len(fit.parents) - 1, rule)), themes=themes)
+    tree = branches(fit)
+    return arranged(fit, [*tree[:number], *tree[last:], *tree[number:last]], by_size=False)[0]

@@ -1,46 +1,49 @@
-"""Finding themes: cluster a sample, learn a rule that places any text, and describe each theme."""
+"""Finding themes: learn a rule from a sample, divide the large themes, and describe them all."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
-from threadpoolctl import threadpool_limits
 
 from .._util.progress import counted
 from .._util.vectors import unit_rows
-from ..corpus.analysed import Analysed
 from ..corpus.cleaning import Cleaner
 from ..corpus.languages import CorpusLanguages
 from ..corpus.sealing import digest
 from ..encoders.joined import Joined
 from ..errors import CapeError, LanguageWarning, warn
 from ..text.vectors import TextVectors
-from .clustering import Clusters, cluster, kmeans
-from .describing import described
-from .model import NO_THEME, Discriminant, Likeness, ThemeFit, centred, likeliest
+from .describing import Material, described
+from .editing import Branch, Leaf, arranged, branches, divided
+from .figures import LeafSums, measured
+from .learning import Sample, fit_rule
+from .model import LazilyUnadapted, Likeness, ThemeFit, Unlearnt
 from .results import Theme
 from .tuning import TUNING, ThemeTuning
 
-_SAMPLE, _KEPT_POINTS = 10_000, 2000
+_SAMPLE, _KEPT_POINTS, _COMPARED = 10_000, 4000, 1000
 _FEWEST_COPIES = 10
+_LONG_REVIEW = 60  # words. Longer ones weigh both sides, so only their sub-themes take one.
+_PART_SAMPLE, _PART_TEXTS = 1000, 30  # of a theme that is divided, and for each of its parts
+_PART_NUMBERS = (3, 4, 6)
 
 
 def fit_themes(
     encoders: Sequence[TextVectors],
-    texts: Sequence[str],
-    corpus: Analysed,
+    material: Material,
     cleaner: Cleaner,
     count: int | None,
-    stop_words: Collection[str],
     seed: int,
+    opinions: bool = False,
+    ratings: np.ndarray | None = None,
+    start: Unlearnt | None = None,
     tuning: ThemeTuning = TUNING,
 ) -> ThemeFit:
-    """The `cleaner` made the corpus of the texts.
+    """The `cleaner` made the corpus of the texts. The `ratings` are counted, and shape nothing.
 
     Copies of a text count towards a theme's size and name, and do not move its bounds.
     """
+    corpus = material.corpus
     languages = CorpusLanguages.of(corpus, encoders[0])
     # A second encoder may know them, and a corpus that is mostly in them has only its own words.
     sets_apart = len(encoders) == 1 and bool(languages.lacking.mean() < 0.5)
@@ -53,100 +56,92 @@ def fit_themes(
         )
     distinct, copies = corpus.take(np.flatnonzero(~apart)).distinct()
     vectors = Joined.fit(encoders, distinct, tuning.encoder_share)
-    sample, size = sampled(vectors, distinct, seed)
-    if count and count > len(sample):
+    sample = Sample.of(vectors, distinct, _SAMPLE, seed)
+    if count and count > len(sample.texts):
         raise CapeError(
-            f"n_themes is {count}, and only {len(sample)} of the texts differ in their words. "
-            "Ask for fewer themes, or leave the number out."
+            f"n_themes is {count}, and only {len(sample.texts)} of the texts differ in their "
+            "words. Ask for fewer themes, or leave the number out."
         )
     often = copies >= max(_FEWEST_COPIES, tuning.own_theme * len(corpus))
     common = distinct.take(np.flatnonzero(often & distinct.has_words))
-    rule = fit_rule(sample, count, size, seed, tuning, vectors.of(common[:0] if count else common))
-    unnamed = (Theme(""),) * len(rule.biases)
-    likeness = _likeness(unit_rows(sample), tuning.unlike)
+    are_long = bool(np.median(sample.texts.tokens.bags.lengths) > _LONG_REVIEW)
+    by_side = opinions and not are_long
+    rule, general = fit_rule(
+        *(sample.inputs, count, sample.likely_numbers, seed, tuning, by_side),
+        subjects=sample.subject_words(vectors, material.stop_words) if by_side else None,
+        common=None if count else vectors.of(common),
+    )
+    themes = tuple(Theme("", general=bool(side)) for side in general)
+    likeness = _likeness(unit_rows(sample.inputs.vectors), tuning.unlike)
     digests = [digest([text]) for text in common]
-    fit = ThemeFit(cleaner, vectors, rule, (), unnamed, np.zeros(0), likeness, digests)
-    fit = replace(fit, sets_apart=sets_apart)
-
-    found = likeliest(fit.probabilities(corpus))
-    sizes = np.bincount(found[found != NO_THEME], minlength=len(unnamed))
-    order = np.argsort(-sizes, kind="stable")
-    rule = rule._replace(weights=rule.weights[:, order], biases=rule.biases[order])
-    numbers = np.append(np.argsort(order), NO_THEME).astype(np.int32)
-    fit = replace(fit, rule=rule, assignments=numbers[found])
-    themes, private = described(fit, texts, corpus, range(len(order)), stop_words, tuning)
-    return replace(fit, themes=themes, private=private)
+    fit = ThemeFit(cleaner, vectors, rule, (), themes, np.zeros(0, "i4"), likeness, digests)
+    fit = replace(fit, sets_apart=sets_apart, opinions=opinions)
+    if start:
+        fit = replace(fit, unadapted=LazilyUnadapted(start, vectors, sample.texts[:_KEPT_POINTS]))
+    fit = _with_subthemes(
+        _verdicts_joined(fit, general), sample, opinions and are_long, seed, tuning
+    )
+    return finished(fit, material, ratings, tuning)
 
 
-def sampled(vectors: Joined, distinct: Analysed, seed: int) -> tuple[np.ndarray, int]:
-    """The vectors of some of the texts, and how many of them have words."""
-    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(distinct.has_words))
-    sample = vectors.of(distinct.take(shuffled[:_SAMPLE]))
-    # Texts that differ only in case, punctuation or word order are one point.
-    rounded = np.rint(1000 * unit_rows(sample)).astype(np.int16)
-    firsts = {point.tobytes(): row for row, point in reversed(list(enumerate(rounded)))}
-    return sample[sorted(firsts.values())], len(shuffled)
+def finished(
+    fit: ThemeFit, material: Material, ratings: np.ndarray | None, tuning: ThemeTuning = TUNING
+) -> ThemeFit:
+    """With the figures and assignments of these texts, the largest first, and all described."""
+    placed = fit.placed(material.corpus)
+    sums = LeafSums.of(len(fit.parents), placed.leaves, placed.tones, ratings)
+    fit = replace(fit, themes=measured(fit.themes, sums, fit.has_tone), assignments=placed.themes)
+    fit, numbers = arranged(fit, branches(fit))
+    return described(fit, material, np.append(numbers, -1)[placed.leaves], tuning)
 
 
-def fit_rule(
-    vectors: np.ndarray,
-    count: int | None,
-    corpus_size: int,
-    seed: int,
-    tuning: ThemeTuning,
-    common: np.ndarray,
-) -> Discriminant:
-    """Each of the `common` vectors gets a theme of its own, unless it is typical of another."""
-    centre = unit_rows(vectors).mean(axis=0)
-    points = centred(vectors, centre)
-    with threadpool_limits(1):  # The order of a threaded sum varies, and k-means magnifies that.
-        clusters = cluster(points, count, corpus_size, seed, tuning)
-        for point in centred(common[common.any(axis=1)], centre):
-            clusters = _set_apart(int((points @ point).argmax()), points, clusters)
-        weights, biases = _discriminant(points.astype(np.float64), clusters, tuning.shrinkage)
-        sharpness = _sharpness(points @ weights + biases, clusters.neighbours, tuning.doubt)
-    return Discriminant(centre, sharpness * weights, sharpness * biases)
+def _verdicts_joined(fit: ThemeFit, general: np.ndarray) -> ThemeFit:
+    """Into one theme for each side."""
+    tree = [branch for branch in branches(fit) if not branch.theme.general]
+    for side in np.unique(general[general != 0]):
+        theme = Theme("", general=True)
+        tree.append(Branch(theme, [Leaf(theme, np.flatnonzero(general == side).tolist())]))
+    return arranged(fit, tree)[0]
 
 
-def _set_apart(row: int, points: np.ndarray, clusters: Clusters) -> Clusters:
-    labels, count = clusters.labels.copy(), clusters.neighbours.shape[1]
-    members = points[labels == labels[row]]
-    total = members.sum(axis=0)
-    if len(members) < 2 or points[row] @ total >= np.median(members @ total):
-        return clusters
-    neighbours = np.pad(clusters.neighbours, ((0, 0), (0, 1)))
-    labels[row], neighbours[row] = count, np.arange(count + 1) == count
-    return Clusters(labels, neighbours)
+def _with_subthemes(
+    fit: ThemeFit, sample: Sample, by_side: bool, seed: int, tuning: ThemeTuning
+) -> ThemeFit:
+    found = fit.scores(sample.inputs).argmax(axis=1)
+    for number, theme in enumerate(fit.themes):
+        rows = np.flatnonzero(found == number)[:_PART_SAMPLE]
+        if len(rows) >= 3 * _PART_TEXTS and not theme.general:
+            rule = fit_rule(sample.inputs[rows], None, part_numbers, seed, tuning, by_side)[0]
+            fit = divided(fit, number, rule, keeps_parent=True)
+    return fit
+
+
+def part_numbers(points: int) -> list[int]:
+    return [n for n in _PART_NUMBERS if n * _PART_TEXTS <= points] or [min(2, points)]
+
+
+def split(
+    fit: ThemeFit,
+    number: int,
+    material: Material,
+    parts: int | None,
+    ratings: np.ndarray | None,
+    keeps_parent: bool,
+) -> ThemeFit:
+    """Figures and assignments are then those of these texts."""
+    inside = material.corpus.take(np.flatnonzero(fit.placed(material.corpus).themes == number))
+    sample = Sample.of(fit.vectors, inside.distinct()[0], _SAMPLE, 0)
+    if len(sample.texts) < (parts or 2):
+        raise CapeError(
+            f"The theme {fit.themes[number].name!r} cannot be split in {parts or 2}, since only "
+            f"{len(sample.texts)} of these texts have it and differ in their words. Give "
+            "more texts."
+        )
+    wanted = parts or (2 if len(sample.texts) < 4 else None)
+    rule = fit_rule(sample.inputs, wanted, sample.likely_numbers, 0, TUNING)[0]
+    return finished(divided(fit, number, rule, keeps_parent), material, ratings)
 
 
 def _likeness(points: np.ndarray, unlike: float) -> Likeness:
     kept = Likeness(points[:_KEPT_POINTS].astype(np.float16), 0.0)
-    return kept._replace(least=unlike * float(np.median(kept.of(points[-_KEPT_POINTS:]))))
-
-
-def _discriminant(
-    points: np.ndarray, clusters: Clusters, shrinkage: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Linear discriminant analysis, with equal priors. Every cluster keeps some points."""
-    count, dim = clusters.neighbours.shape[1], points.shape[1]
-    members = np.eye(count)[clusters.labels]
-    means = members.T @ points / members.sum(axis=0).clip(1)[:, None]
-    spread = points - means[clusters.labels]
-    weights = np.linalg.solve(
-        dim * spread.T @ spread / len(points) + shrinkage * np.eye(dim), means.T
-    )
-    biases = -np.einsum("td,dt->t", means, weights) / 2
-    if len(np.unique((points @ weights + biases).argmax(axis=1))) < count:
-        means = kmeans(points, count, init=means).cluster_centers_
-        return means.T, -np.square(means).sum(axis=1) / 2
-    return weights, biases
-
-
-def _sharpness(scores: np.ndarray, neighbours: np.ndarray, doubt: float) -> float:
-    """The factor at which the softmax of a text's scores best predicts its neighbours' themes."""
-    wanted = (1 - doubt) * neighbours + doubt / neighbours.shape[1]
-
-    def loss(factor: float) -> float:
-        return -(wanted * log_softmax(factor * scores, axis=1)).sum()
-
-    return minimize_scalar(loss, bounds=(0.5, 200)).x
+    return kept._replace(least=unlike * float(np.median(kept.of(points[-_COMPARED:]))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,44 +14,13 @@ from ..corpus.languages import CorpusLanguages
 from ..corpus.sealing import digest
 from ..encoders.joined import Joined
 from ..errors import CapeError
+from ..text.vectors import TextVectors
 from .results import Theme
+from .rules import Discriminant, Edit, Inputs, Regrouping
 
 NO_THEME, STRAY = -1, -2
 _BATCH = 4096
 _NEAREST, _SAME = 3, 0.999
-
-
-class Discriminant(NamedTuple):
-    centre: np.ndarray  # the corpus's mean direction
-    weights: np.ndarray  # a column for each theme
-    biases: np.ndarray
-
-    def scores(self, vectors: np.ndarray) -> np.ndarray:
-        # In double precision, so that how texts are batched does not decide a close call.
-        return centred(vectors.astype(np.float64), self.centre) @ self.weights + self.biases
-
-
-class Regrouping(NamedTuple):
-    """An edit. A merged theme scores as its best part, so no other theme loses a text to it."""
-
-    numbers: np.ndarray  # each theme's new number
-
-    def applied(self, scores: np.ndarray, _: np.ndarray) -> np.ndarray:
-        out = np.full((self.numbers.max() + 1, len(scores)), -np.inf)
-        np.maximum.at(out, self.numbers, scores.T)
-        return out.T
-
-
-class Division(NamedTuple):
-    """An edit. The best part scores as the theme did, and the parts follow the other themes."""
-
-    theme: int
-    rule: Discriminant
-
-    def applied(self, scores: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-        parts = self.rule.scores(vectors)
-        parts += scores[:, [self.theme]] - parts.max(axis=1, keepdims=True)
-        return np.hstack([np.delete(scores, self.theme, axis=1), parts])
 
 
 class Likeness(NamedTuple):
@@ -67,21 +37,53 @@ class Likeness(NamedTuple):
         return np.partition(cosines, -count, axis=1)[:, -count:].mean(axis=1)
 
 
+class Unlearnt(NamedTuple):
+    """The model as it was before it was adapted."""
+
+    undo: dict[str, np.ndarray]  # which gets it back, in its first dimensions
+    model: TextVectors
+
+    def points(self, vectors: Joined, texts: Analysed) -> np.ndarray:
+        first = texts.vectors(self.model)[:, : self.undo["words_codes"].shape[1]]
+        parts = map(unit_rows, [first, *map(texts.vectors, vectors.encoders[1:])])
+        return unit_rows(np.hstack([s * own for s, own in zip(vectors.scales, parts, strict=True)]))
+
+
+class Unadapted(NamedTuple):
+    """The texts of a `Likeness` again, under the model as it was before it learnt from them."""
+
+    undo: dict[str, np.ndarray]
+    points: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class LazilyUnadapted:
+    """Only saving and extending need the points."""
+
+    start: Unlearnt
+    vectors: Joined
+    texts: Analysed
+
+    @property
+    def undo(self) -> dict[str, np.ndarray]:
+        return self.start.undo
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return self.start.points(self.vectors, self.texts).astype(np.float16)
+
+
 class Placed(NamedTuple):
-    """A text's theme, as a table's cells need it."""
+    """Some texts' themes, as a table or a page needs them."""
 
-    theme: int
-    confidence: float
-
-
-def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """How each text's direction differs from the corpus's, at unit length."""
-    return unit_rows(unit_rows(vectors) - centre)
+    themes: np.ndarray
+    leaves: np.ndarray  # Both are NO_THEME or STRAY for a text that has none.
+    confidences: np.ndarray
+    tones: np.ndarray
 
 
-def likeliest(probabilities: np.ndarray) -> np.ndarray:
-    themes = probabilities.argmax(axis=1)
-    return np.where(probabilities.any(axis=1), themes, NO_THEME).astype(np.int32)
+def leaves_of(theme: Theme) -> tuple[Theme, ...]:
+    return theme.subthemes or (theme,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,24 +91,37 @@ class ThemeFit:
     cleaner: Cleaner
     vectors: Joined
     rule: Discriminant
-    edits: tuple[Regrouping | Division, ...]
+    edits: tuple[Edit, ...]
     themes: tuple[Theme, ...]
     assignments: np.ndarray
     likeness: Likeness | None = None
     repeated: Sequence[str] = ()  # Digests of texts so common that none is a stray.
     private: frozenset[str] = frozenset()  # keywords that are saved only with the texts
     sets_apart: bool = False  # texts in a language that the model lacks
+    opinions: bool = False  # whether the corpus both praises and complains
+    unadapted: Unadapted | LazilyUnadapted | None = None
 
     def read(self, texts: Sequence[str]) -> Analysed:
         return Analysed.of(texts, self.cleaner)
 
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """Each leaf's theme. The leaves are in the themes' order."""
+        counts = [len(leaves_of(theme)) for theme in self.themes]
+        return np.arange(len(counts), dtype=np.int32).repeat(counts)
+
+    @property
+    def has_tone(self) -> bool:
+        return bool(getattr(self.vectors.encoders[0], "has_tone", False))
+
+    def inputs(self, corpus: Analysed) -> Inputs:
+        return Inputs(self.vectors.of(corpus), corpus.tones(self.vectors.encoders[0]))
+
     def probabilities(self, corpus: Analysed) -> np.ndarray:
         """Each text's probability of each theme, or zeros if it has no words that can be read."""
-        from scipy.special import softmax
-
         out = np.zeros((len(corpus), len(self.themes)), dtype=np.float32)
         for rows, batch in corpus.batches(_BATCH):
-            out[rows] = softmax(self.scores(self.vectors.of(batch)), axis=1)
+            out[rows] = self._judged(self.inputs(batch))[1]
         return out * self.placeable(corpus)[:, None]
 
     def placeable(self, corpus: Analysed) -> np.ndarray:
@@ -114,10 +129,11 @@ class ThemeFit:
             return corpus.has_words
         return corpus.has_words & ~CorpusLanguages.of(corpus, self.vectors.encoders[0]).lacking
 
-    def scores(self, vectors: np.ndarray) -> np.ndarray:
-        scores = self.rule.scores(vectors)
+    def scores(self, texts: Inputs) -> np.ndarray:
+        """Of each leaf."""
+        scores = self.rule.scores(texts)
         for edit in self.edits:
-            scores = edit.applied(scores, vectors)
+            scores = edit.applied(scores, texts)
         return scores
 
     def strays(self, corpus: Analysed) -> np.ndarray:
@@ -133,10 +149,21 @@ class ThemeFit:
             found[row] = digest([corpus[row]]) not in common
         return found & corpus.has_words
 
-    def placed(self, corpus: Analysed, apart: bool = False) -> list[Placed]:
+    def placed(self, corpus: Analysed, apart: bool = False) -> Placed:
         """With `apart`, a text that is like no theme gets STRAY."""
-        probabilities = self.probabilities(corpus)
-        themes = likeliest(probabilities)
+        leaves, (confidences, tones) = np.empty(len(corpus), "i4"), np.empty((2, len(corpus)), "f4")
+        for rows, batch in corpus.batches(_BATCH):
+            leaves[rows], probabilities = self._judged(inputs := self.inputs(batch))
+            confidences[rows], tones[rows] = probabilities.max(axis=1), inputs.tones
         if apart:
-            themes[self.strays(corpus)] = STRAY
-        return list(map(Placed, themes.tolist(), probabilities.max(axis=1).tolist()))
+            leaves[self.strays(corpus)] = STRAY
+        leaves[~self.placeable(corpus)] = NO_THEME
+        themes = np.append(self.parents, np.array([STRAY, NO_THEME], "i4"))[leaves]
+        return Placed(themes, leaves, confidences, tones)
+
+    def _judged(self, texts: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """Each one's best leaf, and its probability of each theme."""
+        from scipy.special import softmax
+
+        scores = self.scores(texts)
+        return scores.argmax(axis=1), softmax(Regrouping(self.parents).applied(scores, texts), 1)

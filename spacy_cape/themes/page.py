@@ -1,65 +1,130 @@
-"""Themes as one web page that needs nothing else: their texts, a map, and how they change."""
+"""Themes as one web page that needs nothing else: findings, themes, texts and a map."""
 
+import base64
+import html
 import json
-from collections.abc import Mapping, Sequence
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from math import isnan
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._util.periods import Periods
+from .._util.periods import Timeline
+from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..text.privacy import masked
-from .map import map_places
-from .model import NO_THEME, STRAY, ThemeFit, centred
-from .results import Theme
+from .model import NO_THEME, STRAY, ThemeFit
+from .results import Theme, ThemeChange
+from .rules import centred
 
 if TYPE_CHECKING:
     from ..trends.results import Trend
 
-_SHOWN_CHARS = 300
 _GRID = 10_000  # Places are whole numbers, which are shorter to write.
+_SCRIPTS = ("data", "search", "figures", "charts", "map", "report")
+_FIRST_TEXTS = 5
+_COMPRESSION = 3  # Higher levels take twice the time, to save a tenth.
 
 
-def page(
-    fit: ThemeFit,
-    texts: Sequence[str],
-    corpus: Analysed,
-    groups: Mapping[str, Sequence[str]],
-    periods: Periods | None,
-    trends: Sequence["Trend"] | None,
-    other: str | None,
-) -> str:
-    themes, confidences = np.array(fit.placed(corpus, other is not None)).reshape(-1, 2).T
-    rows = np.flatnonzero(themes != NO_THEME)
-    own = np.where(themes == STRAY, len(fit.themes), themes)[rows].astype(int)
-    listed = [*fit.themes, *([Theme(other)] if other else [])]
-    shown = [texts[row] for row in rows.tolist()]
-    places = map_places(centred(fit.vectors.of(corpus.take(rows)), fit.rule.centre), own)
-    x, y = np.rint(places * _GRID).astype(int).T.tolist()
+class Extras(NamedTuple):
+    """What a page may show beside the themes."""
+
+    title: str
+    groups: Mapping[str, Sequence[str]]
+    timeline: Timeline | None
+    ratings: np.ndarray | None
+    changes: Sequence[ThemeChange] | None = None
+    trends: Sequence["Trend"] | None = None
+    other: str | None = None  # the name for strays
+    rating_before: float | None = None  # the baseline's mean
+
+
+def page(fit: ThemeFit, texts: Sequence[str], corpus: Analysed, extras: Extras) -> str:
+    from .map import map_places
+
+    placed = fit.placed(corpus, extras.other is not None)
+    rows = np.flatnonzero(placed.leaves != NO_THEME)
+    themes = np.where(placed.themes == STRAY, len(fit.themes), placed.themes)[rows]
+    leaves = np.where(placed.leaves == STRAY, len(fit.parents), placed.leaves)[rows]
+    points = centred(fit.vectors.of(corpus.take(rows)), fit.rule.centre)
+    x, y = np.rint(map_places(points, themes) * _GRID).astype(int).T.tolist()
+    shown: dict[str, int] = {}
+    numbers = [shown.setdefault(texts[row], len(shown)) for row in rows.tolist()]
+    listed = [*fit.themes, *([Theme(extras.other)] if extras.other is not None else [])]
+    changes = [*(extras.changes or ()), *[None] * len(listed)]
     data: dict[str, Any] = {
-        "themes": [{**_named(t), "mixed": t.mixed} for t in listed],
-        "wordless": len(texts) - len(rows),
+        "themes": list(map(_theme, listed, changes)),
+        "opinions": fit.opinions,
+        "compared": extras.changes is not None,
+        "ratingBefore": extras.rating_before,
+        "unplaced": len(texts) - len(rows),
         "grid": _GRID,
         "x": x,
         "y": y,
         "row": (rows + 1).tolist(),
-        "theme": own.tolist(),
-        "percent": np.rint(100 * confidences[rows]).astype(int).tolist(),
-        "text": list(map(excerpt, shown)),
+        "leaf": leaves.tolist(),
+        "text": numbers,
+        "typicalOfTheme": _percent(_typicality(points, themes)),
+        "typicalOfLeaf": _percent(_typicality(points, leaves)),
+        "tone": _percent(placed.tones[rows]) if fit.has_tone else None,
+        "groupings": [_grouping(title, own, rows) for title, own in extras.groups.items()],
     }
-    data["groupings"] = [_grouping(title, own, rows) for title, own in groups.items()]
-    if periods and len(periods.starts):
+    if (ratings := extras.ratings) is not None:
+        data["rating"] = [None if isnan(own) else own for own in ratings[rows].tolist()]
+        rest = np.delete(ratings, rows)
+        data["otherRatings"] = [int((~np.isnan(rest)).sum()), float(np.nansum(rest))]
+    if extras.timeline and len((periods := extras.timeline.periods).starts):
+        days = extras.timeline.days[rows]
         data |= {"periods": periods.labels, "period": periods.of_dates[rows].tolist()}
-        data |= {"starts": periods.starts.astype(str).tolist(), "unit": periods.name}
-    if trends is not None:
-        data["trends"] = [_trend(trend, rows) for trend in trends]
-    # With no "<" in it, no text can end the script element that holds the data.
-    safe = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
-    frame, script = (
-        files(__package__).joinpath(f"page.{end}").read_text("utf8") for end in ("html", "js")
-    )
-    return frame.replace("{{script}}", script).replace("{{data}}", safe)
+        data |= {"starts": periods.starts.astype(int).tolist(), "unit": periods.name}
+        data["day"] = np.where(np.isnat(days), 0, days.astype(int)).tolist()
+    if extras.trends is not None:
+        data["trends"] = [_trend(trend, rows, points) for trend in extras.trends]
+    every = [masked(text.strip()) for text in shown]
+    data["firstTexts"] = {numbers[dot]: every[numbers[dot]] for dot in _first_dots(data, themes)}
+    parts = {
+        "title": html.escape(extras.title),
+        "style": _asset("style.css"),
+        "script": "\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
+        "data": _packed(data),
+        "texts": _packed(every),
+    }
+    return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _asset("frame.html"))
+
+
+def _first_dots(data: dict[str, Any], themes: np.ndarray) -> Iterator[int]:
+    """Those whose texts the findings may open with."""
+    order = np.argsort(np.negative(data["typicalOfTheme"]), kind="stable")
+    for theme in np.unique(themes):
+        yield from order[themes[order] == theme][:_FIRST_TEXTS].tolist()
+    for trend in data.get("trends", ()):
+        yield from trend["dots"][:_FIRST_TEXTS]
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("web", name).read_text("utf8")
+
+
+def _packed(value: Any) -> str:
+    """In Base64, so no text can end the element that holds it."""
+    plain = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    return base64.b64encode(zlib.compress(plain, _COMPRESSION)).decode()
+
+
+def _percent(values: np.ndarray) -> list[int]:
+    return np.rint(100 * values).astype(int).tolist()
+
+
+def _typicality(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Each one's cosine with the mean of its group."""
+    found = np.zeros(len(points))
+    for rows in (np.flatnonzero(groups == group) for group in np.unique(groups)):
+        found[rows] = (own := points[rows]) @ unit_rows(own.sum(axis=0))
+    return found
 
 
 def _grouping(title: str, groups: Sequence[str], rows: np.ndarray) -> dict[str, Any]:
@@ -75,15 +140,31 @@ def _named(subject: "Theme | Trend") -> dict[str, Any]:
     return {"name": masked(subject.name), "keywords": list(map(masked, subject.keywords))}
 
 
-def _trend(trend: "Trend", rows: np.ndarray) -> dict[str, Any]:
+def _theme(theme: Theme, change: ThemeChange | None) -> dict[str, Any]:
+    changes = change.subthemes if change else [None] * len(theme.subthemes)
+    figures = change and {
+        "story": change.story,
+        "probability": change.probability,
+        **{key: value for key, value in asdict(change).items() if key.endswith("_before")},
+    }
     return {
-        **_named(trend),
-        "story": trend.story,
-        "dates": [str(step.date) for step in trend.changes],
-        "dots": np.flatnonzero(np.isin(rows, trend.records)).tolist(),
+        **_named(theme),
+        "mixed": theme.mixed,
+        "general": theme.general,
+        "new": theme.new and change is not None,
+        "change": figures,
+        "parts": list(map(_theme, theme.subthemes, changes)),
     }
 
 
-def excerpt(text: str) -> str:
-    line = masked(" ".join(text.split(maxsplit=_SHOWN_CHARS)[:_SHOWN_CHARS]))
-    return line if len(line) <= _SHOWN_CHARS else f"{line[:_SHOWN_CHARS]}…"
+def _trend(trend: "Trend", rows: np.ndarray, points: np.ndarray) -> dict[str, Any]:
+    dots = np.flatnonzero(np.isin(rows, trend.records))
+    typicality = _typicality(points[dots], np.zeros(len(dots)))
+    return {
+        **_named(trend),
+        **{name: getattr(trend, name) for name in ("story", "measure")},
+        "overall": not trend.examples,
+        "day": int(np.datetime64(trend.date).astype(int)),
+        "days": [int(np.datetime64(step.date).astype(int)) for step in trend.changes],
+        "dots": dots[np.argsort(-typicality, kind="stable")].tolist(),
+    }

@@ -17,6 +17,11 @@ class ThemeTuning(NamedTuple):
     named_share: float = 0.15  # A theme is mixed if fewer of its texts have a word of its name,
     loose: float = 0.5  # or fewer than twice that and its cohesion is this part of the usual.
     unlike: float = 0.65  # A stray's likeness to the corpus is below this part of the usual.
+    least_praise: float = 0.1  # the tone above which a text praises
+    neighbours_tone: float = 1.0  # the weight of their mean, beside a text's own
+    tone_slope: float = 0.3  # what a theme's score gains from a tone that is wholly on its side
+    bare_text: float = 0.2  # A text is a bare verdict if no more of it is anything else,
+    bare_theme: float = 0.4  # and a cluster is if fewer of its texts have its main words.
     encoder_share: float = 0.64  # of the texts' variance, for a second encoder
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .changes import busiest_spell, likeliest_changes, log_evidence
+from .changes import ShareRuns, busiest_spell, likeliest_changes, log_evidence
 
 _MARGIN = 2  # periods
 _FEWEST_DAYS = 14  # In less time, a rhythm cannot be told from a change.
@@ -47,7 +47,8 @@ class Calendar(NamedTuple):
         return self._stratified(members)[2]
 
     def changes(self, members: np.ndarray) -> list[int]:
-        return likeliest_changes(*self._stratified(members)[:2])
+        counts, totals, _ = self._stratified(members)
+        return likeliest_changes(ShareRuns(counts[None], totals))
 
     def spell(self, members: np.ndarray) -> range:
         return busiest_spell(*self._stratified(members)[:2])
@@ -73,7 +74,7 @@ class Calendar(NamedTuple):
         own, found = self._tabulated(members), []
         for strata in _RHYTHMS if self._may_have_rhythm(own) else _RHYTHMS[:1]:
             counts, totals = strata @ own, strata @ self.table
-            steady, changed = log_evidence(counts[None], totals)[:, 0]
+            (steady,), (changed,) = log_evidence(ShareRuns(counts[None], totals))
             fit = np.logaddexp(steady, changed) - _RHYTHM_DOUBT * (len(strata) > 1)
             found.append((fit, (counts, totals, float(changed - steady))))
         return max(found, key=lambda pair: pair[0])[1]

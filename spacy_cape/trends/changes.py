@@ -1,63 +1,107 @@
-"""Bayesian change-point detection over a share: so many texts of a subject among each period's.
+"""Bayesian change-point detection over a subject's share of each period's texts, or over a mean.
 
-Within a run the share is constant, and drawn from a beta prior. This is the recursion of Adams and
-MacKay (2007) over where the current run began, with a hazard of one change in the whole series.
+Within a run it is constant, and drawn from a beta or a normal prior. This is the recursion of
+Adams and MacKay (2007) over where the current run began, with a hazard of one change in the series.
 
 Counts have a row for each stratum, such as each day of the week, and a column for each period. The
 strata have shares of their own, and change together.
 """
+
+from typing import Protocol
 
 import numpy as np
 from scipy.special import betaln, xlogy
 
 _PRIOR_TEXTS = 0.5  # of the subject, at its overall share
 _BATCH = 256
+_MOST_RUNS = 64  # Only the likeliest starts are kept, so that the time is linear in the periods.
+
+
+class Runs(Protocol):
+    shape: tuple[int, int]  # subjects and periods
+
+    def between(self, starts: np.ndarray, end: int) -> np.ndarray:
+        """For each subject, the log evidence of a run from each of its starts up to this period."""
+
+
+class ShareRuns:
+    def __init__(self, counts: np.ndarray, totals: np.ndarray) -> None:
+        self.shape = len(counts), counts.shape[-1]
+        self._sums = _running(counts), _running(totals - counts)
+        odds = (self._sums[1][..., -1:] + 1) / (self._sums[0][..., -1:] + 1)
+        self._prior = _PRIOR_TEXTS * np.maximum(1 / odds, 1), _PRIOR_TEXTS * np.maximum(odds, 1)
+
+    def between(self, starts: np.ndarray, end: int) -> np.ndarray:
+        inside, outside = (_since(sums, starts[:, None], end) for sums in self._sums)
+        each = betaln(self._prior[0] + inside, self._prior[1] + outside) - betaln(*self._prior)
+        return each.sum(axis=1)
+
+
+class MeanRuns:
+    """Of values whose variance is 1, and whose mean in a run has this deviation from 0."""
+
+    def __init__(self, counts: np.ndarray, sums: np.ndarray, deviation: float) -> None:
+        self.shape = len(counts), counts.shape[-1]
+        self._sums, self._variance = (_running(counts), _running(sums)), deviation**2
+
+    def between(self, starts: np.ndarray, end: int) -> np.ndarray:
+        counts, sums = (_since(sums, starts, end) for sums in self._sums)
+        spread = 1 + self._variance * counts
+        return (self._variance * sums**2 / spread - np.log(spread)) / 2
+
+
+def _running(counts: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros_like(counts[..., :1]), counts.cumsum(axis=-1)], axis=-1)
+
+
+def _since(sums: np.ndarray, starts: np.ndarray, end: int) -> np.ndarray:
+    return sums[..., [end + 1]] - np.take_along_axis(sums, starts, axis=-1)
 
 
 def log_bayes_factors(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """For each of some subjects' counts: one change or more, against none."""
-    steady, changed = log_evidence(counts, totals)
-    return changed - steady
+    batches = (counts[start : start + _BATCH] for start in range(0, len(counts), _BATCH))
+    found = (log_evidence(ShareRuns(batch, totals)) for batch in batches)
+    return np.concatenate([np.zeros(0), *(changed - steady for steady, changed in found)])
 
 
-def log_evidence(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
-    """Of no change, and in a second row of some, for each of some subjects' counts."""
-    periods, found = counts.shape[-1], [np.zeros((2, 0))]
-    hazard = _log_odds_of_change(periods)
-    for start in range(0, len(counts), _BATCH):
-        runs = _Runs(counts[start : start + _BATCH], totals)
-        # The evidence up to the end of each period, with no change and with some.
-        steady, changed = np.zeros((2, len(runs.inside), periods))
-        for end in range(periods):
-            last = runs.ending_at(end)
-            before = np.logaddexp(steady[:, :end], changed[:, :end]) + hazard
-            steady[:, end] = last[:, 0]
-            changed[:, end] = np.logaddexp.reduce(before + last[:, 1:], axis=1, initial=-np.inf)
-        some = np.log(np.expm1((periods - 1) * np.log1p(np.exp(hazard))))  # their prior weight
-        found.append(np.array([steady[:, -1], changed[:, -1] - some]))
-    return np.hstack(found)
+def log_evidence(runs: Runs) -> tuple[np.ndarray, np.ndarray]:
+    """Of no change, and of some, for each subject."""
+    steady, changed, _ = _forward(runs, np.logaddexp)
+    periods = runs.shape[1]
+    some = np.log(np.expm1((periods - 1) * np.log1p(1 / periods)))  # their prior weight
+    return steady, changed - some
 
 
-def likeliest_changes(counts: np.ndarray, totals: np.ndarray) -> list[int]:
-    """The periods that begin a new run, of which there is at least one."""
-    periods = counts.shape[-1]
-    runs, hazard = _Runs(counts[None], totals), _log_odds_of_change(periods)
-    best, began = np.zeros(periods + 1), []
-    for end in range(periods):
-        scores = best[: end + 1] + runs.ending_at(end)[0] + hazard
-        if end == periods - 1:
-            scores[0] = -np.inf
-        began.append(int(scores.argmax()))
-        best[end + 1] = scores.max()
-    changes = [began[-1]]
-    while start := began[changes[0] - 1]:
+def likeliest_changes(runs: Runs) -> list[int]:
+    """For the first subject, the periods that begin a new run, of which there is at least one."""
+    began = _forward(runs, np.maximum)[2][:, 0].tolist()
+    changes = [abs(began[-1])]
+    while (start := began[changes[0] - 1]) > 0:
         changes.insert(0, start)
     return changes
 
 
+def _forward(runs: Runs, combine: np.ufunc) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The evidence with no change and with some. And for each period, where the likeliest run
+    that ends in it began after a change; that is negative if no change is likelier."""
+    (subjects, periods), rows = runs.shape, np.arange(runs.shape[0])
+    starts, before = np.zeros((subjects, _MOST_RUNS + 1), int), np.zeros((subjects, _MOST_RUNS + 1))
+    began = np.zeros((periods, subjects), int)
+    scores = runs.between(starts[:, :1], 0)  # The first column is the run with no change.
+    for end in range(1, periods):
+        slots = end if end <= _MOST_RUNS else 1 + scores[:, 1:].argmin(axis=1)
+        starts[rows, slots] = end
+        before[rows, slots] = combine.reduce(scores, axis=1) - np.log(periods)
+        scores = before[:, : end + 1] + runs.between(starts[:, : end + 1], end)
+        best = 1 + scores[:, 1:].argmax(axis=1)
+        began[end] = starts[rows, best] * np.where(scores[rows, best] > scores[:, 0], 1, -1)
+    return scores[:, 0], combine.reduce(scores[:, 1:], axis=1, initial=-np.inf), began
+
+
 def busiest_spell(counts: np.ndarray, totals: np.ndarray) -> range:
     """The periods of the stretch of busy runs that stands out most from all the others."""
-    edges = np.array([0, *likeliest_changes(counts, totals), counts.shape[-1]])
+    edges = np.array([0, *likeliest_changes(ShareRuns(counts[None], totals)), counts.shape[-1]])
     inside, every = (np.append(0, part.sum(axis=0).cumsum())[edges] for part in (counts, totals))
     quiet = np.append(0, np.cumsum(np.diff(inside) * every[-1] < np.diff(every) * inside[-1]))
     first, last = np.triu_indices(len(edges), 1)
@@ -75,25 +119,3 @@ def contrast(both: np.ndarray, subject: np.ndarray, spell: np.ndarray, texts: in
     margins = subject, texts - subject, spell, texts - spell
     gains = sum(xlogy(n, n) for n in cells) - sum(xlogy(n, n) for n in margins)
     return np.where(both * texts > subject * spell, gains, 0)
-
-
-def _log_odds_of_change(periods: int) -> float:
-    return -float(np.log(periods))
-
-
-class _Runs:
-    def __init__(self, counts: np.ndarray, totals: np.ndarray) -> None:
-        self.inside, self.outside = (
-            np.pad(part, ((0, 0), (0, 0), (1, 0))).cumsum(axis=2)
-            for part in (counts, totals - counts)
-        )
-        odds = (self.outside[..., -1:] + 1) / (self.inside[..., -1:] + 1)
-        self._prior = _PRIOR_TEXTS * np.maximum(1 / odds, 1), _PRIOR_TEXTS * np.maximum(odds, 1)
-
-    def ending_at(self, end: int) -> np.ndarray:
-        """The log evidence of a run from each period up to this one."""
-        inside, outside = (
-            s[..., [end + 1]] - s[..., : end + 1] for s in (self.inside, self.outside)
-        )
-        each = betaln(self._prior[0] + inside, self._prior[1] + outside) - betaln(*self._prior)
-        return each.sum(axis=1)

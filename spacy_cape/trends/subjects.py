@@ -7,7 +7,6 @@ import numpy as np
 from .._util.vectors import unit_rows
 from .calendar import Calendar
 from .changes import contrast, log_bayes_factors
-from .neighbourhoods import neighbourhoods
 
 _SMALL, _FEWEST, _ROUNDS = 80, 5, 2
 _SAME, _SAME_AT_ONCE = 0.85, 0.4  # cosines of two centres; the second if they come at once
@@ -29,10 +28,12 @@ def needed_evidence(candidates: int) -> float:
 
 
 def changing_subjects(
-    points: np.ndarray, calendar: Calendar, days: Calendar, random: np.random.Generator
+    every: list[np.ndarray], points: np.ndarray, calendar: Calendar, days: Calendar
 ) -> list[Subject]:
-    """The surest first. The `calendar` says whether a share changes, and the `days` just when."""
-    every = [members for size in neighbourhoods(points, random) for members in size]
+    """Among these neighbourhoods, the surest first.
+
+    The `calendar` says whether a share changes, and the `days` just when.
+    """
     counts = np.array(list(map(calendar.counts, every))).reshape(-1, len(calendar.totals))
     uneven = np.flatnonzero(_are_uneven(counts, calendar.totals))
     needed = needed_evidence(len(every))

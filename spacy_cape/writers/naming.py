@@ -9,7 +9,14 @@ from ..readers.tables.own_columns import family, unnumbered
 from .table import as_text
 
 _CONFIDENCE = "confidence"
-_TRAILING = ("probability", "words", "nearest", "label")  # the families that may follow it
+_TRAILING = (
+    "probability",
+    "words",
+    "nearest",
+    "label",
+    "subtheme",
+    "tone",
+)  # the families that may follow it
 
 
 def names_for(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import about, cli, read_table, sample_rows, write_table
+from support import about, cli, data_of, read_table, sample_rows, write_table
 
 from spacy_cape import CapeError, Classifier, Index, Themes, find_trends
 from spacy_cape.evaluate.results import Sheet
@@ -108,10 +108,8 @@ def test_each_breakdown_is_given(slim_folder):
     options = ("--by", "score", "--by", "version", "--html", "page.html", "--model", slim_folder)
     shown = cli("themes", "in.csv", "out.csv", *options).stdout
     assert "by score:" in shown and "by version:" in shown
-    assert re.findall(r'"title":"(\w+)"', Path("page.html").read_text("utf8")) == [
-        "score",
-        "version",
-    ]
+    groupings = data_of(Path("page.html").read_text("utf8"))["groupings"]
+    assert [own["title"] for own in groupings] == ["score", "version"]
 
 
 def test_an_unknown_word_has_no_neighbours(cape):

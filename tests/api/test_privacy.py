@@ -10,9 +10,10 @@ import openpyxl
 import pytest
 import spacy
 from safetensors.numpy import load_file
-from support import ROOT, Vowels, cli, found_in, read_table, sample_rows, write_table
+from support import ROOT, Vowels, cli, data_of, found_in, read_table, sample_rows, write_table
 
 from spacy_cape import Cape, Classifier, Index, Scdv, Senses, Themes
+from spacy_cape.cli.themed import ADDED
 
 pytestmark = [
     pytest.mark.usefixtures("at_home"),
@@ -209,10 +210,10 @@ PLAIN = [
 
 def test_the_page_masks_contact_details_and_no_other_numbers(slim):
     texts = [f"See {own} now. {text}" for own, text in zip(MASKED + PLAIN, CLEAN, strict=False)]
-    texts.append("word " * 58 + CARD)  # It lies across the end of what is shown.
+    texts.append("word " * 58 + CARD)
     groups = [f"user{n % 2}@mailbox.example" for n in range(len(texts))]
     Themes.fit(texts, 2, slim).write_html(texts, "page.html", groups)
-    page = Path("page.html").read_text("utf8")
+    page = " ".join(data_of(Path("page.html").read_text("utf8"))["texts"])
     assert (page.count("See [number] now"), page.count("See [e-mail] now")) == (len(MASKED) - 1, 1)
     assert found_in("page.html", *PLAIN, CARD[:8], "@mailbox") == PLAIN
 
@@ -261,5 +262,5 @@ def test_a_hidden_column_stays_hidden(slim_folder):
     }
     assert hidden == {2, 3} and back["B2"].value == 51000
     assert "'salary' is hidden" in said and found_in("out.jsonl", "51000", "ops") == ["ops"]
-    assert list(read_table("out.csv")[0]) == ["text", "team", "theme", "confidence"]
+    assert list(read_table("out.csv")[0]) == ["text", "team", *ADDED]
     assert Index.load("index").search("bread")[0].metadata == {"path": "in.xlsx", "team": "ops"}

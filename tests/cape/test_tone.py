@@ -1,8 +1,10 @@
 """Tone, in the model, in spaCy and in the classifier. All the texts are model-written."""
 
 import math
+import random
 
 import numpy as np
+import plain_words
 import pytest
 import spacy
 from support import assert_close, made_up_corpus
@@ -95,3 +97,13 @@ def test_names_that_only_sound_good_or_bad_are_subjects(several):
     texts = ["Great news: the famine and hunger are over!", "An awful, terrible birthday party."]
     classifier = Classifier.from_names(["poverty", "celebration"], multi_label=several)
     assert classifier.predict_proba(texts).argmax(axis=1).tolist() == [0, 1]
+
+
+def test_the_kernel_is_its_plain_form():
+    draw, table = random.Random(0), Cape.load()._table
+    words = "good bad not never but however , . ! the was zqx 😡 n't nicht gut aber sehr 很 好 \n\n"
+    texts = [" ".join(draw.choices(words.split(" "), k=draw.randrange(30))) for _ in range(500)]
+    texts += ["Das Essen war nicht gut, aber der Kellner war sehr freundlich.", "这家酒店很好"]
+    table.encode(texts, tones=(beside := np.zeros(len(texts), np.float32)))
+    assert np.array_equal(beside, table.tones(texts))
+    assert beside == pytest.approx(plain_words.tones(table, texts), abs=1e-5)

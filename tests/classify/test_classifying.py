@@ -374,7 +374,7 @@ def test_a_saved_classifier_streams(folder, tmp_path, monkeypatch):
         (["--label-column", "kind"], "no column 'kind'"),
         (["--label-column", "text"], "is read as the text too"),
         (["--label-column", "same"], "only label is 'x'"),
-        (["--label-column", "same", "--names", "a,b"], "Give only one"),
+        (["--label-column", "same", "--names", "a,b"], "code book has none of them"),
         (["--names", "a,,b"], "no blank one"),
         (["--model", "SAVED", "--save", "new"], "--save has no effect"),
     ],

@@ -84,7 +84,10 @@ def passes(monkeypatch):
 
 
 JOBS = {  # each with its number of searches for neighbours
-    "themes": (["out.csv", "--other", "rest", "--html", "out.html", "--date-column", "day"], 4),
+    "themes": (
+        ["out.csv", "--other", "rest", "--html", "out.html", "--date-column", "day"],
+        8,
+    ),  # and one for each theme
     "trends": (["--date-column", "day"], 2),
     "classify": (["out.csv", "--other", "rest", "--threads", 1], 0),
     "index": (["index", "--threads", 1], 0),

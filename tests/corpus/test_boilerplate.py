@@ -137,7 +137,7 @@ def test_a_text_like_no_theme_is_set_apart(plain):
 def test_a_name_keeps_its_signs(name):
     about = [f"{name} {rest}" for rest in ("won the vote", "leads the polls", "thanked voters")]
     found = Themes.fit(about + TEXTS[:3], 2)
-    assert name in found[found.assignments[0]].name
+    assert name in found[found.assignments[0]].keywords
 
 
 @pytest.mark.parametrize("forms", [("pay", "paid"), ("buy", "bought"), ("mouse", "mice")])

@@ -113,15 +113,15 @@ def test_each_text_is_encoded_once_and_one_with_no_words_never(narrow, tmp_path)
     assert [encoder.seen for encoder in encoders] == [Counter(SHOUTED + second._PROBES)] * 3
 
 
-def test_the_themes_command_encodes_the_corpus_once(tmp_path, monkeypatch):
+def test_the_themes_command_encodes_the_corpus_once_under_each_model(tmp_path, monkeypatch):
     table, seen = type(Cape.load()._table), Counter()
     encode = table.encode
     monkeypatch.setattr(table, "encode", lambda *a, **k: seen.update(a[1]) or encode(*a, **k))
     rest = ("--html", tmp_path / "page.html")
     cli("themes", CSV, tmp_path / "out.csv", "--save", tmp_path / "saved", *rest)
-    assert {seen[text] for text in TEXTS} == {1}
+    assert {seen[text] for text in TEXTS} == {2}  # before adapting, for `extend`, and after it
     cli("themes", CSV, tmp_path / "out.csv", "--model", tmp_path / "saved", *rest)
-    assert {seen[text] for text in TEXTS} == {2}
+    assert {seen[text] for text in TEXTS} == {3}
 
 
 @pytest.mark.parametrize(

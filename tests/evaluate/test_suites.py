@@ -238,6 +238,22 @@ def test_tone(run):
     assert labelled["Classifier"]["mean"] > labelled["majority class"]["mean"]
 
 
+def test_reviews(run):
+    explained, changes = run("evaluate")
+    assert explained["Themes"]["mean"] > 0.7
+    assert changes["random halves of a month that are said to differ"] == {"count": 0, "of": 1}
+    assert changes["shuffled dates that give any trend"] == {"count": 0, "of": 1}
+
+
+def test_code_books(run, monkeypatch):
+    monkeypatch.setattr("spacy_cape.evaluate.suites.code_books._PHONE_LABELS", (10,))
+    phones, named = run("evaluate")
+    assert (
+        phones["labels and the code book"]["10 labels"] > phones["the code book alone"]["10 labels"]
+    )
+    assert named["labels and the code book"]["mean"] > named["labels alone"]["mean"] - 5
+
+
 def test_the_default_models_recipe(slim, tmp_path, monkeypatch):
     """With CAPE as the teacher of vectors, and the default model's tone as that of sentiment."""
     base = Cape.load("en_cape_wiki_2", dim=24)

@@ -1,4 +1,4 @@
-"""Renaming, merging and splitting themes, their breakdowns, and their page in a browser."""
+"""Renaming, merging and splitting themes, their breakdowns."""
 
 import csv
 import shutil
@@ -118,7 +118,8 @@ def test_a_summary_comes_back_as_edits(themes, saved, tmp_path):
     said = cli("themes", INBOX, out, "--model", mine, "--edit", summary, code=1).stderr
     assert "summary.csv, line" in said and "that this summary was written for" in said
     cli("themes", INBOX, out, "--model", mine, "--split", "0=2", "--split", "Access=3")
-    assert len({row["theme"] for row in rows_of(out)}) == 7
+    parts = Counter(theme for theme, _ in {(row["theme"], row["subtheme"]) for row in rows_of(out)})
+    assert (len(parts), parts["'" + edited[0].name], parts["Access"]) == (4, 2, 3)
 
 
 def test_applying_prints_this_inputs_sizes(saved, tmp_path):
@@ -140,45 +141,3 @@ def test_breakdowns_count_each_group_and_period(saved, tmp_path):
             assert float(row[f"{column}: share"]) == round(counts[row["name"]] / counts.total(), 4)
     name, count = last.most_common(1)[0]
     assert f"2025-03-24  {name} ({count}, {count / last.total():.0%})" in shown
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed.")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.mark.parametrize("width", [375, 1200])
-def test_the_page_in_a_browser(themes, browser, width, tmp_path):
-    odd = "Heater <img src=x onerror=alert(1)> " + "x" * 200
-    rows = [*ROWS, {"date": "2025-03-30", "channel": "<b>post", "text": odd}]
-    dates, groups, texts = zip(*(row.values() for row in rows), strict=True)
-    themes.write_html(texts, file := tmp_path / "page.html", groups, dates)
-    page, events = browser.new_page(viewport={"width": width, "height": 700}), []
-    for event in ("pageerror", "dialog", "request"):
-        page.on(event, lambda what: events.append(what))
-    page.goto(file.as_uri())
-
-    def listed():
-        return sum(
-            int(s.split()[0]) for s in page.locator("#themes span:visible").all_inner_texts()
-        )
-
-    assert listed() == len(rows) and "drawn on purpose" in page.inner_text("figcaption")
-    assert "appears on 2025-03-24" in page.inner_text("#trends")
-    assert (page.locator("polyline").count(), page.locator("#trends line").count()) == (6, 1)
-    page.select_option("#group", "chat")
-    page.select_option("#from", "2025-03-17")
-    assert listed() == sum(r["channel"] == "chat" and r["date"] >= "2025-03-17" for r in rows)
-    page.select_option("#group", "<b>post")
-    page.fill("#words", "ONERROR heater")
-    page.click("#themes summary:visible")
-    page.get_by_text(odd).wait_for()
-    page.fill("#words", "nowhere")
-    assert listed() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert [request.url for request in events] == [file.as_uri()]

@@ -1,9 +1,7 @@
 """Themes, through the class, the component and the command."""
 
 import csv
-import json
 import random
-import re
 import shutil
 
 import networkx
@@ -13,12 +11,12 @@ import scipy.sparse
 import spacy
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
-from support import SAMPLE, TOPICS, cli, made_up_corpus, sample_rows, topic_word
+from support import SAMPLE, TOPICS, cli, data_of, made_up_corpus, sample_rows, topic_word
 
 from spacy_cape import Cape, CapeError, Themes
 from spacy_cape.evaluate.suites.themes import npmi
-from spacy_cape.themes.clustering import Clusters, cluster, modularity
-from spacy_cape.themes.fitting import _discriminant
+from spacy_cape.themes.clustering import Clusters, cluster, likely_numbers, modularity
+from spacy_cape.themes.learning import discriminant
 from spacy_cape.themes.tuning import TUNING
 
 TEXTS, LABELS = map(list, zip(*sample_rows(), strict=True))
@@ -40,10 +38,6 @@ def saved(themes, tmp_path_factory):
 def rows_of(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
-
-
-def data_of(page):
-    return json.loads(re.search(r'application/json">(.*?)</script>', page, re.S)[1])
 
 
 def test_the_samples_subjects_are_found_without_their_number(themes):
@@ -111,7 +105,9 @@ def test_copies_do_not_move_a_themes_bounds(themes):
 def test_a_large_corpus_gets_more_than_its_broadest_themes():
     noise = np.random.default_rng(0).normal(0, 0.05, (200, 16))
     points = normalize(np.eye(16)[np.arange(200) % 4] + noise).astype(np.float32)
-    counts = [len(set(cluster(points, None, size, 0).labels)) for size in (200, 100_000)]
+    counts = [
+        len(set(cluster(points, likely_numbers(200, size), 0).labels)) for size in (200, 100_000)
+    ]
     assert counts == [4, 20]
 
 
@@ -122,7 +118,7 @@ def test_smoothing_over_neighbours_keeps_small_subjects_beside_a_large_vague_one
     points = normalize(points - points.mean(axis=0)).astype(np.float32)
 
     def found(**tuning):
-        labels = cluster(points, 4, len(points), 0, TUNING._replace(**tuning)).labels
+        labels = cluster(points, [4], 0, TUNING._replace(**tuning)).labels
         return adjusted_rand_score(truth, labels)
 
     assert found() > 0.9 > 0.5 > found(steps=0)
@@ -133,7 +129,7 @@ def test_the_rule_discounts_what_varies_within_every_theme():
     # The first axis differs a little between the themes, and much within each.
     points = draw.normal(0, [0.6, 0.05, 0.05, 0.05], (400, 4)) + np.outer(truth, [0.4, 0.4, 0, 0])
     points = np.hstack([points, np.zeros((400, 60))])
-    weights, biases = _discriminant(points, Clusters(truth, np.eye(2)[truth]), TUNING.shrinkage)
+    weights, biases = discriminant(points, Clusters(truth, np.eye(2)[truth]), TUNING.shrinkage)
     assert ((points @ weights + biases).argmax(axis=1) == truth).mean() > 0.97
 
 
@@ -267,15 +263,15 @@ def test_the_page_keeps_texts_as_text(themes, tmp_path):
     themes.write_html(["", odd, "dough " * 100], tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf8")
     data = data_of(page)
-    assert "<img" not in page and "http" not in page.replace("http-equiv", "")
-    assert (data["text"], data["row"]) == ([odd, "dough " * 50 + "…"], [2, 3])
+    assert "<img" not in page and "://" not in page
+    assert (data["texts"], data["row"]) == ([odd, ("dough " * 100).strip()], [2, 3])
 
 
 def test_on_the_map_a_texts_nearest_dot_has_its_theme(themes, tmp_path, monkeypatch):
     monkeypatch.setattr("spacy_cape.themes.map._LANDMARKS", 30)
     themes.write_html(TEXTS, tmp_path / "page.html")
     data = data_of((tmp_path / "page.html").read_text("utf8"))
-    places, theme = np.array(data["x"]) + 1j * np.array(data["y"]), np.array(data["theme"])
+    places, theme = np.array(data["x"]) + 1j * np.array(data["y"]), np.array(data["leaf"])
     nearest = np.abs(places[:, None] - places).argsort(axis=1)[:, 1]
     assert (theme[nearest] == theme).mean() > 0.9
     assert len(set(places)) == len(TEXTS)
@@ -299,7 +295,5 @@ def test_a_large_theme_is_not_split_to_even_out_the_sizes():
     truth = np.repeat([0, 0, 1, 2], [200, 200, 70, 70])
     points = np.eye(12)[truth] + random.normal(0, 0.12, (len(truth), 12))
     points[:200, 5] += 0.75  # The large theme has two halves, which are nearer than any two themes.
-    labels = cluster(
-        points / np.linalg.norm(points, axis=1, keepdims=True), 3, len(truth), 0
-    ).labels
+    labels = cluster(normalize(points), [3], 0).labels
     assert len(set(zip(truth.tolist(), labels.tolist(), strict=True))) == 3

@@ -11,11 +11,11 @@ import openpyxl
 import pandas as pd
 import pytest
 from stand_ins import TOPICS
-from support import SAMPLE, cli
+from support import SAMPLE, cli, data_of
 
 from spacy_cape import CapeError, CapeWarning, find_trends
 from spacy_cape.readers.dates import read_days
-from spacy_cape.trends.changes import likeliest_changes, log_bayes_factors
+from spacy_cape.trends.changes import ShareRuns, likeliest_changes, log_bayes_factors
 
 FIRST, DAYS = date(2024, 1, 1), 40
 USUAL = ("space", "food", "sport", "money")
@@ -57,7 +57,7 @@ def test_the_recursion_is_a_sum_over_every_segmentation(seed):
     joint = priors * list(map(evidence, every))
     expected = log(joint.sum() / priors.sum() / evidence([]))
     assert log_bayes_factors(counts[None, None], totals[None])[0] == pytest.approx(expected)
-    assert likeliest_changes(counts[None], totals[None]) == every[joint.argmax()]
+    assert likeliest_changes(ShareRuns(counts[None, None], totals[None])) == every[joint.argmax()]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +173,10 @@ def test_the_command_on_a_workbook(tmp_path):
     assert shown == cli("trends", INBOX).stdout and "appears on 2025-03-24, from 0.0%" in shown
     with out.open(encoding="utf-8-sig") as file:
         assert all("heater" in row["text"] for row in csv.DictReader(file))
-    assert "appears on 2025-03-24" in (tmp_path / "page.html").read_text("utf8")
+    assert (
+        "appears on 2025-03-24"
+        in data_of((tmp_path / "page.html").read_text("utf8"))["trends"][0]["story"]
+    )
 
 
 def test_the_command_says_when_nothing_has_changed(tmp_path):

@@ -231,15 +231,19 @@ class Table:
         return glosses
 
     def encode(
-        self, texts: Sequence[str], threads: int | None = 1, lang: str | None = None
+        self,
+        texts: Sequence[str],
+        threads: int | None = 1,
+        lang: str | None = None,
+        tones: np.ndarray | None = None,
     ) -> np.ndarray:
-        """The mean of each text's rows."""
+        """The mean of each text's rows. It also fills any `tones`, to save a second reading."""
         out = np.empty((len(texts), self.dim), dtype=np.float32)
         self.language.see_texts(texts)
         pooler = self._pooler(lang)
 
         def fill(chunk: slice) -> None:
-            pooler.pool(texts[chunk], out[chunk])
+            pooler.pool(texts[chunk], out[chunk], None if tones is None else tones[chunk])
 
         chunks = _chunks(texts)
         for _ in Workers(threads).map(fill, chunks) if len(chunks) > 1 else map(fill, chunks):
@@ -274,8 +278,7 @@ class Table:
             raise CapeError(
                 "This model has no tone. Use the default model, or one that was adapted from it."
             )
-        each = [self.tone.of(self.read(texts[own], lang), self.lexicon) for own in _chunks(texts)]
-        return np.concatenate(each)
+        return np.concatenate([self._reader(lang).tone(texts[own]) for own in _chunks(texts)])
 
     def variance(self, texts: Sequence[str], lang: str | None = None) -> np.ndarray:
         """Each text's variance in each dimension."""
@@ -372,7 +375,8 @@ class Table:
 
     def _reader(self, lang: str | None) -> Reader:
         given = self.lexicon.number(lang) if self.lexicon and lang else -1
-        return Reader(self.vocabulary.index, self._pair_index, self.lexicon, given)
+        tone = self.tone.for_kernel if self.tone else None
+        return Reader(self.vocabulary.index, self._pair_index, self.lexicon, given, tone)
 
     def _pooler(self, lang: str | None) -> Pooler:
         if (lang := lang if self.lexicon else None) not in self._poolers:

@@ -1,13 +1,17 @@
-"""Tone: a weight for each word and pair, and another for when it is negated."""
+"""Tone: a weight for each word and pair, and another for when it is negated.
+
+A text's weights are summed with their `Grammar`'s emphasis. A foreign word's is the mean of those
+that it is made of.
+"""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._kernels.reading import NEW_SENTENCE
 from ..._util.arrays import check_array
-from .lexicon import Lexicon
 from .lookup import Lookup
 
 PLAIN, NEGATOR, CONTRAST = range(3)  # roles, as of "good", "not" and "but"
@@ -66,17 +70,7 @@ class Tone:
         check_array("roles", self.pair_roles, np.uint8, pairs + 1)
         check_array("constants of tone", self.grammar, np.float64, len(Grammar._fields))
 
-    def of(self, found: Lookup, lexicon: Lexicon | None) -> np.ndarray:
-        """From -1 to 1 for each text."""
-        rows = np.where(found.rows < len(self.words), found.rows, -1)
-        roles = np.maximum(self.word_roles[rows], self.pair_roles[found.pairs])
-        grammar = Grammar(*self.grammar)
-        negated, emphasis = grammar.cues(roles, found)
-        column = negated.view(np.uint8)
-        weights = self.words[rows, column].astype(np.float32) + self.pairs[found.pairs, column]
-        if lexicon:  # A foreign word's is the mean of those that it is made of.
-            mixed, shares = lexicon.mixes(found.entries)
-            each = self.words[mixed, column[found.foreign, None]] * shares
-            weights[found.foreign] = each.sum(axis=1) / shares.sum(axis=1).clip(1e-6)
-        sums = np.bincount(found.words.owners, weights * emphasis, len(found.offsets) - 1)
-        return np.tanh(sums * abs(sums) / (abs(sums) + grammar.faint)).astype(np.float32)
+    @cached_property
+    def for_kernel(self) -> tuple[np.ndarray, ...]:
+        weights = self.words.astype(np.float32), self.pairs.astype(np.float32)
+        return *weights, self.word_roles, self.pair_roles, self.grammar

@@ -30,7 +30,7 @@ def classify(
         str | None, Option(help="Learn from the rows that have a label here. By default, label.")
     ] = None,
     names: Annotated[
-        str | None, Option(help="Go by these names: a,b,c, or a .json file of descriptions.")
+        str | None, Option(help="A code book: a,b,c, or a .json file of descriptions.")
     ] = None,
     model: Annotated[
         str, Option(help="A saved classifier to apply, or the CAPE model to start from.")
@@ -54,16 +54,16 @@ def classify(
     reading: Reading,
     writing: Writing,
 ) -> None:
-    """Give each row a label and a confidence, from some labelled rows or from names alone."""
+    """Give each row a label and a confidence, from labelled rows, a code book, or both."""
     from ...api.classifier import Classifier, saved_classifier
     from ...store.pipelines import check_output
     from ..classified import Columns, Job, say_accuracy, write_report
     from ..labels import Form, given_labels
 
-    if label_column is not None and names is not None:
-        raise CapeError("--label-column and --names each say what to learn from. Give only one.")
-    if report and names is not None:
-        raise CapeError("--report judges labels, and --names learns from none. Leave one out.")
+    if report and names is not None and label_column is None:
+        raise CapeError(
+            "--report judges labels. Give --label-column beside --names, or leave it out."
+        )
     warn_ignored(["--group-by"] if reading["group_by"] else [], "each row gets a label")
     warn_ignored(["--keep-texts"] if keep_texts and not save else [], "there is no --save")
     described = Path(names) if names and names.lower().endswith(".json") else None
@@ -94,9 +94,11 @@ def classify(
     if not records:
         raise CapeError(f"{source} has no rows. Give a table with a text in each row.")
     texts = [record.text for record in records]
-    if meanings is None:
+    if meanings is None or label_column is not None:
         given, form = given_labels(records, label_column, source, several)
-        classifier = Classifier.fit(texts, given, model=model, encoder=encoder, **fitting)
+        classifier = Classifier.fit(
+            texts, given, model=model, descriptions=meanings, encoder=encoder, **fitting
+        )
         say_accuracy(classifier)
     else:
         given, form = [None] * len(texts), listed if several else Form()

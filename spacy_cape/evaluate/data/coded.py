@@ -80,11 +80,15 @@ def opinions(domain: str, lang: str, part: str) -> list[tuple[str, list[tuple[st
     return [(text, _OPINION.findall(own)) for text, own in (n.rsplit("####", 1) for n in lines)]
 
 
+def phone_codes() -> dict[str, dict[str, str]]:
+    """Their model-written `descriptions`, and the `code_of_category`."""
+    return json.loads(Path(__file__).with_name("phone_codes.json").read_bytes())
+
+
 def phones() -> CodedRows:
     """All the English reviews of phones, under 13 codes that stand for M-ABSA's categories."""
     rows = (row for part in ("train", "dev", "test") for row in opinions("phone", "en", part))
-    codes = json.loads(Path(__file__).with_name("phone_codes.json").read_bytes())
-    code_of = codes["code_of_category"].get
+    code_of = phone_codes()["code_of_category"].get
     found = ((t, {code_of(category.partition("#")[0]) for category, _ in own}) for t, own in rows)
     return [(text, sorted(filter(None, own))) for text, own in found]
 

@@ -1,6 +1,7 @@
 """Texts that are known to complain or to praise."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,3 +32,21 @@ def polarities(name: str, lang: str = "en") -> tuple[list[str], np.ndarray]:
 
 def uber_reviews() -> list[dict[str, str]]:
     return named_rows(files("uber", "*.csv")[0])
+
+
+class Reviews(NamedTuple):
+    texts: np.ndarray
+    stars: np.ndarray
+    days: np.ndarray
+
+
+def monthly_reviews() -> dict[str, Reviews]:
+    """Uber's, as its export has them."""
+    rows = uber_reviews()
+    days = np.array(["-".join(row["at"][:10].split("-")[::-1]) for row in rows], "M8[D]")
+    texts, stars = (np.array([row[name] for row in rows], object) for name in ("content", "score"))
+    months = days.astype("M8[M]")
+    every = texts, stars.astype(float), days
+    return {
+        str(own): Reviews(*(part[months == own] for part in every)) for own in np.unique(months)
+    }

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from ..._util.vectors import unit_rows
 from ...api.cape import Cape
 from ...api.trends import find_trends
-from ...trends.changes import likeliest_changes, log_bayes_factors
+from ...trends.changes import ShareRuns, likeliest_changes, log_bayes_factors
 from ...trends.subjects import needed_evidence
 from .. import peers
 from ..context import Context
@@ -135,7 +135,11 @@ def _tested(subjects: Sequence[np.ndarray], texts: int) -> Search:
         evidence = log_bayes_factors(counts[:, None], totals[None])
         if evidence[best := int(evidence.argmax())] <= needed_evidence(len(subjects)):
             return []
-        return [Alarm(subjects[best], likeliest_changes(counts[[best]], totals[None])[0])]
+        return [
+            Alarm(
+                subjects[best], likeliest_changes(ShareRuns(counts[[best], None], totals[None]))[0]
+            )
+        ]
 
     return search
 
