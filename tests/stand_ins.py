@@ -368,7 +368,9 @@ def tagged(template, items):
 def restaurants(author, name):
     for part in ("Train", "Test_Gold"):
         marked = (
-            f"<text>{text}</text>" + tagged('<aspectCategory category="{}"/>', topics)
+            f"<text>{text}</text>"
+            + f'<aspectTerm from="0" to="{text.index(" ")}"/>'
+            + tagged('<aspectCategory category="{}"/>', topics)
             for text, topics in coded(author)
         )
         body = tagged("<sentence>{}</sentence>", marked)

@@ -25,6 +25,7 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("spacy_cape/mod
                 "themes",
                 "trends",
                 "monthly",
+                "vectors",
                 "tone",
                 "languages",
                 "encoders",

@@ -1,9 +1,10 @@
 """`Index`: search by meaning and by keywords together."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Unpack, cast
+from typing import TYPE_CHECKING, Unpack, cast
 
 import numpy as np
 
@@ -17,11 +18,13 @@ from ..encoders.second import EncoderLike
 from ..errors import CapeError, LanguageWarning, check_between, check_count, warn, warn_ignored
 from ..readers.records import Corpus, Reading
 from ..search.history import Edit, History
-from ..search.metadata import Where
+from ..search.metadata import Filter, Where
 from ..search.parts import Parts, encoded
 from ..search.records import Entry, key_of
+from ..search.reranking import DEPTH, Reranker, reranked
 from ..search.results import Hit, Id, Passage
 from ..search.searcher import Searcher
+from ..search.senses import wanted_senses
 from ..search.settings import IndexSettings
 from ..search.terms import Analyser
 from ..search.tuning import TUNING, SearchTuning, suited
@@ -37,6 +40,10 @@ from .base import Fitted, second_encoders
 from .cape import Cape, Model, table_of
 from .indexing import Given
 from .updating import differences
+
+if TYPE_CHECKING:
+    from ..senses.inventory import Inventory
+    from .senses import Senses
 
 _ONE_SUBJECT_CHARS = 8000
 _NEW_SHARE, _FEWEST_NEW = 0.4, 20  # of the passages. With more, a rebuild ranks better.
@@ -190,21 +197,27 @@ class Index(Fitted):
         query: str,
         n: int = 10,
         *,
-        where: Where | None = None,
+        where: Filter | None = None,
         per_record: int = 1,
         min_match: float | None = None,
+        reranker: Reranker | str | Path | None = None,
+        senses: "Senses | str | Path" = "default",
         **settings: Unpack[Conventions],
     ) -> list[Hit]:
         """Find the passages that answer a query best.
 
         Args:
             query: A question, some keywords or an identifier. Passages that have a "quoted phrase"
-                come first, and those that have a -word come last.
+                come first, and those that have a -word come last. `strike$0` asks for one sense.
             n: How many hits, at most.
             where: What a record's metadata must be. For each name, a value, a list of values, or
-                a dict with any of `gt`, `gte`, `lt`, `lte` and `prefix`.
+                a dict with any of `gt`, `gte`, `lt`, `lte`, `prefix` and `not`. Of a list of such
+                dicts, any one must hold.
             per_record: How many of one record's passages may be hits.
             min_match: Leave out the hits whose `match` is lower. 0.5 suits most indexes.
+            reranker: A cross-encoder's name or folder, or any object with `predict(pairs)`. It
+                puts the first 30 hits, or `n` if that is more, in its own order.
+            senses: Those that a query's tags are of: a name, a folder or a `Senses`.
             **settings
 
         Returns:
@@ -221,14 +234,21 @@ class Index(Fitted):
         check_count("per_record", per_record)
         check_between("min_match", min_match or 0, 0, 1)
         allowed = self._allowed(where, settings)
-        hits = self._searcher.search(query, int(n), allowed, int(per_record))
+        query, wanted = wanted_senses(query, partial(_light_senses, senses))
+        count = int(n) if reranker is None else max(int(n), DEPTH)
+        hits = self._searcher.search(query, count, allowed, int(per_record), wanted)
         for wrong, right in hits[0].respelt.items() if hits else ():
             log.info("No record has %r, so it is read as %r.", wrong, right)
-        return [hit for hit in hits if hit.match >= (min_match or 0)]
+        hits = [hit for hit in hits if hit.match >= (min_match or 0)]
+        if reranker is None:
+            return hits
+        return reranked(query, hits, _reranker(reranker), self._searcher.tuning.identifier_bonus)[
+            :n
+        ]
 
     @spelled_out
     def similar(
-        self, id: Id, n: int = 10, *, where: Where | None = None, **settings: Unpack[Conventions]
+        self, id: Id, n: int = 10, *, where: Filter | None = None, **settings: Unpack[Conventions]
     ) -> list[Hit]:
         """Find the records that are most like one of them.
 
@@ -297,13 +317,7 @@ class Index(Fitted):
             raise CapeError(f"The index has no record {ids[missing[0]]!r:.60}. {advice}.")
         return keys if self._has_ids else known[np.array(names, np.intp)].tolist()
 
-    def _allowed(self, where: Where | None, conventions: Conventions) -> np.ndarray:
-        if not isinstance(where, Mapping | None):
-            raise CapeError(f'where is {where!r:.40}. Give a dict, such as {{"team": "ops"}}.')
-        for name in where or ():
-            if name not in (names := self._searcher.fields.names):
-                known = ", ".join(map(repr, sorted(names)[:50])) or "none"
-                warn(f"No record has the field {name!r}. Those that there are: {known}.")
+    def _allowed(self, where: Filter | None, conventions: Conventions) -> np.ndarray:
         return self._searcher.allowed(where, settled(Conventions, conventions) if where else {})
 
     def _changed(self, removed: list[int], given: Given) -> "Index":
@@ -380,6 +394,27 @@ def updated(index: Index, path: Path, reading: Reading) -> Index:
         counted(dropped, "old records"),
     )
     return after
+
+
+def _light_senses(senses: "Senses | str | Path") -> "Inventory":
+    from .senses import Senses, inventory_of
+
+    return inventory_of(senses if isinstance(senses, Senses) else Senses.load(senses)).tagged_by(
+        "light"
+    )
+
+
+def _reranker(given: Reranker | str | Path) -> Reranker:
+    if isinstance(given, str | Path):
+        from ..encoders.pretrained import cross_encoder
+
+        return cross_encoder(str(given))
+    if not callable(getattr(given, "predict", None)):
+        raise CapeError(
+            f"The reranker is a {type(given).__name__}. Give a cross-encoder's name, or an object "
+            "with a method predict(pairs)."
+        )
+    return given
 
 
 def _analyser(lang: str, tuning: SearchTuning, model: Cape) -> Analyser:

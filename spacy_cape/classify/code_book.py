@@ -19,7 +19,7 @@ _LEAST_COSINE = 0.3  # Lower ones between two words are chance.
 _LEAST_WEIGHT = 0.2  # of the heaviest word of its description, for a word to count
 
 
-class CodeBook(NamedTuple):
+class DescribedCodes(NamedTuple):
     descriptions: np.ndarray  # a direction for each code
     words: np.ndarray  # the directions of their words, end to end
     offsets: np.ndarray  # of each code's words
@@ -28,7 +28,9 @@ class CodeBook(NamedTuple):
     weights: np.ndarray  # the same, once labels have weighed them
 
     @classmethod
-    def of(cls, descriptions: Sequence[str], model: TextVectors, corpus: Analysed) -> "CodeBook":
+    def of(
+        cls, descriptions: Sequence[str], model: TextVectors, corpus: Analysed
+    ) -> "DescribedCodes":
         pool = corpus.take(np.flatnonzero(corpus.has_words)[:: len(corpus) // _POOL + 1])
         centre, stop_words = unit_rows(pool.vectors(model)).mean(axis=0), stop_words_of(pool, "en")
         each = [_telling_words(text, model, stop_words) for text in descriptions]

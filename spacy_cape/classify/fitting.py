@@ -10,7 +10,7 @@ from scipy.special import softmax
 from .._util.progress import progress
 from ..corpus.analysed import Analysed
 from ..text.vectors import TextVectors
-from .code_book import CodeBook
+from .code_book import DescribedCodes
 from .cross_validation import HeldOut, checked
 from .experts import Ridge, Svm, TrainingSplit, drawn_means, taught_students
 from .features import MOST_NGRAMS, Features
@@ -56,7 +56,7 @@ def fit_classifier(
     folds, chosen = held_out_folds(targets, copies, random), in_turns(targets, random)[:_LANDMARKS]
     real, book = len(texts) - len(descriptions or ()), None
     if descriptions:
-        book = CodeBook.of(descriptions, encoders[0], features.both)
+        book = DescribedCodes.of(descriptions, encoders[0], features.both)
         folds = [own for fold in folds if len(own := fold[fold < real])]
     given = label_mix(np.hstack(features.points), targets, random)
 

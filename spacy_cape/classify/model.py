@@ -15,7 +15,7 @@ from ..corpus.tokens import Tokens
 from ..errors import check_between
 from ..text.vectors import TextVectors
 from ..text.vocabulary import Vocabulary
-from .code_book import SIGNS, CodeBook
+from .code_book import SIGNS, DescribedCodes
 from .examples import Examples, Scope
 from .kernel import Landmarks, directions
 from .mixing import log_probabilities
@@ -55,7 +55,7 @@ class ClassifierFit:
     unread_temperature: float = 1.0
     threshold: float | None = None  # the probability that a label needs, if a text may have several
     at_least_one: bool = False
-    code_book: CodeBook | None = None
+    code_book: DescribedCodes | None = None
     # Cross-validation adds these:
     examples: Examples | None = None
     scope: Scope | None = None

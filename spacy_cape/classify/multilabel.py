@@ -13,7 +13,7 @@ from .._util.progress import progress
 from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..text.vectors import TextVectors, WordVectors
-from .code_book import CodeBook
+from .code_book import DescribedCodes
 from .cross_validation import HeldOut, checked
 from .features import Features
 from .kernel import Landmarks
@@ -24,6 +24,9 @@ from .tones import ToneLines, named_tones
 from .tuning import TUNING, ClassifierTuning
 
 _PART = 2000  # texts that are solved for at once. The solutions for all parts are averaged.
+# So that the time is linear in the labels: the names that join a part, and the labels that settings
+# are chosen by.
+_MOST_NAMES, _MOST_JUDGED = 500, 200
 _DENSE_SHARES, _ENCODER_SHARES, _PENALTIES = (0.25, 0.5, 0.75), (0.25, 0.5, 0.75), (0.1, 0.25, 0.6)
 _FEWEST_FOR_ACCURACY, _MOST_COMPARED = 10, 3000
 _USUAL_CURVE = np.array([8.0, -3.5])  # the slope and intercept from a score to its log odds
@@ -70,21 +73,28 @@ def fit_multilabel(
     wanted = np.vstack([truth[order] - of_tone, named]) - shares
     groups = np.append(copies[order], -1 - np.arange(len(names)))
     parts = _parts(copies[order])
+    rarest = np.sort(np.argsort(shares[list(names)], kind="stable")[:_MOST_NAMES])
+    judged = np.sort(np.argsort(-shares, kind="stable")[:_MOST_JUDGED])
     duals, left_out, choice = np.zeros(wanted.shape), [], None
     with progress("Fitting", "texts", len(texts)) as advance:
         for part in parts:
-            rows = np.append(part, np.arange(len(texts), len(every)))
+            rows = np.append(part, len(texts) + rarest)
             kernels = _kernels(features, rows, tuning.sharpness)
-            choice = choice or _best_choice(kernels, wanted[rows], groups[rows])
+            choice = choice or _best_choice(kernels, wanted[np.ix_(rows, judged)], groups[rows])
             own, scores = _solved(kernels, wanted[rows], groups[rows], *choice)
             duals[rows] += own / len(parts)
             left_out.append(scores[: len(part)] + shares)
             advance(len(part))
     assert choice is not None
     scores = np.vstack(left_out) + of_tone
-    book = None if descriptions is None else CodeBook.of(descriptions, encoders[0], features.both)
+    book = (
+        None
+        if descriptions is None
+        else DescribedCodes.of(descriptions, encoders[0], features.both)
+    )
     signs = np.array([scores, *(book.signs(every[: len(texts)], encoders[0]) if book else ())])
-    curves = _curves(signs, truth[order])
+    some = np.arange(0, len(labels), len(labels) // (_MOST_JUDGED + 1) + 1)
+    curves = _curves(signs[..., some], truth[np.ix_(order, some)], shares > 0)
     slope, intercept = curves[0], curves[-1]
     held_out = expit(np.einsum("stc,sc->tc", signs, curves[:-1]) + intercept)
     *of_views, of_ngrams = np.outer(choice[0], slope)
@@ -111,7 +121,7 @@ def fit_multilabel(
         None,
         np.zeros(len(labels)),
         (slope * by_tone).astype(np.float32),
-        threshold=_best_threshold(held_out, truth[order]),
+        threshold=_best_threshold(held_out[:, some], truth[np.ix_(order, some)]),
         at_least_one=bool(truth.any(axis=1).all()),
         code_book=book and book._replace(weights=curves[1:-1].astype(np.float32)),
     )
@@ -180,18 +190,18 @@ def _best_choice(
     return min(product(mixes, _PENALTIES), key=error)
 
 
-def _curves(signs: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def _curves(signs: np.ndarray, truth: np.ndarray, have_examples: np.ndarray) -> np.ndarray:
     """For each label, the slope of its log odds on each sign, and the intercept.
 
     The first sign is what the labels taught, and any others are the code book's. Labels share one
     curve, since most have few examples. Those with none go by the code book alone.
     """
     if len(signs) == 1:
-        return np.repeat(_curve(signs, truth, _USUAL_CURVE)[:, None], truth.shape[1], axis=1)
+        return np.repeat(_curve(signs, truth, _USUAL_CURVE)[:, None], len(have_examples), axis=1)
     seen = truth.any(axis=0)
     both = _curve(signs[..., seen], truth[:, seen], _USUAL_WITH_BOOK)
-    alone = both if seen.all() else np.append(0, _curve(signs[1:, :, seen], truth[:, seen], _BOOK))
-    return np.where(seen, both[:, None], alone[:, None])
+    alone = np.append(0, _curve(signs[1:, :, seen], truth[:, seen], _BOOK))
+    return np.where(have_examples, both[:, None], alone[:, None])
 
 
 def _curve(signs: np.ndarray, truth: np.ndarray, usual: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from .._util import archive
 from .._util.arrays import check_numbers
 from ..errors import CapeError
 from ..text.vectors import TextVectors, fingerprint_of_all
-from .code_book import CodeBook
+from .code_book import DescribedCodes
 from .examples import KINDS, Examples, Scope
 from .kernel import Landmarks
 from .model import ClassifierFit, View
@@ -87,7 +87,9 @@ def classifier_from(saved: archive.Archive, encoders: Sequence[TextVectors]) -> 
     ngrams = (_ngrams(arrays, "", kind, meta["ngram_weights"][kind]) for kind in meta["ngrams"])
     fields: dict[str, Any] = {name: arrays[name] for name in _ARRAYS}
     if f"{_BOOK}words" in arrays:
-        fields["code_book"] = CodeBook(*(arrays[_BOOK + name] for name in CodeBook._fields))
+        fields["code_book"] = DescribedCodes(
+            *(arrays[_BOOK + name] for name in DescribedCodes._fields)
+        )
     return ClassifierFit(
         tuple(meta["labels"]),
         tuple(views),

@@ -1,8 +1,11 @@
 """A sentence-transformers model, by its name or folder."""
 
 from collections.abc import Callable
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -66,3 +69,17 @@ class Pretrained:
         count = -(-len(starts) // int(room))
         cuts = [0, *(starts[n * len(starts) // count] for n in range(1, count)), len(text)]
         return [text[start:end] for start, end in pairwise(cuts)]
+
+
+@lru_cache(maxsize=2)
+def cross_encoder(name: str) -> Any:
+    library = require("sentence_transformers", EXTRA, f"The reranker {name!r}")
+    try:
+        with quietly():
+            model = library.CrossEncoder(name, device="cpu", trust_remote_code=False).float()
+    except Exception as error:  # Each architecture and file format has errors of its own.
+        raise CapeError(
+            f"The reranker {name!r} could not be loaded ({summary(error)}). Give the name of a "
+            "cross-encoder, such as cross-encoder/ms-marco-MiniLM-L6-v2, or its folder."
+        ) from error
+    return SimpleNamespace(predict=partial(model.predict, show_progress_bar=False))

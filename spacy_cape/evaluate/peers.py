@@ -90,13 +90,17 @@ def model2vec_engine(dim: int) -> Any:
 
 
 @cache
-def spacy_pipeline(name: str) -> Encode:
+def installed_pipeline(name: str) -> Any:
     import spacy
 
     try:
-        nlp = spacy.load(name)
+        return spacy.load(name)
     except (OSError, ImportError) as error:
         raise MissingPeer(f"{name} is not installed, and is no pipeline's folder.") from error
+
+
+def spacy_pipeline(name: str) -> Encode:
+    nlp = installed_pipeline(name)
     # Taggers and parsers do not change static vectors, and would take nearly all the time.
     idle = {"tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer", "ner"}
     disable = idle & set(nlp.pipe_names) if len(nlp.vocab.vectors) else set()

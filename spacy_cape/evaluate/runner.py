@@ -18,10 +18,12 @@ from .data.sources import Unavailable
 from .peers import MissingPeer
 from .report import write_report
 from .results import Plot, Sheet
+from .suites.asking import reranking, sense_search
 from .suites.classification import classification
 from .suites.classifying import classifying
 from .suites.code_books import code_books
 from .suites.encoders import encoders
+from .suites.entities import entities
 from .suites.fine_tuning import fine_tuning
 from .suites.five_shots import five_shots
 from .suites.geometry import geometry
@@ -47,11 +49,11 @@ Suite = Callable[[Context], Iterator[Sheet | Plot]]
 _QUICK: tuple[Suite, ...] = (
     *(smoke, classifying, labelling, rounds, themes, untidy, trends, search, living, segmentation),
     *(retrieval, similarity, five_shots, tone, lexicon, bundled_senses, concepts),
-    *(reviews, code_books),
+    *(reviews, code_books, sense_search),
 )
 _SLOW: tuple[Suite, ...] = (
     *(encoders, languages, objectives, geometry, noise),
-    *(classification, slides, senses, sense_similarity, fine_tuning),
+    *(classification, slides, senses, sense_similarity, fine_tuning, entities, reranking),
 )
 _BENCHMARKS: tuple[Suite, ...] = (
     *(

@@ -1,16 +1,20 @@
 """CAPE as LangChain's `Embeddings`, `TextSplitter` and retriever."""
 
 from asyncio import to_thread
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from ..api.cape import Cape, Model, table_of
 from ..api.index import Index
+from ..api.serving import ServedIndex, index_of, passage_id
+from ..encoders.second import EncoderLike
 from ..errors import CapeError, check_names, require
+from ..search.results import Id
 from ..segment.results import Segment
 from .common import embedded, hit_metadata
+from .filters import both, from_langchain
 
 require("langchain_text_splitters", "langchain")
 
@@ -20,6 +24,7 @@ from langchain_core.retrievers import BaseRetriever
 from langchain_text_splitters import TextSplitter
 
 __all__ = ["CapeEmbeddings", "CapeRetriever", "CapeTextSplitter"]
+_PER_QUERY = ("k", "where", "filter", "per_record", "min_match", "reranker")
 
 
 class CapeEmbeddings(Embeddings):
@@ -118,14 +123,18 @@ class CapeTextSplitter(TextSplitter):
 class CapeRetriever(BaseRetriever):
     """Searches an `Index`, by meaning and keywords together.
 
-    `invoke` takes `k`, `where`, `per_record` and `min_match` too, for one query.
+    `invoke` takes all but `index` and `encoder` too, for one query.
 
     Args:
-        index: An `Index`, or its folder.
+        index: An `Index`, or its folder. A folder is read again when another process has changed
+            it, and saved when this retriever has.
+        encoder: As for `Index.load`.
         k: How many documents, at most.
         where: A filter, as for `Index.search`.
+        filter: Another, as LangChain's stores take it, with `$in`, `$or` and the like.
         per_record: How many of one record's passages may be returned.
         min_match: Leave out those whose `match` is lower.
+        reranker: As for `Index.search`.
 
     Example:
         >>> index = Index.build(["Bake the bread.", "Jupiter has moons."], ["loaf", "planet"])
@@ -133,28 +142,59 @@ class CapeRetriever(BaseRetriever):
         'planet'
     """
 
-    index: Index
     k: int = 4
-    where: dict[str, Any] | None = None
+    where: Any = None
+    filter: Any = None
     per_record: int = 1
     min_match: float | None = None
+    reranker: Any = None
+    _served: ServedIndex
 
-    def __init__(self, index: Index | str | Path, **fields: Any) -> None:
+    def __init__(
+        self, index: Index | str | Path, encoder: EncoderLike | None = None, **fields: Any
+    ) -> None:
         check_names(fields, type(self).model_fields)  # LangChain would ignore a misspelt one.
-        fields["index"] = index if isinstance(index, Index) else Index.load(index)
         super().__init__(**fields)
+        self._served = ServedIndex(index, encoder)
+
+    @classmethod
+    def from_documents(cls, documents: Iterable[Document], **settings: Any) -> "CapeRetriever":
+        """It takes the retriever's settings, and those of `Index.build`."""
+        return cls(index_of(*_columns(documents), settings), **settings)
+
+    @property
+    def index(self) -> Index:
+        return self._served.index
+
+    def add_documents(
+        self, documents: Iterable[Document], ids: Sequence[Id] | None = None
+    ) -> list[Id]:
+        """It gives their ids. One whose id is there already replaces that record."""
+        texts, own, metadata = _columns(documents)
+        return self._served.add(texts, own if ids is None else ids, metadata)
+
+    def delete(self, ids: Iterable[Id]) -> None:
+        """Take out the records that have these ids, or that these retrieved documents are of."""
+        self._served.delete(ids)
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: Any, **given: Any
     ) -> list[Document]:
-        own = {name: getattr(self, name) for name in ("k", "where", "per_record", "min_match")}
+        own = {name: getattr(self, name) for name in _PER_QUERY}
         given.pop("verbose", None)
         check_names(given, own)
         own |= given
+        if (theirs := own.pop("filter")) is not None:
+            own["where"] = both(own["where"], from_langchain(theirs))
         hits = self.index.search(query, own.pop("k"), **own)
-        return [Document(hit.text, metadata=hit_metadata(hit)) for hit in hits]
+        return [Document(h.text, id=passage_id(h), metadata=hit_metadata(h)) for h in hits]
 
     async def _aget_relevant_documents(
         self, query: str, *, run_manager: Any, **given: Any
     ) -> list[Document]:
         return await to_thread(self._get_relevant_documents, query, run_manager=None, **given)
+
+
+def _columns(documents: Iterable[Document]) -> tuple[list[str], list[Id | None], list[dict]]:
+    every = list(documents)
+    return [d.page_content for d in every], [d.id for d in every], [d.metadata for d in every]

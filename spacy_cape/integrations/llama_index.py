@@ -1,6 +1,6 @@
 """CAPE as a LlamaIndex embedding, node parser and retriever."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -8,9 +8,14 @@ from typing import Any, Unpack
 from .._util.settings import settled
 from ..api.cape import Cape, Model, table_of
 from ..api.index import Index
+from ..api.serving import ServedIndex, index_of, passage_id
+from ..encoders.second import EncoderLike
 from ..errors import CapeError, require
+from ..search.metadata import Filter
+from ..search.results import Id
 from ..segment.settings import SegmentSettings
 from .common import embedded, hit_metadata
+from .filters import both, from_llama_index
 
 require("llama_index.core", "llama-index")
 
@@ -20,10 +25,9 @@ from llama_index.core.node_parser import NodeParser
 from llama_index.core.node_parser.node_utils import build_nodes_from_splits
 from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import BaseNode, Document, NodeWithScore, QueryBundle, TextNode
-from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
+from llama_index.core.vector_stores import MetadataFilters
 
 __all__ = ["CapeEmbedding", "CapeNodeParser", "CapeNodeRetriever"]
-_BOUNDS = (">", ">=", "<", "<=")
 
 
 class CapeEmbedding(BaseEmbedding):
@@ -162,16 +166,26 @@ class CapeNodeParser(NodeParser):
         return nodes
 
 
+class _Passage(TextNode):
+    @property
+    def hash(self) -> str:
+        """Fusion goes by it, so it leaves out the metadata, which has the hit's score."""
+        return TextNode(text=self.text, metadata={"id": self.id_}).hash
+
+
 class CapeNodeRetriever(BaseRetriever):
     """Searches an `Index`, by meaning and keywords together. A node's score is its hit's `score`.
 
     Args:
-        index: An `Index`, or its folder.
+        index: An `Index`, or its folder. A folder is read again when another process has changed
+            it, and saved when this retriever has.
         similarity_top_k: How many nodes, at most.
+        encoder: As for `Index.load`.
         where: A filter, as for `Index.search`.
-        filters: The same as LlamaIndex's `MetadataFilters`, joined by and: ==, in, or bounds.
+        filters: Another, as LlamaIndex's `MetadataFilters`. Both must hold.
         per_record: How many of one record's passages may be returned.
         min_match: Leave out those whose `match` is lower.
+        reranker: As for `Index.search`.
         fields: LlamaIndex's own, such as `callback_manager`.
 
     Example:
@@ -185,29 +199,46 @@ class CapeNodeRetriever(BaseRetriever):
         index: Index | str | Path,
         similarity_top_k: int = 4,
         *,
-        where: dict[str, Any] | None = None,
+        encoder: EncoderLike | None = None,
+        where: Filter | None = None,
         filters: MetadataFilters | None = None,
         per_record: int = 1,
         min_match: float | None = None,
+        reranker: Any = None,
         **fields: Any,
     ) -> None:
         super().__init__(**fields)
-        self.index = index if isinstance(index, Index) else Index.load(index)
-        self.similarity_top_k = similarity_top_k
-        conditions = _conditions(filters, dict(where or {})) if filters else where
-        self._options: Any = {"where": conditions, "per_record": per_record, "min_match": min_match}
+        self._served, self.similarity_top_k = ServedIndex(index, encoder), similarity_top_k
+        where = both(where, from_llama_index(filters) if filters and filters.filters else None)
+        self._options: Any = {"where": where, "per_record": per_record, "min_match": min_match}
+        self._options["reranker"] = reranker
+
+    @classmethod
+    def from_documents(cls, documents: Iterable[BaseNode], **settings: Any) -> "CapeNodeRetriever":
+        """Or from nodes. It takes the retriever's settings, and those of `Index.build`."""
+        return cls(index_of(*_columns(documents), settings), **settings)
+
+    @property
+    def index(self) -> Index:
+        return self._served.index
+
+    def add_documents(self, documents: Iterable[BaseNode]) -> list[Id]:
+        """It gives their ids. One whose id is there already replaces that record."""
+        return self._served.add(*_columns(documents))
+
+    def delete(self, ids: Iterable[Id]) -> None:
+        """Take out the records that have these ids, or that these retrieved nodes are of."""
+        self._served.delete(ids)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
-        nodes = []
-        for hit in self.index.search(
-            query_bundle.query_str, self.similarity_top_k, **self._options
-        ):
+        nodes, query = [], query_bundle.query_str
+        for hit in self.index.search(query, self.similarity_top_k, **self._options):
             metadata = hit_metadata(hit)
             ours = [n for n in metadata if n not in (*hit.metadata, "id", "page", "headings")]
-            node = TextNode(
-                id_=f"{hit.record if hit.id is None else hit.id}#{hit.start}",
+            node = _Passage(
+                id_=passage_id(hit),
                 text=hit.text,
-                metadata=metadata,
+                extra_info=metadata,
                 start_char_idx=hit.start,
                 end_char_idx=hit.end,
                 excluded_llm_metadata_keys=ours,
@@ -217,22 +248,6 @@ class CapeNodeRetriever(BaseRetriever):
         return nodes
 
 
-def _conditions(filters: MetadataFilters, where: dict[str, Any]) -> dict[str, Any]:
-    joined = (
-        len(filters.filters) < 2
-        and filters.condition != "not"
-        or filters.condition in ("and", None)
-    )
-    for one in filters.filters:
-        sign = one.operator.value if joined and isinstance(one, MetadataFilter) else None
-        earlier = where.get(getattr(one, "key", ""), {})
-        if isinstance(one, MetadataFilter) and sign in _BOUNDS and isinstance(earlier, dict):
-            where[one.key] = {**earlier, sign: one.value}
-        elif isinstance(one, MetadataFilter) and sign in ("==", "in") and earlier == {}:
-            where[one.key] = one.value
-        else:
-            raise CapeError(
-                f"The filter {one!r:.80} cannot be used. Join filters by and, and give each key "
-                "either bounds, or one == or in."
-            )
-    return where
+def _columns(nodes: Iterable[BaseNode]) -> tuple[list[str], list[Id | None], list[dict]]:
+    every = list(nodes)
+    return [n.get_content() for n in every], [n.id_ for n in every], [n.metadata for n in every]

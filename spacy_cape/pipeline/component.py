@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar, cast
 import srsly
 from spacy.language import Language
 from spacy.pipeline import Pipe
+from thinc.api import Model
 
 from ..errors import CapeError, warn_ignored
 from ..store.components import Archives, Files, write_files
@@ -84,3 +85,8 @@ class Component(Pipe):
 def set_extension(name: str, *kinds: Any, **definition: Any) -> None:
     for kind in kinds:
         kind.set_extension(name, force=True, **definition)
+
+
+def has_layer(pipe: Any, name: str) -> bool:
+    model = getattr(pipe, "model", None)
+    return isinstance(model, Model) and any(node.name == name for node in model.walk())

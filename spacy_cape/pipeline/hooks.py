@@ -27,8 +27,8 @@ class Handle:
 
     factory: ClassVar[str]  # also the handle's key among a Doc's hooks
 
-    def __init_subclass__(cls) -> None:
-        if "vector" in vars(cls):
+    def __init_subclass__(cls, remembers: bool = True) -> None:
+        if "vector" in vars(cls) and remembers:
             cls.vector = remembered(cls.vector)  # type: ignore[method-assign]
 
     def __init__(self, model: Any) -> None:
@@ -82,11 +82,15 @@ class Handle:
         # The tables are replaced and not updated, since `Span.as_doc` shares them between Docs.
         doc.user_hooks = {**doc.user_hooks, self.factory: self}  # type: ignore[dict-item]
         if set_vector:
-            doc.user_token_hooks = doc.user_token_hooks | self._hooks
+            doc.user_token_hooks = doc.user_token_hooks | self.token_hooks
             # Spans get no `vector_norm` hook: spaCy would return the vector in its place.
             doc.user_span_hooks = doc.user_span_hooks | self._hooks
             doc.user_hooks.update(self._hooks, vector_norm=self.vector_norm)
         return doc
+
+    @property
+    def token_hooks(self) -> dict[str, Callable]:
+        return self._hooks
 
     @functools.cached_property
     def _hooks(self) -> dict[str, Callable]:
@@ -142,7 +146,7 @@ def _reattaching(original: Callable[..., Iterator[Doc]]) -> Callable[..., Iterat
     return pipe
 
 
-def _wrap(owner: Any, name: str, wrapper: Callable[[Any], Any], otherwise: str) -> None:
+def wrap(owner: Any, name: str, wrapper: Callable[[Any], Any], otherwise: str) -> None:
     """Wrap one of spaCy's private functions, or say what is lost without it."""
     if hasattr(owner, name):
         setattr(owner, name, wrapper(getattr(owner, name)))
@@ -153,8 +157,8 @@ def _wrap(owner: Any, name: str, wrapper: Callable[[Any], Any], otherwise: str) 
 # A merge writes `span.vector` into `vocab.vectors`, where the host's components read it, and either
 # step can change a token's sense. spaCy signals neither, and `Doc.retokenize` cannot be replaced.
 for _step in ("_merge", "_split"):
-    _wrap(_retokenize, _step, _as_the_host_would, "retokenizing may leave a Doc with stale vectors")
+    wrap(_retokenize, _step, _as_the_host_would, "retokenizing may leave a Doc with stale vectors")
 
 # Docs come back from `nlp.pipe(n_process=2)` as bytes, without hooks, and spaCy has no public place
 # to restore them. The class is patched, since a component added with `source=` never meets its nlp.
-_wrap(Language, "_multiprocessing_pipe", _reattaching, "Docs from other processes lack our vectors")
+wrap(Language, "_multiprocessing_pipe", _reattaching, "Docs from other processes lack our vectors")

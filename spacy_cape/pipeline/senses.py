@@ -1,10 +1,11 @@
 """The `cape_senses` component."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from spacy.language import Language
+from spacy.matcher import matcher
 from spacy.tokens import Doc, Span, Token
 
 from .._util.workers import shards
@@ -21,6 +22,7 @@ from ..store.inventories import SENSES_FILE, inventory_archives, read_inventory
 from ..text.folding import fold
 from ..text.senses import Sense
 from .component import Component, set_extension
+from .hooks import wrap
 from .memo import forget
 
 # On tagged tokens, `bank$1`. With the text in it, a merged token can tell that it is not its own.
@@ -70,6 +72,21 @@ set_extension("cape_sense", Token, getter=_sense_number)
 set_extension("cape_sense_name", Token, getter=partial(_detail, 0))
 set_extension("cape_sense_probability", Token, getter=partial(_detail, 1))
 set_extension("cape_sense_text", Doc, Span, Token, getter=sense_text)
+
+
+def _matching_untagged(preprocess: Callable[..., Any]) -> Callable[..., Any]:
+    """A Matcher cannot compare a value with the None of an untagged token, but can look for it."""
+
+    def mended(token: Any) -> Any:
+        own: Any = token.get("_") if isinstance(token, dict) else None
+        plain = [n for n in _MATCHED if isinstance(own, dict) and isinstance(own.get(n), int | str)]
+        return token | {"_": own | {n: {"IN": [own[n]]} for n in plain}} if plain else token
+
+    return lambda pattern, *rest: preprocess([mended(token) for token in pattern], *rest)
+
+
+_MATCHED = ("cape_sense", "cape_sense_name")
+wrap(matcher, "_preprocess_pattern", _matching_untagged, 'a pattern needs {"IN": [0]} for sense 0')
 
 
 class CapeSenses(Component):
@@ -138,7 +155,7 @@ class CapeSenses(Component):
     def _tags(self, texts: list[str]) -> list[list[Tag]]:
         inventory = self.inventory
         if inventory.light and inventory.tagger == "light":
-            return inventory.light.tags(texts, inventory.min_probability)
+            return inventory.light_tags(texts)
         return inventory.nearest(texts, self.encoder.encode(texts, frozenset(inventory.ignored)))
 
     def _annotate(self, doc: Doc, tags: dict[int, Tag]) -> None:

@@ -3,56 +3,34 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Optional
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..api.cape import Cape, table_of
-from ..cape.model.table import Table
 from ..cape.settings import Purpose
 from ..errors import warn_ignored
 from ..store.components import Archives, Files
-from ..store.folders import bundled_names
-from ..store.tables import TABLE_FILE, load_table, read_table
+from ..store.tables import TABLE_FILE, read_table
+from .cape_handle import CapeHandle
 from .component import Component, set_extension
-from .hooks import Handle
 from .memo import remembered
+from .vocab_vectors import VocabVectors
 
 if TYPE_CHECKING:
     from .training import Learning
-
-_languages: WeakKeyDictionary[Doc, dict[str, str]] = WeakKeyDictionary()  # by the model
-
-
-class CapeHandle(Handle):
-    factory = "cape_vectors"
-
-    def bundled(self) -> Table:
-        tables = map(load_table, reversed(bundled_names()))
-        return next((t for t in tables if t.fingerprint == self.fingerprint), load_table("default"))
-
-    def vector(self, item: Any) -> np.ndarray:
-        # Reading a Doc's text is the slow part, and the kernel finds its language anyway.
-        lang = None if isinstance(item, Doc) else self.language(item)
-        return self.model.encode_one(item.text, lang)
-
-    def language(self, item: Any) -> str:
-        """A Span or a Token has its Doc's."""
-        known = _languages.setdefault(item.doc, {})
-        if self.fingerprint not in known:
-            known[self.fingerprint] = self.model.languages([item.doc.text])[0]
-        return known[self.fingerprint]
 
 
 def _vector(item: Any) -> np.ndarray:
     return CapeHandle.of(item).vector(item)
 
 
-def _language(item: Any) -> str:
+def _language(item: Any) -> str | None:
     return CapeHandle.of(item).language(item)
 
 
@@ -84,8 +62,11 @@ class CapeVectors(Component):
         self._saved: Cape | None = None
         self._handle: CapeHandle | None = None
         self._learning: Learning | None = None
+        self._install(nlp.vocab)
 
     def __call__(self, doc: Doc) -> Doc:
+        if type(doc.vocab.vectors) is Vectors:  # A sourced component meets its vocabulary only now.
+            self._install(doc.vocab)
         return self.cape_handle().attach(doc, self.set_vector)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -104,6 +85,10 @@ class CapeVectors(Component):
             self._handle = CapeHandle(table.truncated(self._dim).expecting(self.lang))
             self._handle.model.language.see_pipeline(self.lang)
         return self._handle
+
+    @property
+    def is_settled(self) -> bool:
+        return self._handle is not None
 
     @property
     def cape(self) -> Cape:
@@ -169,3 +154,10 @@ class CapeVectors(Component):
     def _restore(self, files: Files) -> None:
         self._saved, self._learning, self._handle = Cape(read_table(files[TABLE_FILE])), None, None
         self.cape_handle()
+        if self._nlp:  # Loading has read the config again.
+            self._install(self._nlp.vocab)
+
+    def _install(self, vocab: Vocab) -> None:
+        if self.set_vector:
+            own = self._nlp if self._nlp and self._nlp.vocab is vocab else None
+            VocabVectors.install(vocab, self, own)

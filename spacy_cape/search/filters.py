@@ -14,7 +14,7 @@ from ..errors import CapeError, warn
 from ..text.conventions import Conventions
 from ..text.dates import ORDERS, moment
 from ..text.values import Moments, Numbers, one_moment, one_number, read_moments, read_numbers
-from .metadata import PATH, Where, plain
+from .metadata import PATH, AllOf, Filter, NoneOf, plain
 
 _SIGNS = {">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 _BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -29,15 +29,31 @@ class MetadataFields:
         self._metadata, self._fields = metadata, dict[tuple, _Field]()
         self.names = {name for own in metadata if own for name in own}
 
-    def meeting(self, where: Where, conventions: Conventions) -> np.ndarray:
-        """Whether each record meets every condition."""
-        met = np.ones(len(self._metadata), dtype=bool)
-        for name, condition in where.items():
-            if (key := (name, *conventions.items())) not in self._fields:
-                values = [own.get(name) if own else None for own in self._metadata]
-                self._fields[key] = _Field(name, values, conventions)
-            met &= self._fields[key].meeting(condition)
-        return met
+    def meeting(self, where: Filter, conventions: Conventions) -> np.ndarray:
+        """Whether each record passes."""
+        if isinstance(where, Mapping):
+            each = [self._field(name, conventions).meeting(own) for name, own in where.items()]
+        elif isinstance(where, AllOf | NoneOf):
+            each = [self.meeting(own, conventions) for own in where.filters]
+        elif isinstance(where, list | tuple):
+            each = [self.meeting(own, conventions) for own in where]
+        else:
+            raise CapeError(
+                f'where is {where!r:.40}. Give a dict such as {{"team": "ops"}}, or a list.'
+            )
+        met = np.array(each, bool).reshape(len(each), len(self._metadata))
+        if isinstance(where, Mapping | AllOf):
+            return np.logical_and.reduce(met)
+        return met.any(axis=0) != isinstance(where, NoneOf)
+
+    def _field(self, name: str, conventions: Conventions) -> "_Field":
+        if name not in self.names:
+            known = ", ".join(map(repr, sorted(self.names)[:50])) or "none"
+            warn(f"No record has the field {name!r}. Those that there are: {known}.")
+        if (key := (name, *conventions.items())) not in self._fields:
+            values = [own.get(name) if own else None for own in self._metadata]
+            self._fields[key] = _Field(name, values, conventions)
+        return self._fields[key]
 
 
 class _Span(NamedTuple):
@@ -71,6 +87,12 @@ class _Field:
         self._texts = list(map(self._spelt, self._cells))
 
     def meeting(self, condition: Any) -> np.ndarray:
+        """`not` is of the record, so it turns away a list if any of its items is unwanted."""
+        if isinstance(condition, Mapping) and "not" in condition:
+            rest = {key: bound for key, bound in condition.items() if key != "not"}
+            return self.meeting(rest) & ~self.meeting(condition["not"])
+        if isinstance(condition, list | tuple) and any(isinstance(c, Mapping) for c in condition):
+            return np.logical_or.reduce(list(map(self.meeting, condition)))
         met = self._cells_meeting(condition)[self._codes]
         if len(met) == self._size:
             return met
@@ -113,7 +135,7 @@ class _Field:
     def _bounded(self, key: str, bound: Any) -> np.ndarray | bool:
         if key not in (*_BOUNDS, "prefix"):
             raise CapeError(
-                f"where has {key!r} for {self._name!r}. Use gt, gte, lt, lte or prefix."
+                f"where has {key!r} for {self._name!r}. Use gt, gte, lt, lte, prefix or not."
             )
         if bound is None:
             return True

@@ -1,7 +1,8 @@
 """Records' metadata, as JSON can hold it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, time
 from pathlib import PurePath
 from typing import Any
@@ -14,6 +15,21 @@ from ..writers.table import as_text
 
 Where = Mapping[str, Any]
 PATH = "path"
+
+
+@dataclass(frozen=True)
+class AllOf:
+    """The frameworks' filters nest, and may name a field twice."""
+
+    filters: Sequence["Filter"]
+
+
+@dataclass(frozen=True)
+class NoneOf:
+    filters: Sequence["Filter"]
+
+
+Filter = Where | Sequence["Filter"] | AllOf | NoneOf  # Of a list, any one must hold.
 
 
 def plain(value: Any) -> Any:

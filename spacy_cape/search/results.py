@@ -72,15 +72,18 @@ class Hit:
 
     @property
     def snippet(self) -> str:
-        """A line of the passage, where most of the highlights are, with `**` around each."""
+        """A line of the passage as plain text, where most highlights are, with `**` around each."""
+        from ..text.markdown import mark_spans
+
         start, end = _snippet_span(self.text, snippet_focus(self.highlights, self.text))
-        text, at, parts = self.text, start, []
+        letters = list(self.text)
+        for first, last in mark_spans(self.text):
+            letters[first:last] = [""] * (last - first)
         for first, last in self.highlights:
-            if start <= first and last <= end:
-                parts += [text[at:first], f"**{text[first:last]}**"]
-                at = last
-        line = " ".join("".join([*parts, text[at:end]]).split())
-        return "… " * (start > 0) + line + " …" * bool(text[end:].strip())
+            if start <= first and last <= end and (word := "".join(letters[first:last])):
+                letters[first:last] = [f"**{word}**", *[""] * (last - first - 1)]
+        line = " ".join("".join(letters[start:end]).split())
+        return "… " * (start > 0) + line + " …" * bool(self.text[end:].strip())
 
 
 def snippet_focus(highlights: list[Span], text: str) -> int:

@@ -13,23 +13,27 @@ from .._kernels.scoring import best_places
 from .._util.vectors import unit_rows
 from ..errors import check_between, check_count
 from ..text.conventions import Conventions
+from ..text.markdown import without_marks
 from ..text.vectors import AdaptedVectors, TextVectors, WordVectors, polyglot
 from ..text.vocabulary import Vocabulary
 from ..text.words import split_words
 from .filters import MetadataFields
 from .highlights import Highlighter
 from .matching import matches, with_counts
-from .metadata import Where
+from .metadata import Filter
 from .parts import Part, Parts
 from .passages import Passages
 from .postings import AllPostings, Matched
 from .query import Query, parsed
 from .records import Chunk
 from .results import Hit, Passage, Span, snippet_focus
+from .senses import WantedSense
 from .terms import Term
 from .tuning import SearchTuning
 
 _LIKE_WORDS = 300  # of a record, that stand for it as a query
+_MOST_TAGGED = 1000  # of the best passages that have a word whose sense is asked for
+_SURENESS = 0.5  # the weight of that sense's probability
 _MOST = {"vector_weight": 1, "encoder_share": 1, "words_learnt": np.inf, "usual_count": np.inf}
 
 
@@ -54,9 +58,9 @@ class Searcher:
     def postings(self) -> AllPostings:
         return AllPostings(self.parts)
 
-    def allowed(self, where: Where | None, conventions: Conventions) -> np.ndarray:
+    def allowed(self, where: Filter | None, conventions: Conventions) -> np.ndarray:
         """Whether each passage's record meets the conditions."""
-        if not where:
+        if where is None or where == {}:
             return np.ones(self.postings.size, dtype=bool)
         return self.fields.meeting(where, conventions)[self.postings.records]
 
@@ -85,7 +89,14 @@ class Searcher:
         analyser = replace(self.parts.analyser, tuning=tuning, model=polyglot(model))
         return Searcher([model, *self.encoders[1:]], Parts(self.parts.parts, analyser))
 
-    def search(self, text: str, count: int, allowed: np.ndarray, per_record: int) -> list[Hit]:
+    def search(
+        self,
+        text: str,
+        count: int,
+        allowed: np.ndarray,
+        per_record: int,
+        senses: Sequence[WantedSense] = (),
+    ) -> list[Hit]:
         if not split_words(text) or not allowed.any():
             return []
         query = self._parsed(text, self._unknown)
@@ -95,11 +106,18 @@ class Searcher:
         matched = self.postings.bm25(query.terms, query.weights)
         by_keywords = self._in_context(matched.of_passages, matched.of_split_records, allowed)
         first = self._scores(by_keywords, asked, allowed)
+        if senses:  # Before the feedback, so that it comes from the meaning that was asked for.
+            meant = np.sum([self._sense_chances(own, query, first) for own in senses], axis=0)
+            first += meant
         moved = [
             a + self.tuning.feedback_weight * f
             for a, f in zip(asked, self._feedback(first), strict=True)
         ]
         scores = self._scores(by_keywords, moved, allowed)
+        if senses:
+            # Within the range that scores have, so that the tiers stay apart.
+            scores += _SURENESS * (meant.clip(-1, 1) - scores.clip(-1, 1))
+            scores += self.tuning.identifier_bonus * np.sign(meant)
         self._put_in_tiers(scores, query, count * per_record)
         return self._hits(
             self._best_rows(scores, count, per_record), scores, query, matched, asked[0]
@@ -197,6 +215,14 @@ class Searcher:
         for words in query.phrases:
             scores[np.fromiter(islice(self._with_phrase(words, scores), enough), np.intp)] += step
 
+    def _sense_chances(self, wanted: WantedSense, query: Query, scores: np.ndarray) -> np.ndarray:
+        """For each passage, how surely it has the sense; or -1 if it has only the word's others."""
+        rows = self.postings.holders(*(own[0] for own in query.analyser.terms(wanted.forms)))
+        rows = rows[best_places(scores[rows], _MOST_TAGGED)] if len(rows) else rows
+        chances = np.zeros_like(scores)
+        chances[rows] = wanted.chances([self.passage(row).text for row in rows.tolist()])
+        return chances
+
     def _with_phrase(self, words: list[str], scores: np.ndarray) -> Iterator[int]:
         """The allowed passages that have these words in a row, the best first."""
         rows = np.flatnonzero(np.isfinite(scores))
@@ -240,7 +266,7 @@ class Searcher:
             hit = Hit(
                 *(record, name, scores.item(row), start, end, text, match),
                 metadata=passages.metadata.value(passages.records.item(own)) or {},
-                headings=tuple(chunk.headings),
+                headings=tuple(map(without_marks, chunk.headings)),
                 seconds=chunk.seconds,
                 respelt=query.respelt,
                 highlights=partial(find, text),

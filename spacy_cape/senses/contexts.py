@@ -14,7 +14,7 @@ from .._util.vectors import unit_rows
 from ..text.folding import fold
 from ..text.vectors import WordVectors
 from ..text.vocabulary import running_total
-from .spans import written_words
+from .spans import REMEMBERED_WORDS, written_words
 
 # Saved taggers depend on these.
 REACH = 24  # words on each side
@@ -73,7 +73,7 @@ class Contexts:
         self.vectors, self._narrow = vectors, min(NEIGHBOUR_DIM, vectors.dim)
         self.forms, self.beyond_a_repeat = dict(forms or {}), float(beyond_a_repeat)
         self.topic_width, self.width = vectors.dim, vectors.dim + 2 * self._narrow
-        self._row_of = lru_cache(200_000)(self._row)
+        self._row_of = lru_cache(REMEMBERED_WORDS)(self._row)
 
     def headword(self, folded: str) -> str:
         return self.forms.get(folded, folded)

@@ -1,9 +1,10 @@
 """The senses found in a corpus, and their saved form."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from .._util import archive
 from .._util.arrays import check_numbers
 from .._util.deflating import deflated, inflated
+from .._util.vectors import unit_rows
 from ..errors import CapeError, check_choice
 from ..text.folding import fold
 from ..text.senses import Sense
@@ -19,7 +21,7 @@ from ..text.vectors import WordVectors
 from ..text.vocabulary import Vocabulary
 from ..text.words import can_have_senses
 from .encoder import Occurrences, TokenEncoder
-from .light import LightTagger, Tag
+from .light import Gists, LightTagger, Tag
 from .settings import TAGGERS
 from .spans import takes_a_tag
 
@@ -32,6 +34,7 @@ _DEFAULTS = {
     "names": {},
     "min_probability": 0,
     "known_as": "",
+    "spares_names": False,
 }
 _CENTRE_LEVELS = 15  # on each side of zero: enough to find the nearest, and they compress by half
 
@@ -72,6 +75,7 @@ class Inventory:
     names: dict[str, str] = field(default_factory=dict)  # of the senses
     min_probability: float = 0
     known_as: str = ""  # its fingerprint, once the examples that this depends on are gone
+    spares_names: bool = False  # Senses of one corpus lack the names that another has.
 
     def __post_init__(self) -> None:
         senses = sum(map(len, self.ambiguous.values()))
@@ -214,6 +218,27 @@ class Inventory:
                 "Restore it, or run: python -m spacy cape fit-senses CORPUS OUT"
             )
         return encoder
+
+    def light_tags(self, texts: Sequence[str]) -> list[list[Tag]]:
+        assert self.light
+        return self.light.tags(
+            texts, self.min_probability, self._gist if self.spares_names else None
+        )
+
+    @cached_property
+    def _gist(self) -> Gists:
+        entries = [self.vocabulary.words[row] for rows in self.ambiguous.values() for row in rows]
+
+        @cache
+        def gist(row: int) -> np.ndarray:
+            """By its name and examples, without the word itself."""
+            assert self.light
+            word = re.compile(rf"\b{re.escape(entries[row][:-2])}[\w$]*", re.IGNORECASE)
+            texts = [*self.examples[entries[row]], self.names.get(entries[row], "")]
+            vectors = self.light.vectors.encode([word.sub(" ", text) for text in texts])
+            return unit_rows(unit_rows(vectors).sum(axis=0))
+
+        return gist
 
     def nearest(self, texts: Sequence[str], occurrences: Occurrences) -> list[list[Tag]]:
         """For each text, the sense whose centre is nearest to each ambiguous word."""

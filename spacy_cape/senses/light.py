@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,13 @@ from ..text.folding import fold
 from ..text.vectors import WordVectors
 from ..text.vocabulary import running_total
 from .contexts import Contexts, Words
-from .spans import case_signs, takes_a_tag
+from .spans import REMEMBERED_WORDS, case_signs, takes_a_tag
 
 Tag = tuple[int, int, int, float | None]  # a word's start and end, its sense, and how sure that is
+Gists = Callable[[int], np.ndarray]  # from a sense's row to the direction of what it is about
 _RIDGE = 1.5
+# The cosine with that which a capitalised use needs: at a sentence's start, and within one.
+_NAME_FITS = (0.02, 0.17)
 _LEVELS = 11  # of a weight, on each side of zero; few, so that they compress
 _BLOCK = 2048  # contexts that are held at once
 USUAL_SHARPNESS = 4.0  # log odds for each unit of score
@@ -113,7 +117,10 @@ class LightTagger:
         """For each sense, the direction of the contexts that set it apart from the others."""
         return self.codes[:, : self.vectors.dim] * self.scales[:, None]
 
-    def tags(self, texts: Sequence[str], min_probability: float = 0) -> list[list[Tag]]:
+    def tags(
+        self, texts: Sequence[str], min_probability: float = 0, gists: Gists | None = None
+    ) -> list[list[Tag]]:
+        """With `gists`, a use that has a capital and fits no sense is a name, and gets no tag."""
         words = Words.of(texts)
         numbers = words.looked_up(self._number_of)
         ambiguous = np.flatnonzero(numbers >= 0)
@@ -122,16 +129,24 @@ class LightTagger:
         for at in range(0, len(ambiguous), _BLOCK):
             places = ambiguous[at : at + _BLOCK]
             owners, (starts, ends) = words.owners(places).tolist(), words.spans[places].T.tolist()
-            senses, chances = best_rules(
+            contexts, signs = (
                 self.contexts.at(words, places),
                 case_signs(texts, cased, owners, starts),
-                self._offsets[numbers[places]],
-                self._offsets[numbers[places] + 1],
+            )
+            firsts = self._offsets[numbers[places]]
+            senses, chances = best_rules(
+                *(contexts, signs, firsts, self._offsets[numbers[places] + 1]),
                 *(self.codes, self.scales, self.biases, self._capitals),
             )
+            rows, kept = firsts + senses, chances >= min_probability
+            for use in np.flatnonzero((signs >= 0) & (self._capitals[rows] < 0)) if gists else ():
+                topic = contexts[use, : self.vectors.dim]
+                written = texts[owners[use]][starts[use] : ends[use]]
+                if gists and written.istitle() and topic.any():
+                    kept[use] &= topic @ gists(rows.item(use)) >= _NAME_FITS[int(signs[use])]
             found = zip(owners, starts, ends, senses.tolist(), chances.tolist(), strict=True)
-            for owner, start, end, sense, chance in found:
-                if chance >= min_probability and takes_a_tag(texts[owner], end):
+            for owner, start, end, sense, chance in compress(found, kept):
+                if takes_a_tag(texts[owner], end):
                     tags[owner].append((start, end, sense, chance if self.calibrated else None))
         return tags
 
@@ -146,4 +161,6 @@ class LightTagger:
     @cached_property
     def _number_of(self) -> Callable[[str], int]:
         numbers = {word: number for number, word in enumerate(self.sizes)}
-        return lru_cache(200_000)(lambda word: numbers.get(self.contexts.headword(fold(word)), -1))
+        return lru_cache(REMEMBERED_WORDS)(
+            lambda word: numbers.get(self.contexts.headword(fold(word)), -1)
+        )

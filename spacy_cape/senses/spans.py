@@ -9,6 +9,7 @@ import numpy as np
 from ..text.folding import fold, mark_pattern
 from ..text.words import PLAIN
 
+REMEMBERED_WORDS = 30_000  # by each cache, which bounds a service's memory
 _WOULD_READ_AS_A_PRICE = re.compile(r"\$|[.,]\d")
 _CAPITAL_WITHIN = re.compile(r"[\w,;] \w[^\WA-Z]")
 
@@ -56,6 +57,6 @@ def _word_pattern() -> re.Pattern[str]:
     return re.compile(rf"([^\W_]++(?>(?:(?![\x00-\x7f]){mark_pattern()}++[^\W_]*+)*))")
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(REMEMBERED_WORDS)
 def _is_one_word(folded: str) -> bool:
     return PLAIN.split(folded) == [folded]

@@ -29,7 +29,7 @@ class Tagger:
     def __call__(self, texts: list[str]) -> list[str]:
         inventory = self.inventory
         if inventory.light and inventory.tagger == "light":
-            return rewritten(texts, inventory.light.tags(texts, inventory.min_probability))
+            return rewritten(texts, inventory.light_tags(texts))
 
         def tag() -> dict[str, np.ndarray]:
             found = encode_cached(texts, self.encoder, frozenset(inventory.ignored), keep=False)

@@ -28,7 +28,11 @@ class Files:
         if not isinstance(self._origin, Path):
             return self._origin.get(name, b"")
         path = self._origin / name
-        return _linked(path) if archive.peek(path).get("kind") == _LINK else path
+        return _linked(path) if is_link(path) else path
+
+
+def is_link(path: Path) -> bool:
+    return archive.peek(path).get("kind") == _LINK
 
 
 def write_files(folder: Path, archives: Archives) -> None:
@@ -48,12 +52,12 @@ def write_files(folder: Path, archives: Archives) -> None:
 
 
 def _pipelines_folders(folder: Path) -> list[Path]:
-    """spaCy writes config.cfg and then each component in order. Saved alone, it has none."""
+    """spaCy writes config.cfg, each component and then the vocabulary. One alone has none."""
     try:
         folders = [component.folder for component in SavedPipeline.find(folder.parent).components]
     except CapeError:
         return []
-    return folders if folder in folders else []
+    return [*folders, folder] if folder in folders or folder.name == "vocab" else []
 
 
 def _linked(path: Path) -> Path:

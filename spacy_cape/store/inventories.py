@@ -1,5 +1,6 @@
 """A sense inventory's files, with the word vectors that its light tagger reads."""
 
+from dataclasses import replace
 from functools import cache, partial
 
 from ..cape.model.table import Table
@@ -28,7 +29,7 @@ def read_inventory(files: Files) -> Inventory:
 
 @cache
 def bundled_inventory(name: str) -> Inventory:
-    return read_inventory(Files(BUNDLED / name))
+    return replace(read_inventory(Files(BUNDLED / name)), spares_names=True)
 
 
 def _vectors(files: Files, fingerprint: str) -> Table:

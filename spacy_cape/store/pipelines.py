@@ -56,8 +56,12 @@ def save_pipeline(nlp: "Language", path: Path, components: Mapping[str, Archives
 
 def write_pipeline(nlp: "Language", folder: Path, components: Mapping[str, Archives]) -> None:
     """Write `nlp` with a component of each of these factories, which holds those files."""
+    own = nlp.vocab.vectors, nlp.config["nlp"]["vectors"]
     for factory in components:
         nlp.add_pipe(factory)
+    nlp.vocab.vectors, nlp.config["nlp"]["vectors"] = (
+        own  # A component installs its own on loading.
+    )
     nlp.to_disk(folder, exclude=list(components))
     for factory, archives in components.items():
         write_files(folder / factory, archives)

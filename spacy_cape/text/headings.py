@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from .blocks import Block
+from .markdown import without_marks
 
 
 def heading_paths(
@@ -16,6 +17,6 @@ def heading_paths(
     for start, end in spans:
         while heading and heading.start < end and not text[start : heading.start].strip():
             levels = [*(level for level in levels if level < heading.level), heading.level]
-            path = (*path[: len(levels) - 1], heading.title)
+            path = (*path[: len(levels) - 1], without_marks(heading.title))
             start, heading = max(start, heading.end), next(coming, None)
         yield path

@@ -14,7 +14,7 @@ from ..corpus.neighbours import nearest
 from ..errors import CapeError
 from .describing import Material, described
 from .figures import LeafSums, measured
-from .learning import Sample
+from .learning import TextSample
 from .model import ThemeFit, Unadapted, Unlearnt
 from .results import Theme
 from .rules import Addition, Discriminant, Inputs, centred
@@ -44,7 +44,7 @@ def extended(
     corpus, old = material.corpus, likeness.points.astype(np.float32)
     fit = replace(fit, themes=tuple(replace(theme, new=False) for theme in fit.themes))
     distinct = corpus.take(np.flatnonzero(fit.placeable(corpus))).distinct()[0]
-    if len((sample := Sample.of(fit.vectors, distinct, _SAMPLE, 0)).texts) < _FEWEST:
+    if len((sample := TextSample.of(fit.vectors, distinct, _SAMPLE, 0)).texts) < _FEWEST:
         return fit
     adapted = plain = np.vstack([old, unit_rows(sample.inputs.vectors)])
     if start and fit.unadapted:

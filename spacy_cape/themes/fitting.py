@@ -16,7 +16,7 @@ from ..text.vectors import TextVectors
 from .describing import Material, described
 from .editing import Branch, Leaf, arranged, branches, divided
 from .figures import LeafSums, measured
-from .learning import Sample, fit_rule
+from .learning import TextSample, fit_rule
 from .model import LazilyUnadapted, Likeness, ThemeFit, Unlearnt
 from .results import Theme
 from .tuning import TUNING, ThemeTuning
@@ -56,7 +56,7 @@ def fit_themes(
         )
     distinct, copies = corpus.take(np.flatnonzero(~apart)).distinct()
     vectors = Joined.fit(encoders, distinct, tuning.encoder_share)
-    sample = Sample.of(vectors, distinct, _SAMPLE, seed)
+    sample = TextSample.of(vectors, distinct, _SAMPLE, seed)
     if count and count > len(sample.texts):
         raise CapeError(
             f"n_themes is {count}, and only {len(sample.texts)} of the texts differ in their "
@@ -105,7 +105,7 @@ def _verdicts_joined(fit: ThemeFit, general: np.ndarray) -> ThemeFit:
 
 
 def _with_subthemes(
-    fit: ThemeFit, sample: Sample, by_side: bool, seed: int, tuning: ThemeTuning
+    fit: ThemeFit, sample: TextSample, by_side: bool, seed: int, tuning: ThemeTuning
 ) -> ThemeFit:
     found = fit.scores(sample.inputs).argmax(axis=1)
     for number, theme in enumerate(fit.themes):
@@ -130,7 +130,7 @@ def split(
 ) -> ThemeFit:
     """Figures and assignments are then those of these texts."""
     inside = material.corpus.take(np.flatnonzero(fit.placed(material.corpus).themes == number))
-    sample = Sample.of(fit.vectors, inside.distinct()[0], _SAMPLE, 0)
+    sample = TextSample.of(fit.vectors, inside.distinct()[0], _SAMPLE, 0)
     if len(sample.texts) < (parts or 2):
         raise CapeError(
             f"The theme {fit.themes[number].name!r} cannot be split in {parts or 2}, since only "

@@ -19,7 +19,7 @@ from .rules import Discriminant, Inputs, centred
 from .tuning import ThemeTuning
 
 
-class Sample(NamedTuple):
+class TextSample(NamedTuple):
     """Texts that differ in their vectors."""
 
     texts: Analysed
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     drawn_from: int  # so many texts with words
 
     @classmethod
-    def of(cls, vectors: Joined, distinct: Analysed, most: int, seed: int) -> "Sample":
+    def of(cls, vectors: Joined, distinct: Analysed, most: int, seed: int) -> "TextSample":
         shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(distinct.has_words))
         points = vectors.of(texts := distinct.take(shuffled[:most]))
         # Texts that differ only in case, punctuation or word order are one point.

@@ -9,7 +9,7 @@ from support import cli
 
 from spacy_cape import CapeError, Classifier
 from spacy_cape.api.cape import table_of
-from spacy_cape.classify.code_book import CodeBook
+from spacy_cape.classify.code_book import DescribedCodes
 from spacy_cape.corpus.analysed import Analysed
 
 BOOK = {"A": "battery life and charging", "B": "screen and display", "C": "delivery and courier"}
@@ -48,7 +48,7 @@ def test_one_word_of_a_description_counts_in_a_long_text(several):
 
 def test_the_best_cosine_by_hand():
     model, texts = table_of("default"), Analysed.of(["", "a red courier van", "flat battery"])
-    book = CodeBook.of(list(BOOK.values()), model, texts)
+    book = DescribedCodes.of(list(BOOK.values()), model, texts)
     found = (book.signs(texts, model) + book.usual[:, None])[1]
     assert found[0].tolist() == pytest.approx([0, 0, 0], abs=1e-6)
     assert (found[1, 2], found[2, 0]) == pytest.approx((1, 1), abs=1e-5) and found[2, 2] < 0.2
@@ -77,3 +77,14 @@ def test_the_command_takes_both_and_counts_every_row(tmp_path):
         assert [row["predicted"] for row in csv.DictReader(file)] == list("AAAABBBBcc")
     shares = {line[-1]: float(line.split("%")[0]) for line in done.stdout.splitlines()}
     assert "Shares of the 10 rows" in done.stderr and min(shares["A"], shares["B"]) >= 40
+
+
+def test_the_work_of_several_labels_is_linear_in_their_number(monkeypatch, slim):
+    sizes, invert = [], np.linalg.inv
+    monkeypatch.setattr(np.linalg, "inv", lambda m: sizes.append(m.shape[-1]) or invert(m))
+    words = [word for word in slim.words if word.isalpha()][:1200]
+    labels = [words[n::40] for n in range(40)]
+    Classifier.fit(
+        [" ".join(own) for own in labels], labels, model=slim, multi_label=True, adapt=False
+    )
+    assert max(sizes) <= 540

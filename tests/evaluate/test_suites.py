@@ -25,6 +25,7 @@ from support import ROOT, SAMPLE, about, cli, cosine, sample_rows
 from spacy_cape import Cape, Senses
 from spacy_cape.evaluate import runner
 from spacy_cape.evaluate.benchmarks import reading
+from spacy_cape.evaluate.data.ambiguous import AmbiguousWord
 from spacy_cape.evaluate.data.judged import TUNING_SETS, Judged
 from spacy_cape.evaluate.data.labelled import SIX_SETS, labelled
 from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
@@ -52,6 +53,12 @@ SIZES = {
     "suites.trends._RUNS": 1,
     "suites.trends._SHUFFLES": 1,
     "suites.encoders._DRAWS": 1,
+    "suites.entities._SEEDS": 1,
+    "suites.entities._SENTENCES": 32,
+    "suites.entities._EPOCHS": 25,
+    "suites.asking.RERANKER": ENCODER,
+    "suites.asking._RERANKED_QUERIES": 2,
+    "suites.asking.ENGLISH_SETS": ("cranfield",),
     "suites.objectives._PASSAGES": 20_000,
     "paper_models.PASSAGES": {10: 5000, 100: 5000},
     "suites.classification.DRAWS": 2,
@@ -243,6 +250,30 @@ def test_reviews(run):
     assert explained["Themes"]["mean"] > 0.7
     assert changes["random halves of a month that are said to differ"] == {"count": 0, "of": 1}
     assert changes["shuffled dates that give any trend"] == {"count": 0, "of": 1}
+
+
+def test_entities(run):
+    (scores,) = run("evaluate")
+    assert min(scores[row]["mean"] for row in ("no vectors", "CAPE")) > 50
+
+
+def test_sense_search(run, monkeypatch):
+    places = "the money that was lent as a loan", "the mud of the river and its stream"
+    senses = np.array([0, 0, 1, 1] * 10)
+    texts = [f"The bank had {places[sense]} in {1900 + n}." for n, sense in enumerate(senses)]
+    words = [AmbiguousWord("bank", texts, [4] * len(texts), senses)]
+    other = AmbiguousWord("of", ["of it"] * 2, [0, 0], np.array([0, 0]))
+    monkeypatch.setattr("spacy_cape.evaluate.suites.asking.TUNING_WORDS", 1)
+    monkeypatch.setattr(
+        "spacy_cape.evaluate.suites.asking.ambiguous_words", lambda: [*words, other]
+    )
+    (scores,) = run("evaluate")
+    assert [row["tuning words"] for row in scores.values()] == [50, 100]
+
+
+def test_reranking(run):
+    _, times = run("evaluate")
+    assert times["Index with the reranker"]["cranfield"] > 0 < times["Index"]["cranfield"]
 
 
 def test_code_books(run, monkeypatch):
@@ -566,8 +597,10 @@ def test_equal_time(run):
 
 
 def test_in_spacy(run):
-    (table,) = run("benchmark")
-    assert len(table) == 2
+    table, beside = run("benchmark")
+    assert len(table) == 2 and len(beside) == 3
+    for row in beside.values():
+        assert row["ratio"] == pytest.approx(row["cape_vectors"] / row["ordinary"])
     for row in table.values():
         assert row["added"] == pytest.approx(row["with cape_vectors"] - row["blank"])
 

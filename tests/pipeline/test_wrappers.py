@@ -55,12 +55,7 @@ def test_llama_indexs_parts_round_trip(small):
     "condition",
     [
         {"IN": [0, 1, 2]},
-        pytest.param(
-            0,
-            marks=pytest.mark.xfail(
-                strict=True, raises=TypeError, reason="spaCy's Matcher cannot compare None."
-            ),
-        ),
+        0,
     ],
 )
 def test_a_matcher_finds_a_sense(condition):

@@ -282,10 +282,8 @@ def test_retrievers_filter_and_carry_metadata(index):
     )
     assert [d.page_content for d in chain] == [node.text for node in nodes] == texts(expected)
     assert chain[0].metadata == nodes[0].metadata and chain[0].metadata["n"] == expected[0].record
-    with pytest.raises(CapeError, match="cannot be used"):
-        llama_index.CapeNodeRetriever(index, filters=MetadataFilters(filters=both, condition="or"))
-    with pytest.raises(CapeError, match="no setting 'filter'"):
-        langchain.CapeRetriever(index).invoke("hot", filter={})
+    with pytest.raises(CapeError, match="no setting 'fetch_k'"):
+        langchain.CapeRetriever(index).invoke("hot", fetch_k=5)
 
 
 def test_both_splitters_give_headings():

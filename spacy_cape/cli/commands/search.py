@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -28,6 +28,9 @@ from ..options import Count, EncoderName, Input, Model, Output
 from ..output import result_file
 from ..records import timed
 from ..safety import check_outputs
+
+if TYPE_CHECKING:
+    from ...search.metadata import AllOf
 
 _WIDEST = 100
 _HIT_FIELDS: tuple[str, ...] = ("record", "id", "score", "start", "end", "text", "match")
@@ -90,11 +93,14 @@ def search(
     n: Count = 10,
     where: Annotated[
         list[str] | None,
-        Option(help="NAME=VALUE, NAME=LOW..HIGH, NAME>=VALUE and so on. May be repeated."),
+        Option(help="NAME=VALUE, NAME!=VALUE, NAME=LOW..HIGH, NAME>=VALUE. May be repeated."),
     ] = None,
     per_record: Annotated[int, Option(help="How many of one record's passages may be hits.")] = 1,
     min_match: Annotated[
         float | None, Option(help="Leave out the hits whose match, from 0 to 1, is lower.")
+    ] = None,
+    reranker: Annotated[
+        str | None, Option(help="A cross-encoder's name or folder, to reorder the first hits.")
     ] = None,
     json: Annotated[
         bool | None,
@@ -113,6 +119,7 @@ def search(
     check_outputs(files=[output], inputs=[index, queries])
     if similar is not None and (query is not None or queries):
         raise CapeError("--similar takes the place of a query. Give only one of them.")
+    warn_ignored(["--reranker"] if reranker and similar else [], "--similar has no query to read")
     asked = _queries(query if similar is None else similar, queries, reading)
     conditions, opened = _conditions(where or []), Index.load(index, encoder)
 
@@ -121,7 +128,13 @@ def search(
             hits = _like(partial(opened.similar, n=n, where=conditions, **values), similar)
             return [hit for hit in hits if hit.match >= (min_match or 0)]
         hits = opened.search(
-            record.text, n, where=conditions, per_record=per_record, min_match=min_match, **values
+            record.text,
+            n,
+            where=conditions,
+            per_record=per_record,
+            min_match=min_match,
+            reranker=reranker,
+            **values,
         )
         if not hits:
             reason = "fits no record" if has_words(record.text) else "has no words"
@@ -153,25 +166,30 @@ def _like(similar: Callable[[Any], list[Hit]], typed: str) -> list[Hit]:
         return similar(int(typed))
 
 
-def _conditions(options: list[str]) -> dict[str, Any]:
-    """Values of one name are alternatives, and its bounds all hold."""
+def _conditions(options: list[str]) -> "AllOf | None":
+    """Values of one name are alternatives. Its bounds, and the values that it must not have, all
+    hold."""
+    from ...search.metadata import AllOf
+
     values: dict[str, list[Any]] = {}
     bounds: dict[str, dict[str, Any]] = {}
+    unwanted: dict[str, list[Any]] = {}
     for option in options:
-        if not (found := re.fullmatch(r"([^<>=]+?) *([<>]=?|=) *(.*)", option, re.DOTALL)):
+        if not (found := re.fullmatch(r"([^<>=]+?) *([<>]=?|!?=) *(.*)", option, re.DOTALL)):
             raise CapeError(f"--where {option} has no value. Write --where NAME=VALUE.")
         name, sign, value = found.groups()
+        listed = unwanted if sign == "!=" else values
         if name != "path" and (span := re.fullmatch(r"(-?\.?\d.*?)?\.\.(-?\.?\d.*)?", value)):
-            values.setdefault(name, []).append({"gte": span[1], "lte": span[2]})
-        elif sign == "=":
-            values.setdefault(name, []).append(
-                {"prefix": value[:-1]} if value.endswith("*") else value
-            )
+            listed.setdefault(name, []).append({"gte": span[1], "lte": span[2]})
+        elif sign in ("=", "!="):
+            wanted = {"prefix": value[:-1]} if value.endswith("*") else value
+            listed.setdefault(name, []).append(wanted)
         else:
             bounds.setdefault(name, {})[sign] = value
     if both := values.keys() & bounds.keys():
         raise CapeError(f"--where gives {min(both)} both values and bounds. Give only one kind.")
-    return {**values, **bounds}
+    refused = {name: {"not": own} for name, own in unwanted.items()}
+    return AllOf([values, bounds, refused]) if options else None
 
 
 def _queries(query: str | None, file: Path | None, reading: Reading) -> list[Record]:

@@ -1,5 +1,6 @@
 """Embedding speed beside the peers, and what CAPE adds to a spaCy pipeline."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from .measuring import fastest, paragraphs, python
 _MODEL2VEC = "model2vec's engine"
 _SHARE_OF_TEXTS = {"en_core_web_lg": 10, "MiniLM": 100}  # The slow ones get every nth text.
 _SHORT, _PARTS = 12, 3  # words; runs
+_COMPARED, _SHORT_WORDS = 2000, 20
 _STARTS = 4  # of Python, for each script
 
 
@@ -111,6 +113,38 @@ def in_spacy(context: Context) -> Iterator[Sheet]:
             "starting, and a first text": _added(bare, loaded),
         },
         (2, 2, 2, 0),
+    )
+    yield _beside_ordinary_vectors(context, texts)
+
+
+def _beside_ordinary_vectors(context: Context, texts: list[str]) -> Sheet:
+    """Ordinary vectors are the model's own words, in spaCy's table."""
+    import spacy
+    from spacy.vectors import Vectors
+
+    words, ordinary, ours = context.table.vocabulary.words, spacy.blank("en"), spacy.blank("en")
+    ordinary.vocab.vectors = Vectors(data=context.table.means(), keys=words)
+    ours.add_pipe("cape_vectors", config={"model": context.model})
+    short = [" ".join(text.split()[:_SHORT_WORDS]) for text in texts[:_COMPARED]]
+
+    def seconds(nlp: Any) -> list[float]:
+        docs, sentences = list(nlp.pipe(texts[:_COMPARED])), list(nlp.pipe(short))
+        jobs = {
+            "tokens": lambda: [token.vector for doc in docs for token in doc],
+            "first": lambda: [sentences[0].similarity(doc) for doc in sentences],
+            "again": lambda: [sentences[1].similarity(doc) for doc in sentences],
+        }
+        return list(fastest(jobs, 1).values())
+
+    with warnings.catch_warnings(action="ignore"):  # of texts that have no vector
+        theirs, own = 1000 * np.min([[seconds(ordinary), seconds(ours)] for _ in range(3)], axis=0)
+    rows = "every token's vector", "one Doc against many", "another against the same"
+    return Sheet(
+        "Beside ordinary vectors",
+        f"Milliseconds, for {_COMPARED:,} paragraphs or their first {_SHORT_WORDS} words.",
+        ["ordinary", "cape_vectors", "ratio"],
+        {row: [a, b, b / a] for row, a, b in zip(rows, theirs.tolist(), own.tolist(), strict=True)},
+        (1, 1, 2),
     )
 
 

@@ -42,6 +42,10 @@ class Judged(NamedTuple):
                 grades[query][rows[document]] = grade
         return cls(list(documents.values()), [queries[q] for q in grades], list(grades.values()))
 
+    def sampled(self, queries: int) -> "Judged":
+        step = -(-len(self.queries) // queries)
+        return Judged(self.documents, self.queries[::step], self.grades[::step])
+
     def ndcg(self, rankings: Iterable[Sequence[int] | np.ndarray]) -> float:
         """nDCG@10 × 100, from each query's documents, best first."""
         discounts, scores = 1 / np.log2(np.arange(RANKS) + 2), []

@@ -1,8 +1,11 @@
-"""The factory `cape_vectors`."""
+"""The factory `cape_vectors`, and CAPE as a vocabulary's vectors."""
 
+from collections.abc import Callable
 from typing import Any
 
 from spacy.language import Language
+from spacy.util import registry
+from spacy.vocab import Vocab
 
 
 @Language.factory(
@@ -20,7 +23,8 @@ def make_cape_vectors(
     Args:
         model: The pipeline to copy the model from.
         dim: Keep only the first dimensions.
-        set_vector: Also take over `.vector`, `.has_vector` and `.similarity`.
+        set_vector: Also take over `.vector`, `.has_vector` and `.similarity`, and be the
+            vocabulary's vectors if it has none.
 
     Returns:
         The component.
@@ -33,3 +37,15 @@ def make_cape_vectors(
     from ..vectors import CapeVectors
 
     return CapeVectors(nlp, name, model, dim, set_vector)
+
+
+@registry.vectors("spacy-cape.Vectors.v1")
+def create_vectors_v1(model: str | None = None) -> Callable[[Vocab], Any]:
+    """A vocabulary's vectors: those of this model, or else of the pipeline's `cape_vectors`."""
+
+    def create(vocab: Vocab) -> Any:
+        from ..vocab_vectors import VocabVectors
+
+        return VocabVectors(vocab, model)
+
+    return create
