@@ -56,7 +56,10 @@ class BuildKernels(build_ext):
 
 
 modules = Extension(
-    "*", [f"{KERNELS}/*.pyx"], include_dirs=[str(KERNELS)], depends=[f"{KERNELS}/simd.h"]
+    "*",
+    [f"{KERNELS}/*.pyx"],
+    include_dirs=[str(KERNELS)],
+    depends=list(map(str, KERNELS.glob("*.h"))),
 )
 directives = {
     "boundscheck": CHECKED,

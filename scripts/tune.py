@@ -27,6 +27,7 @@ from spacy_cape.evaluate.data.labelled import Labelled, labelled
 from spacy_cape.evaluate.peers import cached_encoder
 from spacy_cape.search import tuning as search_tuning
 from spacy_cape.search.results import Hit
+from spacy_cape.search.searcher import Question
 from spacy_cape.text.vectors import TextVectors
 from spacy_cape.themes import tuning as theme_tuning
 from spacy_cape.themes.describing import Material
@@ -130,7 +131,7 @@ def _searching(context: Context, encoder: str | None, data: Judged) -> Search:
         kept = tuning._replace(start_letters=built.tuning.start_letters)
         parts = replace(built.parts, analyser=replace(built.parts.analyser, tuning=kept))
         searcher = replace(built, parts=parts)
-        return [searcher.search(query, RANKS, searcher.allowed(None, {}), 1) for query in queries]
+        return searcher.search(list(map(Question, queries)), RANKS, searcher.allowed(None, {}), 1)
 
     return search
 

@@ -105,7 +105,8 @@ cdef inline int language_of(
     while i < count:
         word = &words[i]
         i += step
-        if not _has_language(word):
+        # "Ha, ha, ha" is no more Catalan than "ha" is.
+        if not _has_language(word) or (word > words and word.key == (word - 1).key):
             continue
         english = entries.row_costs[2 * min(<size_t>word.row, <size_t>entries.english_rows)]
         totals[ENGLISH] += english + entries.borrowed * (word.start[0] >= 0xCD)  # another script

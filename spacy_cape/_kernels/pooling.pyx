@@ -91,6 +91,14 @@ cdef inline void _add_known(
     sums.recent[row % RECENT], sums.known.count = at, count + is_new
 
 
+cdef inline void _add_pair(
+    Sum* total, const Rows* rows, Py_ssize_t pair, float weight
+) noexcept nogil:
+    """Or nothing, for -1. A branch on that would be a coin toss."""
+    _add_row(total, rows, pair & ~(pair >> 31), weight)
+    total.count -= pair < 0
+
+
 cdef inline void _add_hashed(Sums* sums, uint64_t key, float weight) noexcept nogil:
     """Add ±1 in each dimension, by the word's hash."""
     cdef Py_ssize_t blocks = (sums.dim + 63) // 64, block, byte
@@ -298,6 +306,7 @@ cdef class PiecePooler(Pooler):
         for text in range(batch.size):
             for i in range(batch.counts[text]):
                 word = &batch.words[text][i]
+                prefetch(self.pair_rows.scales + word.pair)
                 if word.row >= 0:
                     prefetch(self.rows.scales + word.row)
                 else:
@@ -313,8 +322,8 @@ cdef class PiecePooler(Pooler):
         for i in range(count):
             word = words[i]
             drop_sense(&self.reader.index.table, &word)
-            if word.pair >= 0:
-                _add_known(sums, &self.pair_rows, word.pair, share)
+            if batch.pairs[text]:
+                _add_pair(&sums.known, &self.pair_rows, word.pair, share)
             if word.row >= FIRST_ENTRY:
                 self._add_entry(sums, word.row - FIRST_ENTRY, share)
             elif word.row < 0:

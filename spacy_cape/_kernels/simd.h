@@ -20,7 +20,13 @@
 #include <windows.h>
 static inline int lowest_bit(uint64_t x) { unsigned long i; return _BitScanForward64(&i, x) ? i : 64; }
 static inline int bit_length(uint64_t x) { unsigned long i; return _BitScanReverse64(&i, x) ? i + 1 : 0; }
+#ifdef _M_X64
+#define count_bits __popcnt64
 #else
+#define count_bits _CountOneBits64
+#endif
+#else
+#define count_bits __builtin_popcountll
 #define TARGET(features) __attribute__((target(features)))
 #define prefetch(address) __builtin_prefetch(address)
 static inline int lowest_bit(uint64_t x) { return x ? __builtin_ctzll(x) : 64; }
@@ -32,8 +38,27 @@ static inline void prefetch_bytes(const void *start, ptrdiff_t size) {
     prefetch((const char *)start + size - 1);
 }
 
+/* Each is right to about 2e-7, with no branch, so that a loop over it vectorises. */
+static inline float log_of_positive(float x) {
+    int32_t bits, power;
+    memcpy(&bits, &x, 4);
+    power = (bits - 0x3F3504F3) >> 23; /* which leaves from √½ to √2 */
+    bits -= power * (1 << 23);
+    memcpy(&x, &bits, 4);
+    float s = (x - 1) / (x + 1), t = s * s;
+    return power * 0.69314718f + s * (2 + t * (2.0f / 3 + t * (2.0f / 5 + t * (2.0f / 7 + t * (2.0f / 9)))));
+}
+
+static inline float exp_within_80(float x) {
+    int32_t power = (int32_t)(x * 1.44269504f + 127.5f), bits = power << 23;
+    float r = x - (power - 127) * 0.693359375f + (power - 127) * 2.12194440e-4f, scale;
+    memcpy(&scale, &bits, 4);
+    return scale * (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)))))));
+}
+
 typedef struct { const int8_t *row; float weight; } Term;
 enum { AHEAD = 24 }; /* terms whose rows are on their way from memory */
+enum { SKETCHED = 64 }; /* rows whose sketches lie together, a word of each after another */
 
 typedef struct {
     const char *name;
@@ -46,6 +71,9 @@ typedef struct {
     void (*sum_rows)(float *, ptrdiff_t, const float *, const int32_t *, ptrdiff_t);
     void (*shrink)(float *, float, const float *, ptrdiff_t, const float *);
     void (*add_terms)(float *, ptrdiff_t, const Term *, ptrdiff_t);
+    int (*score_sketches)(float *, const uint64_t *, const uint64_t *, ptrdiff_t, const float *, float, float);
+    void (*bayes_factors)(float *, float *, const float *, const float *, ptrdiff_t, float);
+    void (*through_factors)(float *, float *, const float *, float, ptrdiff_t);
 } Loops;
 
 /* The compiler vectorises this path with what every processor of the kind has: NEON, or SSE2. */
@@ -65,7 +93,7 @@ typedef struct {
 
 #define PATH(name) name##_avx2
 #define NAME "avx2"
-#define FEATURES TARGET("avx2,fma")
+#define FEATURES TARGET("avx2,fma,popcnt")
 #define Floats __m256
 #define spread _mm256_set1_ps
 #define load _mm256_loadu_ps
@@ -76,7 +104,7 @@ typedef struct {
 
 #define PATH(name) name##_avx512
 #define NAME "avx512"
-#define FEATURES TARGET("avx512f,avx512bw,avx2,fma")
+#define FEATURES TARGET("avx512f,avx512bw,avx2,fma,popcnt")
 #define Floats __m512
 #define spread _mm512_set1_ps
 #define load _mm512_loadu_ps
@@ -84,6 +112,21 @@ typedef struct {
 #define store _mm512_storeu_ps
 #define multiply_add _mm512_fmadd_ps
 #include "simd.h"
+
+/* Zen 4 and Sapphire Rapids also count bits in vectors, and multiply 16-bit floats. */
+#if !defined(_MSC_VER) && (__GNUC__ >= 11 || __clang_major__ >= 19)
+#define HAS_BF16 (__builtin_cpu_supports("avx512bf16") && __builtin_cpu_supports("avx512vpopcntdq"))
+#define PATH(name) name##_avx512bf16
+#define NAME "avx512bf16"
+#define FEATURES TARGET("avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,avx2,fma,popcnt")
+#define Floats __m512
+#define spread _mm512_set1_ps
+#define load _mm512_loadu_ps
+#define load_int8(p) _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)(p))))
+#define store _mm512_storeu_ps
+#define multiply_add _mm512_fmadd_ps
+#include "simd.h"
+#endif
 
 #ifdef _MSC_VER
 #define HAS_AVX2 IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)
@@ -106,6 +149,10 @@ static inline void choose_loops(void) {
     simd = loops_avx2;
     if (!HAS_AVX512 || (widest && !strcmp(widest, simd.name))) return;
     simd = loops_avx512;
+#endif
+#ifdef HAS_BF16
+    if (!HAS_BF16 || (widest && !strcmp(widest, simd.name))) return;
+    simd = loops_avx512bf16;
 #endif
 }
 
@@ -218,9 +265,51 @@ FEATURES static void PATH(add_terms)(float *__restrict out, ptrdiff_t n, const T
     }
 }
 
+/* Each row's bonus, less `cost` for each of the query's levels whose sign the row does not share.
+ * For each word, `query` has the signs and then the levels' two bits. It says if any beats `floor`. */
+FEATURES static int PATH(score_sketches)(float *__restrict out, const uint64_t *signs, const uint64_t *query, ptrdiff_t words, const float *bonus, float cost, float floor) {
+    int64_t distances[SKETCHED] = {0};
+    int any = 0;
+    for (ptrdiff_t word = 0; word < words; word++, signs += SKETCHED, query += 3) {
+        for (int i = 0; i < SKETCHED; i += 8) prefetch((const char *)((uintptr_t)(signs + i) + 4096));
+        for (int i = 0; i < SKETCHED; i++) {
+            uint64_t differing = signs[i] ^ query[0];
+            distances[i] += (int64_t)count_bits(differing & query[1]) + 2 * (int64_t)count_bits(differing & query[2]);
+        }
+    }
+    for (int i = 0; i < SKETCHED; i++) {
+        out[i] = bonus[i] - cost * (int32_t)distances[i];
+        any |= out[i] > floor;
+    }
+    return any;
+}
+
+/* One run against n sequels, as objectives/bocd.py has it: write B, and turn each product into Q / D.
+ * `run` has its q, 1 + A and e, and `sequels` has a row for each of their q, A and e. */
+FEATURES static void PATH(bayes_factors)(float *__restrict factors, float *__restrict products, const float *run, const float *sequels, ptrdiff_t n, float k) {
+    float square = run[0], precision = run[1], evidence = run[2];
+    for (ptrdiff_t i = 0; i < n; i++) {
+        float d = precision + sequels[n + i], fit = (square + 2 * products[i] + sequels[i]) / d;
+        float log = k / 2 * (fit - log_of_positive(d) - 2 * (evidence + sequels[2 * n + i]));
+        log = log < -30 ? -30 : log; /* Within these, float32 is finite and quick. */
+        products[i] = fit;
+        factors[i] = exp_within_80(log > 60 ? 60 : log);
+    }
+}
+
+/* Backwards: Q / D becomes W / D, and W becomes W (Q / D + 1) / D. */
+FEATURES static void PATH(through_factors)(float *__restrict fits, float *__restrict weights, const float *precisions, float precision, ptrdiff_t n) {
+    for (ptrdiff_t i = 0; i < n; i++) {
+        float share = weights[i] / (precision + precisions[i]);
+        weights[i] = share * (fits[i] + 1);
+        fits[i] = share;
+    }
+}
+
 static const Loops PATH(loops) = {
     NAME, PATH(sum), PATH(dot), PATH(dot_int8), PATH(dot_whole), PATH(squared_distance),
-    PATH(add_scaled), PATH(sum_rows), PATH(shrink), PATH(add_terms),
+    PATH(add_scaled), PATH(sum_rows), PATH(shrink), PATH(add_terms), PATH(score_sketches),
+    PATH(bayes_factors), PATH(through_factors),
 };
 
 #undef PATH

@@ -8,7 +8,9 @@ cdef extern from "simd.h" nogil:
         const int8_t* row
         float weight
 
-    enum: AHEAD
+    enum:
+        AHEAD
+        SKETCHED
 
     ctypedef struct Loops:
         const char* name
@@ -25,6 +27,21 @@ cdef extern from "simd.h" nogil:
             float* values, float step, const float* x, Py_ssize_t n, const float* limits
         ) noexcept nogil
         void add_terms(float* out, Py_ssize_t n, const Term* terms, Py_ssize_t count) noexcept nogil
+        bint score_sketches(
+            float* out,
+            const uint64_t* signs,
+            const uint64_t* query,
+            Py_ssize_t words,
+            const float* bonus,
+            float cost,
+            float floor,
+        ) noexcept nogil
+        void bayes_factors(
+            float* out, float* products, const float* run, const float* rest, Py_ssize_t n, float k
+        ) noexcept nogil
+        void through_factors(
+            float* fits, float* weights, const float* precisions, float precision, Py_ssize_t n
+        ) noexcept nogil
 
     Loops simd
     void choose_loops()

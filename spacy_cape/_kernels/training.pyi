@@ -10,8 +10,13 @@ SHORTEST_NORM: float  # A mean that is no longer has no direction.
 LARGEST_VARIANCE_STEP: float
 VARIANCE_RANGE: tuple[float, float]
 
-def pool(rows: np.ndarray, dim: int, ids: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Each bag's Σθ / n and Σσ² / n². No words gives 0 and 1."""
+def pool(
+    rows: np.ndarray, dim: int, ids: np.ndarray, offsets: np.ndarray, pooled: np.ndarray
+) -> None:
+    """Write each bag's Σθ / n and Σσ² / n². No words gives 0 and 1."""
+
+def through_means(gradient: np.ndarray, dim: int, offsets: np.ndarray) -> None:
+    """Turn the gradient in each pooled bag into that in each of its words."""
 
 def update(
     rows: np.ndarray,
@@ -22,26 +27,23 @@ def update(
     gradient: np.ndarray,
     rate: float,
     variance_rate: float,
+    share: int,
+    shares: int,
 ) -> None:
-    """Step `rows` and `history` in place. `gradient` has a row for each bag, and is used up."""
+    """Step one share of `rows` and `history` in place, by the gradient from `through_means`."""
 
 def run_sums(
     pooled: np.ndarray, m: int, s0: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """w, q and A, with the runs as side 0, and the norm of each sentence's mean."""
 
-def to_log_factors(
-    logs: np.ndarray,
-    products: np.ndarray,
-    squares: np.ndarray,
-    precisions: np.ndarray,
-    evidence: np.ndarray,
-    k: float,
-) -> np.ndarray:
-    """Turn log D into log B, and the products into Q / D. Return the true pairs' log B."""
+def bayes_factors(
+    products: np.ndarray, sides: np.ndarray, k: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """B of the wrong pairs, log B of the true ones, and R of each row and column.
 
-def other_sums(factors: np.ndarray) -> np.ndarray:
-    """R of each row, and of each column. The diagonal is cleared."""
+    `sides` has each side's q, A and e. The products become Q / D.
+    """
 
 def to_gradient(
     fits: np.ndarray,
@@ -56,6 +58,13 @@ def to_gradient(
     """
 
 def through_sums(
-    pooled: np.ndarray, norms: np.ndarray, d_pulls: np.ndarray, d_precisions: np.ndarray, s0: float
+    pooled: np.ndarray,
+    norms: np.ndarray,
+    pulls: np.ndarray,
+    d_runs: np.ndarray,
+    d_sequels: np.ndarray,
+    d_squares: np.ndarray,
+    d_precisions: np.ndarray,
+    s0: float,
 ) -> np.ndarray:
-    """The gradient in the pooled rows."""
+    """The gradient in the pooled rows. Those in w, through the products, are used up."""

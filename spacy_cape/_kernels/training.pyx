@@ -3,8 +3,9 @@
 training.pyi describes the interface, and the objective's own file derives its gradient.
 """
 
-from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t
+from libc.math cimport log, sqrt
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memset
 
 from .simd cimport choose_loops, prefetch, prefetch_bytes, simd
 
@@ -21,11 +22,7 @@ cdef float[3] VARIANCE_LIMITS = [LARGEST_VARIANCE_STEP, VARIANCE_RANGE[0], VARIA
 
 cdef enum:
     AHEAD = 4  # rows that are prefetched
-
-
-cdef inline float _clipped(float value, float low, float high) noexcept nogil:
-    value = low if value < low else value
-    return high if value > high else value
+    NEIGHBOURING_BITS = 3  # Rows whose histories share a line of the cache go to one thread.
 
 
 cdef inline void _divide(float* row, Py_ssize_t dim, Py_ssize_t width, Py_ssize_t n) noexcept nogil:
@@ -39,13 +36,16 @@ cdef inline void _divide(float* row, Py_ssize_t dim, Py_ssize_t width, Py_ssize_
 
 
 def pool(
-    const float[:, ::1] rows, Py_ssize_t dim, const int32_t[::1] ids, const int64_t[::1] offsets
+    const float[:, ::1] rows,
+    Py_ssize_t dim,
+    const int32_t[::1] ids,
+    const int64_t[::1] offsets,
+    float[:, ::1] pooled,
 ):
     cdef Py_ssize_t width = rows.shape[1], last = ids.shape[0] - 1, bag, at
-    result = np.zeros((len(offsets) - 1, width), np.float32)
-    cdef float[:, ::1] pooled = result
     with nogil:
         for bag in range(pooled.shape[0]):
+            memset(&pooled[bag, 0], 0, width * sizeof(float))
             for at in range(offsets[bag], offsets[bag + 1]):
                 prefetch_bytes(&rows[ids[min(at + AHEAD, last)], 0], width * sizeof(float))
                 simd.add_scaled(&pooled[bag, 0], 1, &rows[ids[at], 0], width)
@@ -53,7 +53,13 @@ def pool(
                 _divide(&pooled[bag, 0], dim, width, offsets[bag + 1] - offsets[bag])
             else:
                 pooled[bag, dim:] = 1
-    return result
+
+
+def through_means(float[:, ::1] gradient, Py_ssize_t dim, const int64_t[::1] offsets):
+    cdef Py_ssize_t width = gradient.shape[1], bag
+    with nogil:
+        for bag in range(offsets.shape[0] - 1):
+            _divide(&gradient[bag, 0], dim, width, max(offsets[bag + 1] - offsets[bag], 1))
 
 
 cdef inline float _adagrad_step(
@@ -81,32 +87,37 @@ def update(
     Py_ssize_t dim,
     const int32_t[::1] ids,
     const int64_t[::1] offsets,
-    float[:, ::1] gradient,
+    const float[:, ::1] gradient,
     double rate,
     double variance_rate,
+    uint32_t share,
+    uint32_t shares,
 ):
     # Occurrences are sorted by word, so that a row is read and written once a batch.
     cdef int32_t[::1] numbers = np.zeros(len(rows), np.int32)  # from 1, in order of first use
-    cdef int32_t[::1] distinct, ends, bags
-    distinct, ends, bags = np.zeros((3, len(ids) + 1), np.int32)
-    cdef Py_ssize_t width = rows.shape[1], count = 0, first = 0, bag, at, number, word, coming
+    cdef int32_t[::1] words, owners, distinct, ends, bags
+    words, owners, distinct, ends, bags = np.zeros((5, len(ids) + 1), np.int32)
+    cdef Py_ssize_t width = rows.shape[1], uses = 0, count = 0, first = 0
+    cdef Py_ssize_t bag, at, number, word, coming
     cdef float[::1] total = np.empty(width, np.float32)
     cdef float step
     with nogil:
-        for at in range(offsets[offsets.shape[0] - 1]):
-            word = distinct[count] = ids[at]
+        for bag in range(offsets.shape[0] - 1):
+            for at in range(offsets[bag], offsets[bag + 1]):
+                words[uses], owners[uses] = ids[at], bag
+                uses += <uint32_t>(ids[at] >> NEIGHBOURING_BITS) % shares == share
+        for at in range(uses):
+            word = distinct[count] = words[at]
             number = numbers[word]
             count += number == 0
             number = numbers[word] = number + (count & -(number == 0))
             ends[number - 1] += 1
         for number in range(count):  # Each count becomes its start, and then its end.
             ends[number], first = first, first + ends[number]
-        for bag in range(offsets.shape[0] - 1):
-            _divide(&gradient[bag, 0], dim, width, max(offsets[bag + 1] - offsets[bag], 1))
-            for at in range(offsets[bag], offsets[bag + 1]):
-                number = numbers[ids[at]] - 1
-                bags[ends[number]] = bag
-                ends[number] += 1
+        for at in range(uses):
+            number = numbers[words[at]] - 1
+            bags[ends[number]] = owners[at]
+            ends[number] += 1
         first = 0
         for number in range(count):
             word, coming = distinct[number], distinct[min(number + AHEAD, count - 1)]
@@ -145,36 +156,6 @@ def run_sums(const float[:, ::1] pooled, Py_ssize_t m, double s0):
     return result
 
 
-def to_log_factors(
-    float[:, ::1] logs,
-    float[:, ::1] products,
-    const float[:, ::1] squares,
-    const float[:, ::1] precisions,
-    const float[:, ::1] evidence,
-    double k,
-):
-    result = np.empty(len(logs))
-    cdef double[::1] own = result
-    # A wrong candidate's log factor is kept within these, where float32 is finite and quick.
-    cdef float least = -30, most = 60, half_k = k / 2, two = 2, q_a, a_a, e_a
-    cdef Py_ssize_t size = logs.shape[0], a, b
-    with nogil:
-        for a in range(size):
-            q_a, a_a, e_a = squares[0, a], 1 + precisions[0, a], evidence[0, a]
-            for b in range(size):
-                products[a, b] = (
-                    (q_a + two * products[a, b] + squares[1, b]) / (a_a + precisions[1, b])
-                )
-            own[a] = half_k * (products[a, a] - logs[a, a] - two * (e_a + evidence[1, a]))
-            for b in range(size):
-                logs[a, b] = _clipped(
-                    half_k * (products[a, b] - logs[a, b] - two * (e_a + evidence[1, b])),
-                    least,
-                    most,
-                )
-    return result
-
-
 cdef inline void _add_up(
     const float* row, Py_ssize_t at, Py_ssize_t size, float* sums
 ) noexcept nogil:
@@ -183,14 +164,20 @@ cdef inline void _add_up(
     simd.add_scaled(sums + size, 1, row, size)
 
 
-def other_sums(float[:, ::1] factors):
-    result = np.zeros((2, len(factors)), np.float32)
-    cdef float[:, ::1] sums = result
-    cdef Py_ssize_t a
+def bayes_factors(float[:, ::1] products, const float[:, :, ::1] sides, double k):
+    cdef Py_ssize_t size = len(products), a
+    result = np.empty((size, size), np.float32), np.empty(size), np.zeros((2, size), np.float32)
+    cdef float[:, ::1] factors = result[0], sums = result[2]
+    cdef double[::1] own = result[1]
+    cdef float[3] run
     with nogil:
-        for a in range(factors.shape[0]):
+        for a in range(size):
+            run = [sides[0, 0, a], 1 + sides[0, 1, a], sides[0, 2, a]]
+            simd.bayes_factors(&factors[a, 0], &products[a, 0], run, &sides[1, 0, 0], size, k)
+            own[a] = k / 2 * (products[a, a] - log(run[1] + sides[1, 1, a]))
+            own[a] -= k * (run[2] + sides[1, 2, a])
             factors[a, a] = 0
-            _add_up(&factors[a, 0], a, factors.shape[0], &sums[0, 0])
+            _add_up(&factors[a, 0], a, size, &sums[0, 0])
     return result
 
 
@@ -204,7 +191,7 @@ def to_gradient(
     cdef Py_ssize_t size = fits.shape[0], a, b
     result = np.zeros((3, 2, size), np.float32)
     cdef float[:, :, ::1] sums = result
-    cdef float a_a, d_a, share
+    cdef float a_a, d_a
     with nogil:
         for a in range(size):
             a_a, d_a = 1 + precisions[0, a], d_others[0, a]
@@ -212,9 +199,7 @@ def to_gradient(
                 weights[a, b] *= d_a + d_others[1, b]
             weights[a, a] = d_own[a]
             _add_up(&weights[a, 0], a, size, &sums[2, 0, 0])
-            for b in range(size):
-                share = weights[a, b] / (a_a + precisions[1, b])
-                weights[a, b], fits[a, b] = share * (fits[a, b] + <float>1), share
+            simd.through_factors(&fits[a, 0], &weights[a, 0], &precisions[1, 0], a_a, size)
             _add_up(&fits[a, 0], a, size, &sums[0, 0, 0])
             _add_up(&weights[a, 0], a, size, &sums[1, 0, 0])
     return 0.5 * result[0], -0.5 * result[1], -result[2]
@@ -223,21 +208,28 @@ def to_gradient(
 def through_sums(
     const float[:, ::1] pooled,
     const float[::1] norms,
-    const float[:, :, ::1] d_pulls,
+    const float[:, :, ::1] pulls,
+    float[:, ::1] d_runs,
+    float[:, ::1] d_sequels,
+    const float[:, ::1] d_squares,
     const float[:, ::1] d_precisions,
     double s0,
 ):
-    result = np.zeros_like(pooled)
+    result = np.empty_like(pooled)
     cdef float[:, ::1] gradient = result
-    cdef Py_ssize_t m = len(pooled) // d_pulls.shape[1], dim = d_pulls.shape[2], row, side, passage
-    cdef const float* d_pull
+    cdef Py_ssize_t m = len(pooled) // pulls.shape[1], dim = pulls.shape[2], row, side, passage
+    cdef float* d_pull
     cdef double s, c, along, norm
     with nogil:
         for row in range(pooled.shape[0]):
+            side, passage, s = row % m >= m // 2, row // m, pooled[row, dim] / s0
+            d_pull = &d_sequels[passage, 0] if side else &d_runs[passage, 0]
+            if row % m == side * (m // 2):  # Once for each side, its square's part is added.
+                simd.add_scaled(d_pull, 2 * d_squares[side, passage], &pulls[side, passage, 0], dim)
+            memset(&gradient[row, 0], 0, (dim + 1) * sizeof(float))
             if norms[row] <= NO_DIRECTION:
                 continue
-            side, passage, s = row % m >= m // 2, row // m, pooled[row, dim] / s0
-            d_pull, norm, c = &d_pulls[side, passage, 0], norms[row], sqrt(1 + s) / s
+            norm, c = norms[row], sqrt(1 + s) / s
             along = simd.dot(&pooled[row, 0], d_pull, dim) / norm
             simd.add_scaled(&gradient[row, 0], c / norm, d_pull, dim)
             simd.add_scaled(&gradient[row, 0], -c / norm * along / norm, &pooled[row, 0], dim)

@@ -1,4 +1,4 @@
-"""Arrays that may come from a file, and that kernels read unchecked."""
+"""Checking arrays that come from a file, since kernels read them unchecked; and making some."""
 
 import math
 
@@ -35,6 +35,13 @@ def check_offsets(name: str, offsets: np.ndarray, parts: int, total: int) -> Non
     check_array(name, offsets, np.int64, parts + 1)
     if offsets[0] != 0 or offsets[-1] != total or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"its {name} are out of order")
+
+
+def distinct(numbers: np.ndarray) -> np.ndarray:
+    """As `np.unique`, whose hash table takes many times as long as sorting does."""
+    numbers, is_new = np.sort(numbers), np.ones(len(numbers), bool)
+    is_new[1:] = numbers[1:] != numbers[:-1]
+    return numbers[is_new]
 
 
 def aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

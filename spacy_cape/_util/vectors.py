@@ -2,11 +2,17 @@
 
 import numpy as np
 
+_CACHED_ROWS = 256
+
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """Rows at unit length. Rows of zeros stay zeros."""
-    norms = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))[..., None]
+    norms = lengths(vectors)[..., None]
     return vectors / np.where(norms > 0, norms, 1)
+
+
+def lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
 
 
 def mean_cosine(sums: np.ndarray, sizes: np.ndarray | int) -> np.ndarray:
@@ -32,9 +38,11 @@ def principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def quantised(vectors: np.ndarray, levels: int = 127) -> tuple[np.ndarray, np.ndarray]:
     """int8 codes from -levels to levels, and the scale of each row."""
-    scales = (np.abs(vectors).max(axis=1) / levels).astype(np.float32)
-    codes = vectors / np.maximum(scales, np.float32(1e-30))[:, None]
-    return np.rint(codes, out=codes).astype(np.int8, order="C"), scales
+    codes, scales = np.empty(vectors.shape, np.int8), np.empty(len(vectors), np.float32)
+    for rows in (slice(at, at + _CACHED_ROWS) for at in range(0, len(vectors), _CACHED_ROWS)):
+        scales[rows] = np.abs(vectors[rows]).max(axis=1) / levels
+        codes[rows] = np.rint(vectors[rows] / np.maximum(scales[rows, None], np.float32(1e-30)))
+    return codes, scales
 
 
 def rarity(counts: np.ndarray, half: float = 1e-3) -> np.ndarray:

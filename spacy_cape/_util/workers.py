@@ -68,6 +68,33 @@ class Workers:
                 futures = (pool.submit(job, shard) for shard in work)
                 yield from (future.result() for future in _ahead(futures, 2 * threads))
 
+    def in_blocks(self, job: Callable[[slice], R], count: int, size: int) -> list[R]:
+        """On this machine. The blocks do not depend on the number of threads."""
+        blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
+        if (threads := min(self.threads or usable_cores(), len(blocks))) <= 1:
+            return list(map(job, blocks))
+        with ThreadPoolExecutor(threads) as pool:
+            return list(pool.map(job, blocks))
+
+
+@dataclass(frozen=True)
+class Crew:
+    """This thread and some that wait to help it, for jobs too short to start threads for."""
+
+    size: int = 1
+    helpers: ThreadPoolExecutor | None = None
+
+    def each(self, job: Callable[[int], R]) -> list[R]:
+        """The job of each member's number."""
+        futures = [self.helpers.submit(job, n) for n in range(1, self.size) if self.helpers]
+        return [job(0), *(future.result() for future in futures)]
+
+    def part(self, member: int, count: int) -> slice:
+        return slice(member * count // self.size, (member + 1) * count // self.size)
+
+
+ALONE = Crew()
+
 
 def _ahead(futures: Iterable[Any], window: int) -> Iterator[Any]:
     """The futures in order, with so many more already submitted."""

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ..corpus.analysed import Analysed
 from ..encoders.second import EncoderLike, Role, SecondEncoder
 from ..store.components import Archives
-from ..store.pipelines import blank_pipeline, save_pipeline
+from ..store.pipelines import save_pipeline
 from ..text.vectors import TextVectors
 
 
@@ -36,7 +36,7 @@ class Fitted(ABC):
             >>> spacy.load("small").pipe_names
             ['cape_vectors']
         """
-        save_pipeline(blank_pipeline(self.lang), Path(path), self._components())
+        save_pipeline(self.lang, Path(path), self._components())
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -69,7 +69,7 @@ class FittedWithExamples(Fitted):
             >>> Themes.load("shared")[0].examples, Themes.load("ours")[0].examples
             ((), ('Bake the bread.',))
         """
-        save_pipeline(blank_pipeline(self.lang), Path(path), self._components(keep_texts))
+        save_pipeline(self.lang, Path(path), self._components(keep_texts))
 
 
 def second_encoders(

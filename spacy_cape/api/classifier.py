@@ -413,5 +413,4 @@ def _adapted(model: Model, texts: Analysed, settings: ClassifierSettings) -> Tab
     table = table_of(model)
     if not settings["adapt"] or not texts:
         return table
-    # On one thread, so that the same rows always get the same labels.
-    return table_of(Cape(table).adapt(texts, seed=settings["seed"], threads=1))
+    return table_of(Cape(table).adapt(texts, seed=settings["seed"]))

@@ -1,6 +1,7 @@
 """`Index`: search by meaning and by keywords together."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -11,6 +12,7 @@ import numpy as np
 from .._util.progress import counted, log
 from .._util.resources import Threads
 from .._util.settings import changed, settled, spelled_out
+from .._util.workers import shards
 from ..cape.model.table import Table
 from ..corpus.analysed import Analysed
 from ..corpus.languages import CorpusLanguages
@@ -23,7 +25,7 @@ from ..search.parts import Parts, encoded
 from ..search.records import Entry, key_of
 from ..search.reranking import DEPTH, Reranker, reranked
 from ..search.results import Hit, Id, Passage
-from ..search.searcher import Searcher
+from ..search.searcher import Question, Searcher
 from ..search.senses import wanted_senses
 from ..search.settings import IndexSettings
 from ..search.terms import Analyser
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
     from .senses import Senses
 
 _ONE_SUBJECT_CHARS = 8000
+_QUERIES_A_SCAN = 8
 _NEW_SHARE, _FEWEST_NEW = 0.4, 20  # of the passages. With more, a rebuild ranks better.
 
 
@@ -230,21 +233,36 @@ class Index(Fitted):
         """
         if not isinstance(query, str):
             raise CapeError(f"The query is a {type(query).__name__}. Give one str at a time.")
+        options = where, per_record, min_match, reranker, senses
+        return next(self._search_each([query], n, *options, **settings))
+
+    def _search_each(
+        self,
+        queries: Iterable[str],
+        n: int,
+        where: Filter | None,
+        per_record: int,
+        min_match: float | None,
+        reranker: Reranker | str | Path | None,
+        senses: "Senses | str | Path" = "default",
+        **settings: Unpack[Conventions],
+    ) -> Iterator[list[Hit]]:
         check_count("n", n)
         check_count("per_record", per_record)
         check_between("min_match", min_match or 0, 0, 1)
-        allowed = self._allowed(where, settings)
-        query, wanted = wanted_senses(query, partial(_light_senses, senses))
+        allowed, searcher = self._allowed(where, settings), self._searcher
         count = int(n) if reranker is None else max(int(n), DEPTH)
-        hits = self._searcher.search(query, count, allowed, int(per_record), wanted)
-        for wrong, right in hits[0].respelt.items() if hits else ():
-            log.info("No record has %r, so it is read as %r.", wrong, right)
-        hits = [hit for hit in hits if hit.match >= (min_match or 0)]
-        if reranker is None:
-            return hits
-        return reranked(query, hits, _reranker(reranker), self._searcher.tuning.identifier_bonus)[
-            :n
-        ]
+        asked = (Question(*wanted_senses(own, partial(_light_senses, senses))) for own in queries)
+        for questions in shards(asked, lambda _: 1, _QUERIES_A_SCAN):
+            found = searcher.search(questions, count, allowed, int(per_record))
+            for (query, _), hits in zip(questions, found, strict=True):
+                for wrong, right in hits[0].respelt.items() if hits else ():
+                    log.info("No record has %r, so it is read as %r.", wrong, right)
+                kept = [hit for hit in hits if hit.match >= (min_match or 0)]
+                if reranker is not None:
+                    step = searcher.tuning.identifier_bonus
+                    kept = reranked(query, kept, _reranker(reranker), step)[:n]
+                yield kept
 
     @spelled_out
     def similar(
@@ -377,6 +395,15 @@ def built(
         parts = Parts(tuple(encoded(entries, texts, encoders, analyser)), analyser)
     history = History((Edit.new(),))
     return Index(SavedIndex(Searcher(encoders, parts), history, language, chosen["max_chars"]))
+
+
+search_each = Index._search_each
+
+
+def scoring_whole(index: Index, passages: int) -> Index:
+    """The same index, which draws candidates only among more than so many passages."""
+    searcher = replace(index._searcher, most_scored_whole=passages)
+    return Index(index._saved._replace(searcher=searcher))
 
 
 def updated(index: Index, path: Path, reading: Reading) -> Index:

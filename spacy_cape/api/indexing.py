@@ -16,6 +16,7 @@ from ..search.results import Id
 from ..text.words import has_words
 from .cape import Cape
 
+_PLACE = re.compile(r", (?:sheet .*, )?(?:line|row|item|message|doc) \d+$", re.I)
 _SHORTEST_SHARE = 4  # A passage is at least a quarter of the longest, where the text allows.
 
 
@@ -120,8 +121,7 @@ def _metadata(record: Record, source: Source | None) -> dict[str, Any]:
     if source is None:
         return own
     within = record.place.removeprefix(str(record.file))  # an archive's member, and its line
-    member = re.sub(r", (?:sheet .*, )?(?:line|row|item|message|doc) \d+$", "", within, flags=re.I)
-    return {PATH: source.path + (member if member.startswith("/") else ""), **own}
+    return {PATH: source.path + (_PLACE.sub("", within) if within.startswith("/") else ""), **own}
 
 
 def source_of(file: Path, root: Path) -> Source | None:

@@ -58,8 +58,8 @@ def prepared(
     if not distinct.has_words.any():
         raise CapeError("The texts have no words but those to ignore. Ignore fewer.")
     second = second_encoders(encoder, distinct)
-    if settings["adapt"]:  # Threads would race, and a seed would no longer fix the result.
-        cape = cape.adapt(distinct, threads=1, seed=settings["seed"])
+    if settings["adapt"]:
+        cape = cape.adapt(distinct, seed=settings["seed"])
     encoders = [table_of(cape), *second]
     stop_words = stop_words_of(distinct, cape.lang)
     general = table_of("default") if "adapted_from" in start.card else start

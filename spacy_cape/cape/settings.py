@@ -65,4 +65,4 @@ class TrainingSettings(TypedDict, total=False):
         float | None,
         Setting(None, "How much of a teacher's or an adapted model's start is mixed back.", 0, 100),
     ]
-    seed: Annotated[int, Setting(0, "On one thread, a seed always gives the same model.")]
+    seed: Annotated[int, Setting(0, "It fixes an adapted model, and a new one on one thread.")]

@@ -3,25 +3,29 @@
 import numpy as np
 import scipy.sparse
 
+from .._kernels.selecting import best_in_rows
+from ..corpus.neighbours import over_cosines
 from .ngrams import Sparse
 from .tuning import ClassifierTuning
 
 _STEPS = 10
-_CHUNK_ROWS = 500
 
 
 def neighbour_graph(points: np.ndarray, words: Sparse, tuning: ClassifierTuning) -> Sparse:
     """Symmetric and normalised. Among texts with near vectors, shared words decide."""
-    count, nearest, weights = len(points), [], []
-    for rows in np.array_split(np.arange(count), -(-count // _CHUNK_ROWS)):
-        cosines = points[rows] @ points.T
-        cosines[np.arange(len(rows)), rows] = -np.inf
-        near = _largest(cosines, tuning.candidates)
+    count = len(points)
+
+    def linked(block: slice, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.arange(block.start, block.stop)
+        cosines[rows - block.start, rows] = -np.inf
+        near = best_in_rows(cosines, tuning.candidates)
         shared = words[rows.repeat(tuning.candidates)].multiply(words[near.ravel()]).sum(axis=1)
         likeness = np.take_along_axis(cosines, near, 1) + np.asarray(shared).reshape(near.shape)
-        best = _largest(likeness, tuning.neighbours)
-        nearest.append(np.take_along_axis(near, best, 1).ravel())
-        weights.append(np.take_along_axis(likeness, best, 1).ravel().clip(1e-3) ** 3)
+        best = best_in_rows(likeness, tuning.neighbours)
+        weights = np.take_along_axis(likeness, best, 1).ravel().clip(1e-3) ** 3
+        return np.take_along_axis(near, best, 1).ravel(), weights
+
+    nearest, weights = zip(*over_cosines(points, points, linked), strict=True)
     starts = tuning.neighbours * np.arange(count + 1)
     links = Sparse((np.hstack(weights), np.hstack(nearest), starts), shape=(count, count))
     links = links + links.T
@@ -35,7 +39,3 @@ def spread(graph: Sparse, beliefs: np.ndarray, from_neighbours: float) -> np.nda
     for _ in range(_STEPS):
         heard = from_neighbours * (graph @ heard) + (1 - from_neighbours) * beliefs
     return heard / heard.sum(axis=1, keepdims=True)
-
-
-def _largest(values: np.ndarray, count: int) -> np.ndarray:
-    return np.argpartition(values, -count, axis=1)[:, -count:]

@@ -49,7 +49,10 @@ class Landmarks:
         return self.likeness(self.points) + _JITTER * np.eye(len(self.points))
 
     def likeness(self, points: np.ndarray) -> np.ndarray:
-        return np.exp(self.sharpness * (points @ self.points.T - 1))
+        exponents = points @ self.points.T
+        exponents -= 1
+        exponents *= self.sharpness
+        return np.exp(exponents, out=exponents)
 
 
 def _chunks(count: int) -> Iterator[slice]:

@@ -8,6 +8,7 @@ from zlib import crc32
 import numpy as np
 import scipy.sparse
 
+from .._kernels.bags import places_among
 from ..corpus.analysed import Analysed
 from ..text.privacy import FEWEST_TEXTS, texts_using
 from ..text.vocabulary import Bags, Vocabulary, running_total
@@ -35,7 +36,7 @@ class Ngrams:
     @classmethod
     def fit(cls, kind: str, found: Bags, fewest: int, most: int, weight: float) -> "Ngrams":
         """Keep the `most` commonest of those that `fewest` or more texts use."""
-        named = Bags(np.arange(len(found.ids)), found.offsets).renumbered(found.ids)
+        named = found.only(found.ids >= 0)
         keys, uses = np.unique(
             _counts(named, named.ids.max(initial=0) + 1).indices, return_counts=True
         )
@@ -45,12 +46,12 @@ class Ngrams:
 
     def weigh(self, found: Bags, unknown_count: bool = False) -> Sparse:
         """Sublinear TF-IDF, in rows of unit length. Unknown n-grams may count towards that."""
-        columns = np.searchsorted(self.keys, found.ids)
-        columns[np.append(self.keys, -1)[columns] != found.ids] = -1
-        known = Bags(np.arange(len(columns)), found.offsets).renumbered(columns)
-        rows = _counts(known, len(self.keys))
-        rows.data = (1 + np.log(rows.data)) * self.idf[rows.indices]
-        squares = rows.power(2) @ np.ones(rows.shape[1], np.float32)
+        columns = places_among(self.keys.astype("i4"), found.ids.astype("i4", copy=False))
+        known = Bags(columns, found.offsets).only(columns >= 0)
+        (ids, offsets), counts = known.distinct(len(self.keys))
+        values = (1 + np.log(counts, dtype=np.float32)) * self.idf[ids]
+        rows = Sparse((values, ids, offsets), shape=(len(offsets) - 1, len(self.keys)))
+        squares = np.bincount(Bags(ids, offsets).owners, values**2, rows.shape[0]).astype("f4")
         if unknown_count:
             squares += (found.lengths - known.lengths) * self.idf.max(initial=1) ** 2
         lengths = np.sqrt(squares)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 from scipy.stats import norm
 
 from .._util.vectors import unit_rows
@@ -15,6 +15,7 @@ from .tuning import ClassifierTuning
 _WITHIN, _PRIOR_TEXTS = 0.15, 5  # the usual variance of tone in a class, and its weight
 _BETWEEN, _NAMED_BETWEEN = 0.15, 0.05  # that of the means of classes that differ in tone
 _LOG_ODDS = -3.0  # that they do
+_VARIANCE_FACTORS = np.geomspace(1 / 8, 8, 201)
 _NAMED_TONE = 0.5
 _VERDICTS = """complaint criticism negative bad angry unhappy dissatisfied dislike
     praise compliment positive good happy satisfied"""
@@ -35,12 +36,20 @@ class ToneLines(NamedTuple):
         counts = np.bincount(targets, minlength=classes).clip(1)
         means = np.bincount(targets, tones, classes) / counts
         squares = np.square(tones - means[targets]).sum() + _PRIOR_TEXTS * _WITHIN
-        within = squares / (max(len(rows) - classes, 0) + _PRIOR_TEXTS)
+        freedom = max(len(rows) - classes, 0) + _PRIOR_TEXTS
+        within = squares / freedom
         noise, usual = within / counts, means.mean()
         prior, between = (named, _NAMED_BETWEEN) if _opposed(named) else (usual, _BETWEEN)
-        differing = norm.logpdf(means, prior, np.sqrt(between + noise)).sum()
-        alike = norm.logpdf(means, usual, np.sqrt(noise)).sum()
-        chance = expit(differing - alike + (-_LOG_ODDS if _opposed(named) else _LOG_ODDS))
+        # A few texts of a class may agree by chance, so each variance that they allow is weighed.
+        variances = within * _VARIANCE_FACTORS
+        weights = -(freedom * np.log(variances) + squares / variances) / 2
+
+        def evidence(centre: np.ndarray, spread: float) -> float:
+            deviations = np.sqrt(spread + variances[:, None] / counts)
+            return logsumexp(weights + norm.logpdf(means, centre, deviations).sum(axis=1))
+
+        odds = evidence(prior, between) - evidence(usual, 0)
+        chance = expit(odds + (-_LOG_ODDS if _opposed(named) else _LOG_ODDS))
         means = prior + (means - prior) * between / (between + noise)
         return cls._of(means, chance / within)
 

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._util.arrays import distinct
+from .._util.workers import Workers
 from ..text.privacy import FEWEST_TEXTS, IsPublic, shared
 from ..text.vectors import TextVectors, Toned
-from ..text.vocabulary import Vocabulary
+from ..text.vocabulary import Bags, Vocabulary
 from ..text.words import has_words, split_words
 from .tokens import Tokens
 
@@ -32,18 +34,11 @@ class _Analyses:
     texts: list[str]
     rows: dict[str, int]  # of each text as it was given
     encoded: dict[object, _Encoded] = field(default_factory=dict)  # by the model's `encode`
+    of_each: dict[object, np.ndarray] = field(default_factory=dict)  # see `Analysed.each`
 
     @cached_property
     def tokens(self) -> Tokens:
         return Tokens.of(self.texts)
-
-    @cached_property
-    def is_long(self) -> bool:
-        return max(map(len, self.texts), default=0) > OPENING_CHARS
-
-    @cached_property
-    def openings(self) -> "Analysed":
-        return Analysed.of(text[:OPENING_CHARS] for text in self.texts)
 
     def filled(self, model: TextVectors, rows: np.ndarray) -> _Encoded:
         """For every text, of which at least these are worked out."""
@@ -54,11 +49,12 @@ class _Analyses:
             )
             self.encoded.setdefault(model.encode, _Encoded(vectors, tones, np.zeros(size, bool)))
         found = self.encoded[model.encode]
-        new = np.unique(rows[~found.done[rows]])
+        new = distinct(rows[~found.done[rows]])
         for block in np.split(new, range(_BLOCK, len(new), _BLOCK)) if len(new) else ():
             texts = [self.texts[row] for row in block.tolist()]
             if isinstance(model, Toned):
-                found.vectors[block] = model.encode(texts, tones=(tones := found.tones[block]))
+                tones = found.tones[block]
+                found.vectors[block] = model.encode(texts, threads=None, tones=tones)
                 found.tones[block] = tones
             else:
                 found.vectors[block] = model.encode(texts)
@@ -72,6 +68,7 @@ class Analysed(Sequence[str]):
 
     _analyses: _Analyses
     rows: np.ndarray  # among the distinct texts
+    results: dict[object, Any] = field(default_factory=dict)  # that a job needs more than once
 
     @classmethod
     def of(cls, texts: Iterable[str], clean: Callable[[list[str]], list[str]] = list) -> "Analysed":
@@ -96,7 +93,9 @@ class Analysed(Sequence[str]):
     def find(self, texts: Sequence[str]) -> "Analysed | None":
         """These texts, if all were given to `of`."""
         rows = list(map(self._analyses.rows.get, texts))
-        return None if None in rows else Analysed(self._analyses, np.array(rows, np.intp))
+        if None in rows:
+            return None
+        return self if rows == self.rows.tolist() else Analysed(self._analyses, np.array(rows, int))
 
     def joined(self, offsets: np.ndarray) -> "Analysed":
         """With the texts from each offset to the next as one, which need not be tokenised."""
@@ -135,11 +134,28 @@ class Analysed(Sequence[str]):
     @property
     def openings(self) -> "Analysed":
         """The first characters of each text."""
-        return self._analyses.openings.take(self.rows) if self._analyses.is_long else self
+        if max(map(len, self), default=0) <= OPENING_CHARS:
+            return self
+        return Analysed.of(text[:OPENING_CHARS] for text in self)
 
     @cached_property
     def has_words(self) -> np.ndarray:
-        return np.fromiter(map(has_words, self), bool, len(self))
+        return self.each(_have_words)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """In words."""
+        return self._analyses.tokens.bags.lengths[self.rows]
+
+    def each(self, analyse: Callable[..., np.ndarray], *arguments: object) -> np.ndarray:
+        """A value for each text. If these are most of the texts, it is found for all, once."""
+        analyses, key = self._analyses, (analyse, *arguments)
+        if key not in analyses.of_each:
+            if 2 * len(self) < len(analyses.texts):
+                return analyse(self, *arguments)
+            whole = Analysed(analyses, np.arange(len(analyses.texts)))
+            analyses.of_each[key] = analyse(whole, *arguments)
+        return analyses.of_each[key][self.rows]
 
     def vectors(self, encoder: TextVectors) -> np.ndarray:
         """They must not be written to."""
@@ -157,16 +173,25 @@ class Analysed(Sequence[str]):
     @cached_property
     def wordings(self) -> np.ndarray:
         """A hash of each text's words in order, without its numbers. It is 0 if none is left."""
+        return self.each(Analysed._hashed_wordings)
+
+    def _hashed_wordings(self) -> np.ndarray:
         words, random = self.tokens.vocabulary.words, np.random.default_rng(0)
         is_number = np.fromiter(map(_is_number, words), bool, len(words))
-        bags = self.tokens.bags.renumbered(np.where(is_number, -1, np.arange(len(words))))
-        places = np.arange(len(bags.ids)) - bags.offsets[:-1].repeat(bags.lengths)
+        numbers = np.where(is_number, -1, np.arange(len(words), dtype=np.int32))
         of_words, of_places = (
             random.integers(2**64, size=size, dtype=np.uint64)
-            for size in (len(words), bags.lengths.max(initial=0))
+            for size in (len(words), self.lengths.max(initial=0))
         )
-        sums = np.append(np.uint64(0), (of_words[bags.ids] * of_places[places]).cumsum())
-        return np.diff(sums[bags.offsets])
+        every = self.tokens.bags
+
+        def hashed(texts: slice) -> np.ndarray:
+            bags = every.between(texts).renumbered(numbers)
+            places = Bags.spanning(0 * bags.lengths, bags.lengths).ids
+            sums = np.append(np.uint64(0), (of_words[bags.ids] * of_places[places]).cumsum())
+            return np.diff(sums[bags.offsets])
+
+        return np.concatenate([of_words[:0], *Workers().in_blocks(hashed, len(self), _BLOCK)])
 
     @cached_property
     def copies(self) -> np.ndarray:
@@ -178,8 +203,9 @@ class Analysed(Sequence[str]):
     @cached_property
     def shared_words(self) -> set[str]:
         """Those that enough of the texts use to be nobody's own."""
-        vocabulary = self.tokens.vocabulary
-        return set(compress(vocabulary.words, shared(vocabulary, [self.tokens.bags], FEWEST_TEXTS)))
+        tokens = self.distinct()[0].tokens
+        words = tokens.vocabulary
+        return set(compress(words.words, shared(words, [tokens.bags], FEWEST_TEXTS)))
 
     def publicity(self, model: Vocabulary) -> IsPublic:
         """Whether a word or a phrase gives nothing of these texts away.
@@ -199,6 +225,10 @@ class Analysed(Sequence[str]):
     @property
     def _is_whole(self) -> bool:
         return np.array_equal(self.rows, np.arange(len(self._analyses.texts)))
+
+
+def _have_words(texts: Analysed) -> np.ndarray:
+    return np.fromiter(map(has_words, texts), bool, len(texts))
 
 
 def _is_number(word: str) -> bool:

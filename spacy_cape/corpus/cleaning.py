@@ -22,7 +22,6 @@ _ADDRESS = re.compile(
     rf"|(?:\bRT )?(?<![{NAME_LETTERS}])(?:@|/?u/)[{NAME_LETTERS}]+(?:[.-][{NAME_LETTERS}]+)*:?",
     re.ASCII,
 )
-_ADDRESS_SIGNS = ("@", "/", "www.")
 _NUMBER = re.compile(r"\b[A-Z]{0,8}\d\w*", re.ASCII)
 # Lines and sentences, and a form's labels apart from its answers.
 _CLAUSES = re.compile(r"(?<=[.!?:|])(?:(?<=[:|])|(?<!\.[A-Z]\.))(?=\s)|(?<=[\n。！？])")
@@ -60,7 +59,8 @@ class Message:
 
 def without_addresses(text: str) -> str:
     """A dash stands for each, so that the words on either side make no phrase."""
-    return _ADDRESS.sub(" - ", text) if any(sign in text for sign in _ADDRESS_SIGNS) else text
+    has_sign = "@" in text or "u/" in text or "://" in text or "www." in text or "com/" in text
+    return _ADDRESS.sub(" - ", text) if has_sign else text
 
 
 def slots(template: Sequence, words: Sequence) -> list[int] | None:

@@ -57,7 +57,7 @@ class Usage:
     ) -> "Usage":
         """Of a large group of rows, the first are read."""
         budget = np.clip(_WORDS_IN_ALL // max(len(groups), 1), _FEWEST_WORDS, _MOST_WORDS)
-        lengths = corpus.tokens.bags.lengths.clip(1, _WORDS_A_TEXT)
+        lengths = corpus.lengths.clip(1, _WORDS_A_TEXT)
         read = [rows[: lengths[rows].cumsum().searchsorted(budget) + 1] for rows in groups]
         sample = corpus.take(np.concatenate([np.zeros(0, int), *read]))
         rows = [np.arange(*span) for span in pairwise(running_total(list(map(len, read))))]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..text.languages import stop_words
-from ..text.vectors import polyglot
+from ..text.vectors import Polyglot, polyglot
 from .analysed import Analysed
 from .tokens import Tokens
 
@@ -28,8 +28,7 @@ class CorpusLanguages(NamedTuple):
     def of(cls, corpus: Analysed, model: object) -> "CorpusLanguages":
         if not (reader := polyglot(model)):
             return cls(np.full(len(corpus), ""), np.zeros(len(corpus), bool))
-        codes = reader.languages_in(corpus.tokens.vocabulary, corpus.tokens.bags)
-        codes = np.where(_are_romanised_hindi(corpus.tokens), "hi-Latn", codes)
+        codes = corpus.each(_codes, reader)
         return cls(codes, ~np.isin(codes, reader.readable))
 
     def counted(self, rows: np.ndarray | slice = slice(None)) -> list[tuple[str, int]]:
@@ -52,9 +51,16 @@ class CorpusLanguages(NamedTuple):
         return list(map(chosen, groups))
 
 
+def _codes(corpus: Analysed, reader: Polyglot) -> np.ndarray:
+    codes = reader.languages_in(corpus.tokens.vocabulary, corpus.tokens.bags)
+    return np.where(_are_romanised_hindi(corpus.tokens), "hi-Latn", codes)
+
+
 def _are_romanised_hindi(tokens: Tokens) -> np.ndarray:
-    marks = np.zeros((len(tokens.vocabulary) + 1, 2), np.float32)
-    for column, words in enumerate((_HINDI, f"{_HINDI} {_HINDI_OR_OTHER}")):
-        marks[tokens.vocabulary.rows_of(words.split()), column] = 1
-    sure, likely = tokens.bags.sums(marks).T
+    def uses(words: str) -> np.ndarray:
+        marks = np.zeros(len(tokens.vocabulary) + 1, bool)
+        marks[tokens.vocabulary.rows_of(words.split())] = True
+        return tokens.bags.only(marks[tokens.ids]).lengths
+
+    sure, likely = uses(_HINDI), uses(f"{_HINDI} {_HINDI_OR_OTHER}")
     return (sure > 0) & (likely > 1) & (likely >= _HINDI_SHARE * tokens.bags.lengths)

@@ -119,9 +119,7 @@ class PackedCorpus:
         """How many documents use each of `size` rows."""
         frequencies = np.zeros(size, dtype=np.int64)
         for bags in self.document_blocks(rows, pairs):
-            counts = bags.matrix(size)
-            counts.sum_duplicates()
-            frequencies += np.bincount(counts.indices, minlength=size)
+            frequencies += np.bincount(bags.distinct(size)[0].ids, minlength=size)
         return frequencies
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse
 
+from .._util.arrays import distinct
 from ..text.characters import UNSPACED, character_kinds
 from ..text.folding import fold
 from .spans import joined_words
@@ -190,7 +191,7 @@ def _levels(
         order = np.argsort(firsts)  # so that a tie goes to the term that comes first
         at = np.full(len(keys) + 1, -1)
         at[places] = terms = np.argsort(order)[terms]
-        uses = np.unique(owners[places] * len(firsts) + terms) % max(len(firsts), 1)
+        uses = distinct(owners[places] * len(firsts) + terms) % max(len(firsts), 1)
         levels.append(level := _Level(at[:-1], places[firsts[order]], np.bincount(uses)))
 
         least = np.where(is_han[places], 1 + (length > 1), 2 + len(keys) * (length >= _MOST_WORDS))

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from .._kernels.bags import number_spelled
 from .._util.workers import Workers, shards
 from ..text.sentences import split_paragraphs, split_sentences
 from ..text.vocabulary import Bags, Vocabulary, running_total
@@ -29,22 +30,21 @@ class Tokens:
     def of(
         cls, texts: Iterable[str], senses: bool = False, tokenizer: Tokenizer = NEWEST
     ) -> "Tokens":
-        every = list(tokenised_shards(texts, senses, tokenizer, Workers(1)))
+        every = list(tokenised_shards(texts, senses, tokenizer, Workers()))
         return cls.joined(every) if len(every) > 1 else [*every, _shard([], senses, tokenizer)][0]
 
     @classmethod
     def joined(cls, every: list["Tokens"]) -> "Tokens":
-        numbers: dict[str, int] = {}
-        renumbered = []
-        for shard in every:
-            rows = [numbers.setdefault(word, len(numbers)) for word in shard.vocabulary.words]
-            renumbered.append(np.array(rows, np.int32)[shard.ids])
-        ids, first = np.concatenate(renumbered), every[0].vocabulary
+        spellings = np.concatenate([shard.vocabulary.spelling for shard in every])
+        numbers, spelling = number_spelled(spellings)
+        firsts = running_total([len(shard.vocabulary) for shard in every])
+        ids = np.concatenate([numbers[at:][s.ids] for s, at in zip(every, firsts, strict=False)])
+        counts = np.bincount(numbers, np.concatenate([s.vocabulary.counts for s in every]))
         levels = (
             running_total(np.concatenate([np.diff(getattr(shard, name)) for shard in every]))
             for name in ("sentences", "paragraphs", "documents")
         )
-        vocabulary = Vocabulary.of(list(numbers), np.bincount(ids), first.senses, first.tokenizer)
+        vocabulary = replace(every[0].vocabulary, spelling=spelling, counts=counts.astype(np.int64))
         return cls(vocabulary, ids, np.concatenate([shard.gaps for shard in every]), *levels)
 
     @cached_property
@@ -55,21 +55,24 @@ class Tokens:
     def take(self, texts: np.ndarray) -> "Tokens":
         """These texts, with only the words that they use."""
         levels: list[np.ndarray] = []
-        for offsets in (self.documents, self.paragraphs, self.sentences):
-            texts, cut = Bags(np.arange(offsets[-1], dtype=np.int32), offsets).take(texts)
+        for offsets in (self.documents, self.paragraphs):
+            texts, cut = Bags.spanning(offsets[texts], offsets[texts + 1])
             levels.insert(0, cut)
-        counts = np.bincount(ids := self.ids[texts], minlength=len(self.vocabulary))
+        ids, sentences = Bags(self.ids, self.sentences).take(texts)
+        gaps = Bags(self.gaps, self.sentences).take(texts).ids
+        counts = np.bincount(ids, minlength=len(self.vocabulary))
         vocabulary = replace(self.vocabulary, counts=counts).select(np.flatnonzero(counts))
         numbers = (counts > 0).cumsum(dtype=np.int32) - 1
-        return Tokens(vocabulary, numbers[ids], self.gaps[texts], *levels)
+        return Tokens(vocabulary, numbers[ids], gaps, sentences, *levels)
 
     def filled_levels(self, rows: np.ndarray) -> list[np.ndarray]:
         """The words as `rows`, less those that get -1, and each level less its empty members."""
         ids, offsets = Bags(self.ids, self.sentences).renumbered(rows)
         levels = [ids]
         for above in (self.paragraphs, self.documents, None):
-            levels.append(np.unique(offsets))
-            offsets = running_total(np.diff(offsets) > 0)[above]
+            filled = np.diff(offsets) > 0
+            levels.append(offsets[np.append(True, filled)])
+            offsets = running_total(filled)[above]
         return levels
 
 

@@ -28,6 +28,7 @@ class Context:
     max_chars: int | None = None
     sample: Path = Path("assets/sample")
     paper_model: str | None = None
+    release: Path | None = None
     skipped: dict[str, Unavailable] = field(default_factory=dict)
 
     @cached_property

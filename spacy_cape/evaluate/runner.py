@@ -65,7 +65,7 @@ _BENCHMARKS: tuple[Suite, ...] = (
         commands.end_to_end,
     ),
     *(applying.segmenting, applying.tagging, applying.embedding, jobs.jobs),
-    *(indexes.updating, indexes.million, reading.reading, reading.limits),
+    *(indexes.building, indexes.updating, indexes.million, reading.reading, reading.limits),
 )
 _KIND = "report"
 

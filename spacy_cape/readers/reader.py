@@ -17,6 +17,7 @@ from ..text.mojibake import repaired
 from ..text.words import has_longer_word
 from . import plain, streams, zips
 from .documents import html
+from .documents.pdf_folders import read_ahead
 from .folders import input_files
 from .formats import FORMATS, format_by_start, format_by_text, unread_format
 from .groups import grouped
@@ -62,7 +63,8 @@ def read_records(
     """
     files, left_out = input_files(path)
     run, found = _Run(settled(Reading, reading), every_field, left_out), False
-    for file in filter(wanted, files):
+    files = list(filter(wanted, files))
+    for file, run.pdf_text in zip(files, read_ahead(files), strict=True):
         one_record = (whole or file != path) and not (split_large and _is_large(file))
         read = run.file if file == path else run.one_of_many
         before, is_empty = replace(run.problems), True
@@ -96,6 +98,7 @@ class _Run:
         self._reading, self._every_field, self._left_out = reading, every_field, left_out
         self.problems, self._forms = Problems(reading["skip_bad"]), set[str]()
         self._depth, self._room = 0, MAX_UNPACKED_BYTES  # of the archives that are open
+        self.pdf_text: str | None = None  # the current file's, if it was read ahead
 
     def file(self, name: str, opener: Callable[[], Any], whole: bool) -> Iterator[Record]:
         """`whole` makes plain text one record by default."""
@@ -162,7 +165,8 @@ class _Run:
         reading, about = self._reading, FORMATS[form]
         source = InputFile(name, reading, self.problems, self._every_field)
         if about.text:
-            text, unit = about.text(content, source), plain.unit_for(reading, head, name, True)
+            text = (form == "pdf" and self.pdf_text) or about.text(content, source)
+            unit = plain.unit_for(reading, head, name, True)
             parts = plain.read_plain(text.splitlines(keepends=True), name, unit)
             return _with_marks(parts, text) if isinstance(text, MarkedText) else parts
         if about.records:

@@ -177,7 +177,11 @@ class DenseScdv:
     def tones(self, texts: Sequence[str]) -> np.ndarray:
         return cast(Toned, self.fit.vectors).tones(texts)
 
-    def encode(self, texts: Sequence[str]) -> np.ndarray:
+    def encode(
+        self, texts: Sequence[str], threads: int | None = 1, *, tones: np.ndarray | None = None
+    ) -> np.ndarray:
+        if tones is not None and self.has_tone:
+            tones[:] = self.tones(texts)
         return self.fit.dense(texts).astype(np.float32, copy=False)
 
     def to_archive(self) -> archive.Archive:

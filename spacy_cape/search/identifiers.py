@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from .._kernels.names import unusual_tokens
 from ..text.folding import fold_but_capitals
 
 _LETTERS = r"0-9A-Za-z_À-ÖØ-öø-ԯ"  # Not scripts without spaces, whose words would cling to a name.
@@ -40,10 +41,15 @@ def names_in(text: str) -> set[str]:
 
     Those are any that are joined, identifiers, flags, and in their capitals, the likes of `IT`.
     """
-    # No name spans a space, so the patterns need not see the plain words, which are most.
-    rest = " ".join(_unusual(fold_but_capitals(text).split()))
-    names = {name for chain in _unusual(_CHAIN.findall(rest)) for name in _names_of(chain)}
-    return names.union(numbers_in(rest), _FLAG.findall(rest) if "-" in rest else ())
+    text = fold_but_capitals(text)
+    names = {name for chain in _unusual(_CHAIN.findall(text)) for name in _names_of(chain)}
+    return names.union(numbers_in(text), _FLAG.findall(text) if "-" in text else ())
+
+
+def possible_names(text: str) -> list[str]:
+    """A few tokens that have all of its names between them."""
+    # Folding joins a word across a line's end where that has a soft hyphen.
+    return unusual_tokens(fold_but_capitals(text) if "\u00ad" in text else text)
 
 
 def numbers_in(text: str) -> list[str]:

@@ -14,9 +14,9 @@ import numpy as np
 from .._util.arrays import check_array, check_below, check_offsets
 from ..corpus.analysed import Analysed
 from ..text.vocabulary import Bags, running_total
-from .identifiers import names_in, unjoined
+from .identifiers import names_in, possible_names, unjoined
 from .strings import Strings
-from .terms import Analyser, Term, keys_of, unaccented
+from .terms import Analyser, keys_of, keys_of_kind, unaccented
 
 Lists = tuple[int, ...]
 _PROBED_WORDS = _MARKED_WORDS = 500
@@ -35,21 +35,20 @@ class InvertedIndex:
 
     @classmethod
     def of(cls, texts: Analysed, analyser: Analyser) -> "InvertedIndex":
-        import scipy.sparse
-
         vocabulary, words = texts.tokens.vocabulary, texts.tokens.bags
         names, named = _count_names(texts)
-        uses = scipy.sparse.hstack(
-            [words.matrix(len(vocabulary)).tocsc(), named.matrix(len(names)).tocsc()], format="csc"
+        (of_words, counts), of_names = (
+            words.transposed(len(vocabulary)).distinct(len(texts)),
+            named.transposed(len(names)).distinct(len(texts))[0],
         )
-        uses.sum_duplicates()
+        counts = np.append(counts, np.ones(len(of_names.ids), np.int32))
         return cls(
             Strings.of(vocabulary.words),
             Strings.of(names),
             *_keyed(vocabulary.words, names, _by_language(texts, analyser)),
-            uses.indptr.astype(np.int64),
-            uses.indices.astype(np.int32),
-            uses.data.clip(max=np.iinfo(np.uint16).max).astype(np.uint16),
+            np.append(of_words.offsets, of_words.offsets[-1] + of_names.offsets[1:]),
+            np.append(of_words.ids, of_names.ids),
+            counts.clip(max=np.iinfo(np.uint16).max).astype(np.uint16),
             words.lengths.astype(np.int32),
         )
 
@@ -97,8 +96,8 @@ class InvertedIndex:
         spans = zip(firsts, ends, strict=True)
         return [tuple(self.lists[a:b].tolist()) if a < b else () for a, b in spans]
 
-    def rows_in(self, lists: Iterable[int]) -> Iterator[np.ndarray]:
-        return (self.rows[self.list_offsets[one] : self.list_offsets[one + 1]] for one in lists)
+    def rows_in(self, number: int) -> np.ndarray:
+        return self.rows[self.list_offsets[number] : self.list_offsets[number + 1]]
 
     @cached_property
     def letters(self) -> frozenset[str]:
@@ -111,7 +110,8 @@ def _by_language(texts: Analysed, analyser: Analyser) -> Iterator[tuple[Analyser
     """Each language's analyser, and the words of its texts."""
     languages = analyser.languages_in(texts.tokens.vocabulary, bags := texts.tokens.bags)
     for lang in np.unique(languages).tolist():
-        used = np.bincount(bags.ids[(languages == lang).repeat(bags.lengths)])
+        used = np.zeros(len(texts.tokens.vocabulary), bool)
+        used[bags.ids[(languages == lang).repeat(bags.lengths)]] = True
         yield analyser.in_language(lang), np.flatnonzero(used)
 
 
@@ -119,29 +119,42 @@ def _keyed(
     words: list[str], names: list[str], languages: Iterable[tuple[Analyser, np.ndarray]]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The terms' keys in order, and the list of each."""
-    terms: list[Term] = [Term("name", name) for name in names]
-    lists = list(range(len(words), len(words) + len(names)))
-    for number, own in enumerate(chain(words, names)):
-        if (bare := unaccented(unjoined(own))) != own:
-            terms.append(Term("plain", bare))
-            lists.append(number)
+    keys, lists = [keys_of_kind("name", names)], [len(words) + np.arange(len(names))]
+    spelt = ((n, own) for n, own in enumerate(chain(words, names)) if not _is_bare(own))
+    plain = {n: bare for n, own in spelt if (bare := unaccented(unjoined(own))) != own}
+    keys.append(keys_of_kind("plain", plain.values()))
+    lists.append(np.fromiter(plain, int))
     for analyser, numbers in languages:
         used = [words[number] for number in numbers.tolist()]
         if analyser.model:  # A language's mark leads to a word of it, and so shows that it is here.
-            terms += [Term("language", analyser.lang)] * len(numbers[:_MARKED_WORDS])
-            lists += numbers[:_MARKED_WORDS].tolist()
-        for number, own_terms in zip(numbers.tolist(), analyser.indexed(used), strict=True):
-            terms += own_terms
-            lists += [number] * len(own_terms)
-    keys = keys_of(terms)
-    order = np.lexsort((np.array(lists), keys))
-    keys, in_order = keys[order], np.array(lists, np.int32)[order]
+            lists.append(numbers[:_MARKED_WORDS])
+            keys.append(keys_of_kind("language", [analyser.lang]).repeat(len(lists[-1])))
+        for kind, texts, owners in analyser.indexed(used):
+            keys.append(keys_of_kind(kind, texts))
+            lists.append(numbers[owners])
+    return _in_order(np.concatenate(keys), np.concatenate(lists).astype(np.int32))
+
+
+def _is_bare(word: str) -> bool:
+    return word.isascii() and word.isalnum()
+
+
+def _in_order(keys: np.ndarray, lists: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    order = np.lexsort((lists, keys))
+    keys, in_order = keys[order], lists[order]
     new = (np.diff(keys, prepend=keys[:1] - 1) != 0) | (np.diff(in_order, prepend=-1) != 0)
     return keys[new], in_order[new]
 
 
 def _count_names(texts: Sequence[str]) -> tuple[list[str], Bags]:
-    numbers: dict[str, int] = {}
-    found = [[numbers.setdefault(n, len(numbers)) for n in sorted(names_in(t))] for t in texts]
-    ids = np.fromiter(chain.from_iterable(found), np.int32)
-    return list(numbers), Bags(ids, running_total([len(names) for names in found]))
+    """Each distinct token is looked into once."""
+    tokens, in_texts = _numbered(map(possible_names, texts))
+    names, in_tokens = _numbered(sorted(names_in(token)) for token in tokens)
+    return names, in_texts.expanded(in_tokens)
+
+
+def _numbered(groups: Iterable[list[str]]) -> tuple[list[str], Bags]:
+    groups = list(groups)
+    numbers = {own: number for number, own in enumerate(dict.fromkeys(chain(*groups)))}
+    ids = np.fromiter(map(numbers.__getitem__, chain(*groups)), np.int32)
+    return list(numbers), Bags(ids, running_total(list(map(len, groups))))

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..text.vocabulary import Vocabulary
-from .postings import AllPostings, Matched
+from .postings import AllPostings, Weighed
 from .query import Query
 from .tuning import SearchTuning
 
@@ -17,7 +17,7 @@ def matches(
     rows: np.ndarray,
     cosines: np.ndarray,
     query: Query,
-    matched: Matched,
+    terms: Weighed,
     postings: AllPostings,
     vocabulary: Vocabulary,
     tuning: SearchTuning,
@@ -28,7 +28,7 @@ def matches(
     # The corpus's own idf would play down the very words that show a query to belong there.
     rarities = weights * np.log1p(1 / (_PASSAGE_WORDS * frequencies))
     held = postings.have([word.found for word in query.words], rows)
-    holders = np.array([max(map(matched.holders.__getitem__, word.found)) for word in query.words])
+    holders = np.array([max(map(terms.holders.__getitem__, word.found)) for word in query.words])
     # How much commoner each word is here than in the language.
     keyness = np.log((holders + 0.5) / (frequencies * postings.words + 0.5))
     odds = (

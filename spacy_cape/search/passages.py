@@ -1,8 +1,10 @@
 """Records and their passages, as arrays."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ class Passages:
     @classmethod
     def of(cls, entries: Sequence[Entry]) -> "Passages":
         chunks = [chunk for entry in entries for chunk in entry.chunks]
+        by_source = groupby(entries, lambda entry: entry.source)
         return cls(
             np.arange(len(entries), dtype=np.int32).repeat([len(e.chunks) for e in entries]),
             np.array([chunk.start for chunk in chunks], dtype=np.int64),
@@ -42,7 +45,7 @@ class Passages:
             np.array([entry.key for entry in entries], dtype=np.int64),
             Strings.of_json(entry.id for entry in entries),
             Strings.of_json(entry.metadata or None for entry in entries),
-            Strings.of_json(entry.source for entry in entries),
+            Strings.of(chain.from_iterable(_each_as_json(*run) for run in by_source)),
             np.array([entry.adapted_to for entry in entries], dtype=bool),
         )
 
@@ -99,3 +102,7 @@ class Passages:
     @cached_property
     def parsed_metadata(self) -> list[dict[str, Any] | None]:
         return self.metadata.values()
+
+
+def _each_as_json(source: Any, entries: Iterable[Entry]) -> list[str]:
+    return ["" if source is None else json.dumps(source)] * len(list(entries))

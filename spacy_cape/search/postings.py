@@ -2,35 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.scoring import Postings
+from .._kernels.postings import Postings
+from .._util.arrays import distinct
 from ..text.vocabulary import running_total
-from .inverted_index import Lists
 from .parts import Parts
 from .record_rows import RecordRows
 from .terms import Term, keys_of
 
-Found = tuple[Lists, ...]  # a term's lists in each part
+Found = bytes  # a term's lists in all the parts, so it is empty if no passage has the term
+_SKIPPED_SHARE = 0.1  # of the highest score that a passage could have
+_COUNTED_TERMS = 4096
 
 
-class Matched(NamedTuple):
-    """A query's BM25 scores. Rarity is among all passages, whatever a filter leaves."""
+class Weighed(NamedTuple):
+    """A query's terms. Rarity is among all passages, whatever a filter leaves."""
 
-    of_passages: np.ndarray
-    of_split_records: np.ndarray
-    holders: dict[Found, int]  # how many passages have each term
+    holders: dict[Found, int]  # how many passages have each
+    weights: np.ndarray  # with the idf
+
+
+class Shortlist(NamedTuple):
+    """The passages that are scored, which make up whole records."""
+
+    rows: np.ndarray
+    record_rows: RecordRows
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Of those of these rows that are on it."""
+        places = self.rows.searchsorted(rows).clip(max=len(self.rows) - 1)
+        return places[self.rows[places] == rows]
 
 
 class AllPostings:
     """Rows are numbered through all parts."""
 
     def __init__(self, parts: Parts) -> None:
-        self._parts, self._keywords = parts, [part.keywords for part in parts]
+        self._tuning, self._keywords = parts.analyser.tuning, [part.keywords for part in parts]
         passages = [part.passages for part in parts]
         self.first_rows = list(accumulate(map(len, passages), initial=0))
         firsts = running_total([len(own.keys) for own in passages])
@@ -41,82 +54,70 @@ class AllPostings:
             passages[0].record_rows if len(passages) == 1 else RecordRows(self.records)
         )
         self.size = len(self.records)
+        self._kernel = Postings(self._keywords)
+        self.count_holders = lru_cache(_COUNTED_TERMS)(self._kernel.count_holders)
+
+    def shortlist(self, rows: np.ndarray) -> Shortlist:
+        """`rows` are in order."""
+        own = self.record_rows if len(rows) == self.size else RecordRows(self.records[rows])
+        return Shortlist(rows.astype(np.int32), own)
 
     def find(self, terms: Iterable[Term]) -> list[Found]:
-        keys = keys_of(terms)
-        return list(zip(*(keywords.lists_of(keys) for keywords in self._keywords), strict=True))
+        return self._kernel.find(keys_of(terms)) if (terms := list(terms)) else []
 
     def holders(self, *terms: Term) -> np.ndarray:
-        """The rows of the passages that have any of these."""
-        return self.rows_in(self.find(terms))
-
-    def rows_in(self, terms: Iterable[Found]) -> np.ndarray:
-        lists = [
-            rows + first
-            for found in terms
-            for keywords, own, first in zip(self._keywords, found, self.first_rows, strict=False)
-            for rows in keywords.rows_in(own)
-        ]
-        return lists[0] if len(lists) == 1 else np.unique(np.hstack([self.records[:0], *lists]))
+        """The rows of the passages that have any of these, in order."""
+        places = np.frombuffer(b"".join(self.find(terms)), np.int32).reshape(-1, 2).tolist()
+        lists = [self._keywords[part].rows_in(own) + self.first_rows[part] for part, own in places]
+        rows = np.concatenate([np.zeros(0, np.int32), *lists])
+        return rows if (rows[1:] > rows[:-1]).all() else distinct(rows)
 
     def have(self, words: Sequence[Sequence[Found]], rows: np.ndarray) -> np.ndarray:
         """For each word and each of a few passages, whether that has any of the word's terms."""
-        had = np.zeros((len(words), len(rows)), dtype=bool)
-        for part, kernel in enumerate(self._kernels):
-            lists = [[one for found in terms for one in found[part]] for terms in words]
-            had |= kernel.have(*_flattened(lists), rows - self.first_rows[part])
-        return had
+        return self._kernel.have(list(map(b"".join, words)), rows)
 
-    def bm25(self, terms: Sequence[Found], weights: Sequence[float]) -> Matched:
+    def weighed(self, terms: Sequence[Found], weights: Sequence[float]) -> Weighed:
         merged: dict[Found, float] = defaultdict(float)  # Terms with the same lists become one.
         for found, weight in zip(terms, weights, strict=True):
             merged[found] += weight
-        summed = np.array([*merged.values()], dtype=np.float32)
+        holders = {found: self.count_holders(found) for found in merged}
+        using = np.array([*holders.values()])
+        idf = np.log1p((self.size - using + 0.5) / (using + 0.5))
+        return Weighed(holders, (idf * [*merged.values()] * (using > 0)).astype(np.float32))
 
-        lists = [_flattened([found[n] for found in merged]) for n in range(len(self._kernels))]
-        (first, *later), (of_first, *of_later) = self._kernels, lists
-        # The first part counts its holders as it scores, so an index of one is gone through once.
-        using = [kernel.holders(*own) for kernel, own in zip(later, of_later, strict=True)]
-        every = [first.bm25(*of_first, summed, sum(using, np.zeros(len(merged), int)), self.size)]
-        everywhere = every[0][2]
-        for kernel, own, here in zip(later, of_later, using, strict=True):
-            every.append(kernel.bm25(*own, summed, everywhere - here, self.size))
-        scores = (np.concatenate([own[kind] for own in every]) for kind in (0, 1))
-        holders = dict(zip(merged, everywhere.tolist(), strict=True))
-        return Matched(next(scores), next(scores), holders)
+    def bm25(self, terms: Weighed, among: Shortlist) -> tuple[np.ndarray, np.ndarray]:
+        """The scores of its passages, and of its split records."""
+        rows, record_rows = among
+        lengths = record_rows.sums(self._lengths[rows])
+        of_records = self._normalised(lengths, self.record_rows.record_count)
+        norms = self._norms[rows], record_rows.owners, of_records
+        return self._kernel.bm25(list(terms.holders), terms.weights, rows, *norms)
+
+    def rough_bm25(self, terms: Weighed) -> tuple[np.ndarray, float]:
+        """Every passage's score, and the highest. Common terms that can add little are skipped."""
+        lightest = terms.weights.argsort()
+        kept = lightest[terms.weights[lightest].cumsum() > _SKIPPED_SHARE * terms.weights.sum()]
+        every = list(terms.holders)
+        return self._kernel.rough_bm25([every[n] for n in kept], terms.weights[kept], self._norms)
 
     @cached_property
     def words(self) -> int:
         """How many there are in all passages, or 1 for none."""
-        return max(sum(int(keywords.lengths.sum()) for keywords in self._keywords), 1)
+        return max(int(self._lengths.sum()), 1)
 
     @cached_property
     def letters(self) -> frozenset[str]:
         return frozenset(chain(*(keywords.letters for keywords in self._keywords)))
 
     @cached_property
-    def _kernels(self) -> list[Postings]:
-        tuning = self._parts.analyser.tuning
+    def _lengths(self) -> np.ndarray:
+        return np.concatenate([keywords.lengths for keywords in self._keywords])
 
-        def norms(lengths: np.ndarray, texts: int) -> np.ndarray:
-            """The counts at which a term gives each text half of all that it can."""
-            slope = tuning.b * texts / self.words
-            return (tuning.k1 * (1 - tuning.b + slope * lengths)).astype("f4")
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        return self._normalised(self._lengths, self.size)
 
-        return [
-            Postings(
-                keywords.list_offsets,
-                keywords.rows,
-                keywords.counts,
-                record_rows.owners,
-                norms(keywords.lengths, self.size),
-                norms(record_rows.sums(keywords.lengths), self.record_rows.record_count),
-            )
-            for keywords, record_rows in ((p.keywords, p.passages.record_rows) for p in self._parts)
-        ]
-
-
-def _flattened(terms: Sequence[Sequence[int]]) -> tuple[np.ndarray, np.ndarray]:
-    """All the terms' lists in a row, and where each term's begin."""
-    offsets = np.fromiter(accumulate(map(len, terms), initial=0), np.int64)
-    return np.fromiter(chain(*terms), np.int32), offsets
+    def _normalised(self, lengths: np.ndarray, texts: int) -> np.ndarray:
+        """The counts at which a term gives each text half of all that it can."""
+        tuning = self._tuning
+        return (tuning.k1 * (1 - tuning.b + tuning.b * texts / self.words * lengths)).astype("f4")

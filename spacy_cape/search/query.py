@@ -144,7 +144,7 @@ def _corrections(
     words = [word for word in unknown(words) if not any(word in phrase for phrase in phrases)]
     for word, (stem, *_) in zip(words[:_MOST_RESPELT], analyser.terms(words), strict=False):
         forms = stem, Term("plain", unaccented(word)), Term("word", unaccented(word))
-        if not any(map(any, postings.find(forms))) and (other := respelt(word, postings)):
+        if not any(postings.find(forms)) and (other := respelt(word, postings)):
             yield word, other
 
 
@@ -153,7 +153,7 @@ def _identifiers(
 ) -> Iterator[tuple[str, bool]]:
     """Each, and whether it only says where or with what. Capitals are the corpus's to show."""
     for chain, found in zip(chains, postings.find(Term("name", c) for c in chains), strict=True):
-        if is_code(chain) or (chain.isalnum() and any(found)):
+        if is_code(chain) or (chain.isalnum() and found):
             yield chain, bool(_SETTING.search(text[max(chains[chain] - 10, 0) : chains[chain]]))
 
 

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from ..text.vocabulary import running_total
+from .._util.arrays import distinct
+from ..text.vocabulary import Bags, running_total
 
 
 class RecordRows:
     """`records` gives each passage's record, in order. Here only those with passages count."""
 
     def __init__(self, records: np.ndarray) -> None:
-        self._bounds = np.append(np.flatnonzero(np.diff(records, prepend=-1)), len(records))
-        sizes = np.diff(self._bounds)
+        is_bound = np.ones(len(records) + 1, bool)
+        is_bound[1:-1] = records[1:] != records[:-1]
+        self._bounds = is_bound.nonzero()[0]
+        sizes = self._bounds[1:] - self._bounds[:-1]
         self.record_count = len(sizes)
         self.split = np.flatnonzero(sizes > 1)
         self._sizes = sizes[self.split]
@@ -21,6 +24,13 @@ class RecordRows:
 
     def rows(self, record: int) -> slice:
         return slice(self._bounds[record], self._bounds[record + 1])
+
+    def whole(self, rows: np.ndarray) -> np.ndarray:
+        """All the passages of the records that have these, in order."""
+        if (owners := self.owners[rows]).max(initial=-1) >= 0:
+            split = self.split[distinct(owners[owners >= 0])]
+            rows = np.append(rows, Bags.spanning(self._bounds[split], self._bounds[split + 1]).ids)
+        return distinct(rows)
 
     def maxima(self, values: np.ndarray) -> np.ndarray:
         """Over each record's passages."""

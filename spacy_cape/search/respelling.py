@@ -22,7 +22,7 @@ def respelt(word: str, postings: AllPostings) -> str | None:
         return None
     near = sorted(set(_one_slip_away(word, letters)))
     found = zip(near, postings.find(Term("word", other) for other in near), strict=True)
-    uses = {other: len(postings.rows_in([lists])) for other, lists in found if any(lists)}
+    uses = {other: postings.count_holders(lists) for other, lists in found if lists}
     # People seldom get the first letter wrong.
     return max(uses, key=lambda other: (other[0] == word[0], uses[other]), default=None)
 

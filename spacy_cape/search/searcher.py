@@ -1,32 +1,34 @@
 """Ranking: vectors and keywords together, a round of feedback, and exact matches first."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import islice, pairwise
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._kernels.scoring import best_places
+from .._kernels.selecting import best_places
 from .._util.vectors import unit_rows
 from ..errors import check_between, check_count
 from ..text.conventions import Conventions
 from ..text.markdown import without_marks
 from ..text.vectors import AdaptedVectors, TextVectors, WordVectors, polyglot
 from ..text.vocabulary import Vocabulary
-from ..text.words import split_words
+from ..text.words import has_words, split_words
 from .filters import MetadataFields
 from .highlights import Highlighter
 from .matching import matches, with_counts
 from .metadata import Filter
 from .parts import Part, Parts
 from .passages import Passages
-from .postings import AllPostings, Matched
+from .postings import AllPostings
 from .query import Query, parsed
 from .records import Chunk
 from .results import Hit, Passage, Span, snippet_focus
+from .scoring import Ranking, Rounds, Scorer
 from .senses import WantedSense
 from .terms import Term
 from .tuning import SearchTuning
@@ -37,10 +39,16 @@ _SURENESS = 0.5  # the weight of that sense's probability
 _MOST = {"vector_weight": 1, "encoder_share": 1, "words_learnt": np.inf, "usual_count": np.inf}
 
 
+class Question(NamedTuple):
+    text: str
+    senses: Sequence[WantedSense] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Searcher:
     encoders: Sequence[TextVectors]
     parts: Parts
+    most_scored_whole: int = 20_000  # passages, so that a small index or a narrow filter is exact
 
     def __post_init__(self) -> None:
         for name, value in self.tuning._asdict().items():
@@ -50,6 +58,9 @@ class Searcher:
             if [v.codes.shape[1] for v in part.vectors] != [e.dim for e in self.encoders]:
                 raise ValueError("its vectors do not fit its model")
 
+    def __reduce__(self) -> tuple:
+        return Searcher, (self.encoders, self.parts, self.most_scored_whole)
+
     @property
     def tuning(self) -> SearchTuning:
         return self.parts.analyser.tuning
@@ -57,6 +68,10 @@ class Searcher:
     @cached_property
     def postings(self) -> AllPostings:
         return AllPostings(self.parts)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.parts, self.postings)
 
     def allowed(self, where: Filter | None, conventions: Conventions) -> np.ndarray:
         """Whether each passage's record meets the conditions."""
@@ -81,7 +96,7 @@ class Searcher:
         unused = [
             word
             for word in own
-            if not all(map(any, self.postings.find(Term("word", w) for w in split_words(word))))
+            if not all(self.postings.find(Term("word", w) for w in split_words(word)))
         ]
         if not unused:
             return self
@@ -90,37 +105,45 @@ class Searcher:
         return Searcher([model, *self.encoders[1:]], Parts(self.parts.parts, analyser))
 
     def search(
-        self,
-        text: str,
-        count: int,
-        allowed: np.ndarray,
-        per_record: int,
-        senses: Sequence[WantedSense] = (),
-    ) -> list[Hit]:
-        if not split_words(text) or not allowed.any():
-            return []
-        query = self._parsed(text, self._unknown)
+        self, questions: Sequence[Question], count: int, allowed: np.ndarray, per_record: int
+    ) -> list[list[Hit]]:
+        """Several at once share their scans."""
+        is_open = allowed.any()
+        begun = {
+            at: self._begun(own)
+            for at, own in enumerate(questions)
+            if is_open and has_words(own.text)
+        }
+        rankings = [ranking for _, ranking in begun.values()]
+        typed = [ranking.vectors[0] for ranking in rankings]
+        rounds = Rounds(self._scorer, self.postings, allowed, count, self.most_scored_whole)
+        rounds.score(rankings)
+        meant = {}
+        for at, (query, ranking) in begun.items():
+            if senses := questions[at].senses:  # Feedback then comes from the meaning asked for.
+                meant[at] = np.sum([self._sense_chances(own, query, ranking) for own in senses], 0)
+                ranking.scores += meant[at]
+            ranking.vectors = self._scorer.fed_back(ranking)
+        rounds.score(rankings)
+        hits: list[list[Hit]] = [[] for _ in questions]
+        for (at, (query, ranking)), vector in zip(begun.items(), typed, strict=True):
+            if at in meant:
+                # Within the range that scores have, so that the tiers stay apart.
+                ranking.scores += _SURENESS * (meant[at].clip(-1, 1) - ranking.scores.clip(-1, 1))
+                ranking.scores += self.tuning.identifier_bonus * np.sign(meant[at])
+            self._put_in_tiers(ranking, query, count, per_record)
+            hits[at] = self._hits(_best_places(ranking, count, per_record), ranking, query, vector)
+        return hits
+
+    def _begun(self, question: Question) -> tuple[Query, Ranking]:
+        query = self._parsed(question.text, self._unknown)
         # A sentence encoder reads capitals and punctuation, so it gets the query as it was typed.
-        typed = query.text if query.respelt or query.unwanted else text
-        asked = list(map(_query_vector, self.encoders, (query.text, typed)))
-        matched = self.postings.bm25(query.terms, query.weights)
-        by_keywords = self._in_context(matched.of_passages, matched.of_split_records, allowed)
-        first = self._scores(by_keywords, asked, allowed)
-        if senses:  # Before the feedback, so that it comes from the meaning that was asked for.
-            meant = np.sum([self._sense_chances(own, query, first) for own in senses], axis=0)
-            first += meant
-        moved = [
-            a + self.tuning.feedback_weight * f
-            for a, f in zip(asked, self._feedback(first), strict=True)
-        ]
-        scores = self._scores(by_keywords, moved, allowed)
-        if senses:
-            # Within the range that scores have, so that the tiers stay apart.
-            scores += _SURENESS * (meant.clip(-1, 1) - scores.clip(-1, 1))
-            scores += self.tuning.identifier_bonus * np.sign(meant)
-        self._put_in_tiers(scores, query, count * per_record)
-        return self._hits(
-            self._best_rows(scores, count, per_record), scores, query, matched, asked[0]
+        typed = query.text if query.respelt or query.unwanted else question.text
+        return query, Ranking(
+            self.postings.weighed(query.terms, query.weights),
+            list(map(_query_vector, self.encoders, (query.text, typed))),
+            [*query.identifiers, *map(self._with_all, query.phrases)],
+            is_exact=bool(query.unwanted or question.senses),  # Any candidate may be put last.
         )
 
     def similar(self, key: int, count: int, allowed: np.ndarray) -> list[Hit]:
@@ -132,22 +155,15 @@ class Searcher:
         spread = " ".join(words[:: len(words) // _LIKE_WORDS + 1])
         query = self._parsed(spread, lambda *_: [])
         asked = [unit_rows(self.vectors(rows, n).sum(axis=0)) for n in range(len(self.encoders))]
-        matched = self.postings.bm25(query.terms, query.weights)
-        by_keywords = self._in_context(matched.of_passages, matched.of_split_records, allowed)
-        scores = self._scores(by_keywords, asked, allowed)
-        return self._hits(self._best_rows(scores, count, 1), scores, query, matched, asked[0])
+        ranking = Ranking(self.postings.weighed(query.terms, query.weights), asked)
+        Rounds(self._scorer, self.postings, allowed, count, self.most_scored_whole).score([ranking])
+        return self._hits(_best_places(ranking, count, 1), ranking, query, asked[0])
 
     def passage(self, row: int) -> Passage:
         return self._passage(row, *self._place(row))
 
     def vectors(self, rows: np.ndarray, encoder: int = 0) -> np.ndarray:
-        if len(self.parts.parts) == 1:
-            return self.parts.parts[0].vectors[encoder].rows(rows)
-        found = np.empty((len(rows), self.encoders[encoder].dim), dtype=np.float32)
-        for part, first in zip(self.parts, self.postings.first_rows, strict=False):
-            own = (first <= rows) & (rows < first + len(part.passages))
-            found[own] = part.vectors[encoder].rows(rows[own] - first)
-        return found
+        return self._scorer.vectors[encoder].rows(rows.astype(np.int32, copy=False))
 
     def _parsed(self, text: str, unknown: Callable[[str, list[str]], list[str]]) -> Query:
         analyser = self.parts.analyser.for_text(text)
@@ -159,112 +175,67 @@ class Searcher:
         """Those that some passage is in."""
         codes = model.readable if (model := self.parts.analyser.model) else []
         found = self.postings.find(Term("language", code) for code in codes)
-        return {code for code, lists in zip(codes, found, strict=True) if any(lists)}
+        return {code for code, lists in zip(codes, found, strict=True) if lists}
 
-    def _scores(
-        self, by_keywords: np.ndarray, asked: list[np.ndarray], allowed: np.ndarray
-    ) -> np.ndarray:
-        """For every passage, with minus infinity for those that are not allowed."""
-        firsts = self.postings.first_rows
-        of_second = self.tuning.encoder_share if len(self.encoders) > 1 else 0
-        of_model = (1 - of_second) * self.tuning.vector_weight
-        scores = (1 - of_second - of_model) * by_keywords
-        for encoder, (weight, vector) in enumerate(zip((of_model, of_second), asked, strict=False)):
-            products, of_records = [], []
-            for part, first, end in zip(self.parts, firsts, firsts[1:], strict=False):
-                vectors = part.vectors[encoder]
-                products.append(vectors.products(vector, allowed[first:end]))
-                of_records.append(part.passages.record_rows.sums(products[-1] * vectors.shares))
-            joined = np.concatenate(products), np.concatenate(of_records)
-            scores += weight * self._in_context(*joined, allowed)
-        scores[~allowed] = -np.inf
-        return scores
-
-    def _in_context(
-        self, scores: np.ndarray, of_records: np.ndarray, allowed: np.ndarray
-    ) -> np.ndarray:
-        """As shares of the largest, which puts cosines and BM25 on one scale."""
-        # A query's words may be spread over a record, and a passage may not name its subject.
-        scores = self.postings.record_rows.blended(scores, of_records, self.tuning.record_weight)
-        scores *= allowed
-        scores /= np.abs(scores).max() or 1
-        return scores
-
-    def _feedback(self, scores: np.ndarray) -> list[np.ndarray]:
-        """The mean of the best passages' vectors, in which a clear winner counts nearly alone."""
-        rows = best_places(scores, self.tuning.feedback_passages)
-        weights = np.exp((scores[rows] - scores[rows[0]]) / self.tuning.feedback_temperature)
-        return [weights @ self.vectors(rows, n) / weights.sum() for n in range(len(self.encoders))]
-
-    def _put_in_tiers(self, scores: np.ndarray, query: Query, needed: int) -> None:
+    def _put_in_tiers(self, ranking: Ranking, query: Query, count: int, per_record: int) -> None:
         """What is unwanted comes last. Phrases come first, and within those, identifiers."""
-        step = self.tuning.identifier_bonus
+        scores, among, step = ranking.scores, ranking.among, self.tuning.identifier_bonus
         for rows in query.identifiers:
-            scores[rows] += step
+            scores[among.places(rows)] += step
         step *= len(query.identifiers) + 1
         for words in query.unwanted:
             if len(words) == 1:
-                rows = self.postings.holders(next(query.analyser.terms(words))[0])
+                places = among.places(self.postings.holders(next(query.analyser.terms(words))[0]))
             else:
-                rows = np.fromiter(self._with_phrase(words, scores), np.intp)
-            scores[rows] -= step * (len(query.phrases) + 1)
-        # With one phrase, the best passages that have it are enough.
-        enough = (
-            needed if len(query.phrases) == 1 and not len(self.postings.record_rows.split) else None
-        )
+                places = np.fromiter(self._with_phrase(words, ranking), np.intp)
+            scores[places] -= step * (len(query.phrases) + 1)
         for words in query.phrases:
-            scores[np.fromiter(islice(self._with_phrase(words, scores), enough), np.intp)] += step
+            found = self._with_phrase(words, ranking)
+            if len(query.phrases) == 1:  # The best passages that have it are enough.
+                found = islice(self._limited(found, ranking, per_record), count)
+            scores[np.fromiter(found, np.intp)] += step
 
-    def _sense_chances(self, wanted: WantedSense, query: Query, scores: np.ndarray) -> np.ndarray:
+    def _limited(self, places: Iterable[int], ranking: Ranking, per_record: int) -> Iterator[int]:
+        taken: Counter[int] = Counter()
+        for place in places:
+            taken[record := self.postings.records.item(ranking.among.rows[place])] += 1
+            if taken[record] <= per_record:
+                yield place
+
+    def _sense_chances(self, wanted: WantedSense, query: Query, ranking: Ranking) -> np.ndarray:
         """For each passage, how surely it has the sense; or -1 if it has only the word's others."""
-        rows = self.postings.holders(*(own[0] for own in query.analyser.terms(wanted.forms)))
-        rows = rows[best_places(scores[rows], _MOST_TAGGED)] if len(rows) else rows
-        chances = np.zeros_like(scores)
-        chances[rows] = wanted.chances([self.passage(row).text for row in rows.tolist()])
+        stems = (own[0] for own in query.analyser.terms(wanted.forms))
+        places = ranking.among.places(self.postings.holders(*stems))
+        places = places[best_places(ranking.scores[places], _MOST_TAGGED)]
+        chances, rows = np.zeros_like(ranking.scores), ranking.among.rows[places].tolist()
+        chances[places] = wanted.chances([self.passage(row).text for row in rows])
         return chances
 
-    def _with_phrase(self, words: list[str], scores: np.ndarray) -> Iterator[int]:
-        """The allowed passages that have these words in a row, the best first."""
-        rows = np.flatnonzero(np.isfinite(scores))
-        for word in set(words):
-            rows = np.intersect1d(
-                rows, self.postings.holders(Term("word", word)), assume_unique=True
-            )
-        wanted = f" {' '.join(words)} "
-        for row in rows[np.argsort(-scores[rows], kind="stable")].tolist():
-            passages, own = self._place(row)
-            if wanted in f" {' '.join(split_words(passages.texts.text(own)))} ":
-                yield row
+    def _with_all(self, words: list[str]) -> np.ndarray:
+        holders = (self.postings.holders(Term("word", word)) for word in set(words))
+        return reduce(partial(np.intersect1d, assume_unique=True), sorted(holders, key=len))
 
-    def _best_rows(self, scores: np.ndarray, count: int, per_record: int) -> np.ndarray:
-        record_rows = self.postings.record_rows
-        rows: list[int] = []
-        for own in map(record_rows.rows, best_places(record_rows.maxima(scores), count).tolist()):
-            alone = own.stop - own.start == 1
-            rows += (
-                [own.start]
-                if alone
-                else (own.start + best_places(scores[own], per_record)).tolist()
-            )
-        return np.array(rows)[np.argsort(-scores[rows], kind="stable")[:count]]
+    def _with_phrase(self, words: list[str], ranking: Ranking) -> Iterator[int]:
+        """The places of the passages that have these words in a row, the best first."""
+        places, wanted = ranking.among.places(self._with_all(words)), f" {' '.join(words)} "
+        for place in places[np.argsort(-ranking.scores[places], kind="stable")].tolist():
+            passages, own = self._place(ranking.among.rows.item(place))
+            if wanted in f" {' '.join(split_words(passages.texts.text(own)))} ":
+                yield place
 
     def _hits(
-        self,
-        rows: np.ndarray,
-        scores: np.ndarray,
-        query: Query,
-        matched: Matched,
-        vector: np.ndarray,
+        self, places: np.ndarray, ranking: Ranking, query: Query, vector: np.ndarray
     ) -> list[Hit]:
-        cosines = self.vectors(rows) @ vector
-        found = matches(rows, cosines, query, matched, self.postings, self._vocabulary, self.tuning)
+        rows, scores = ranking.among.rows[places], ranking.scores[places].tolist()
+        cosines, terms = self.vectors(rows) @ vector, ranking.terms
+        found = matches(rows, cosines, query, terms, self.postings, self._vocabulary, self.tuning)
         hits, find = [], Highlighter(query.analyser, query.marked).spans
-        for row, match in zip(rows.tolist(), found.tolist(), strict=True):
+        for row, score, match in zip(rows.tolist(), scores, found.tolist(), strict=True):
             passages, own = self._place(row)
             record, name, start, end, text = self._passage(row, passages, own)
             chunk = Chunk(start, text, *passages.places.value(own) or ())
             hit = Hit(
-                *(record, name, scores.item(row), start, end, text, match),
+                *(record, name, score, start, end, text, match),
                 metadata=passages.metadata.value(passages.records.item(own)) or {},
                 headings=tuple(map(without_marks, chunk.headings)),
                 seconds=chunk.seconds,
@@ -297,6 +268,17 @@ class Searcher:
     @property
     def _vocabulary(self) -> Vocabulary:
         return cast(WordVectors, self.encoders[0]).vocabulary
+
+
+def _best_places(ranking: Ranking, count: int, per_record: int) -> np.ndarray:
+    scores, record_rows = ranking.scores, ranking.among.record_rows
+    places: list[int] = []
+    for own in map(record_rows.rows, best_places(record_rows.maxima(scores), count).tolist()):
+        if own.stop - own.start == 1:
+            places.append(own.start)
+        else:
+            places += (own.start + best_places(scores[own], per_record)).tolist()
+    return np.array(places)[np.argsort(-scores[places], kind="stable")[:count]]
 
 
 def _page(chunk: Chunk, find: Callable[[str], list[Span]]) -> int:

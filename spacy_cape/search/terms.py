@@ -5,8 +5,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain, islice
+from functools import cached_property, partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ import Stemmer
 from .._util.archive import NewerFormat
 from ..text.languages import ANY_LANGUAGE, stop_words
 from ..text.vectors import Polyglot
-from ..text.vocabulary import Bags, Vocabulary, count_words
+from ..text.vocabulary import Bags, Vocabulary
 from .tuning import SearchTuning
 
 _STROKED = str.maketrans(dict(zip("łøđħŧðæœþ", [*"lodhtd", "ae", "oe", "th"], strict=True)))
@@ -26,6 +26,7 @@ _PARTICLES = re.compile(
 _COMPOUNDING = {"da", "de", "fi", "hu", "nb", "nl", "sv"}
 _MODIFIER, _HEAD, _LONGEST = 4, 5, 50  # the letters of a compound's parts at least, and at most
 _KOREAN_START = 2  # syllables, as most nouns and the roots of verbs have
+_UNUSED_HASH = hashlib.blake2b(digest_size=8)  # Copying one is quicker than making one.
 
 
 class Term(NamedTuple):
@@ -62,12 +63,18 @@ class Analyser:
         return self.of(lang, self.tuning, self.model)
 
     def languages_in(self, vocabulary: Vocabulary, texts: Bags) -> np.ndarray:
-        if self.model is None or self.lang not in (ANY_LANGUAGE, *self.model.readable):
+        if self._reader is None:
             return np.full(len(texts.lengths), self.lang)
-        return self.model.languages_in(vocabulary, texts)
+        return self._reader.languages_in(vocabulary, texts)
+
+    @cached_property
+    def _reader(self) -> Polyglot | None:
+        """The model, if it is to say which language each text is in."""
+        reads = self.model and self.lang in (ANY_LANGUAGE, *self.model.readable)
+        return self.model if reads else None
 
     def for_text(self, text: str) -> "Analyser":
-        return self.in_language(self.languages_in(*count_words([text])).item())
+        return self.in_language(self._reader.languages([text])[0]) if self._reader else self
 
     def glosses(self, words: Sequence[str]) -> list[list[str]]:
         """The English stems that each word stands for. Stop words stand for none."""
@@ -90,36 +97,39 @@ class Analyser:
 
     def terms(self, words: Iterable[str]) -> Iterator[tuple[Term, ...]]:
         """Each word's stem, the word itself and its start."""
+        words = list(words)
+        for word, stem in zip(words, self._stems(words), strict=True):
+            yield Term("stem", stem), Term("word", word), Term("start", self._start(word))
+
+    def indexed(self, words: list[str]) -> Iterator[tuple[str, list[str], np.ndarray]]:
+        """All that the words are found by: each kind of term, its texts, and the word of each."""
+        each = np.arange(len(words))
+        yield "stem", self._stems(words), each
+        yield "word", words, each
+        yield "start", list(map(self._start, words)), each
+        if self.model is not None and self.lang != "en":
+            heads, glosses = list(map(self.heads, words)), self.glosses(words)
+            yield "head", self._stems(list(chain(*heads))), each.repeat(list(map(len, heads)))
+            yield "gloss", list(chain(*glosses)), each.repeat(list(map(len, glosses)))
+
+    def _stems(self, words: list[str]) -> list[str]:
         # A stemmer has state, so threads cannot share one.
         stem = Stemmer.Stemmer(self.stemmer, 0).stemWord if self.stemmer else self._start
         if self.stemmer == "tr":
             stem = partial(_turkish_stem, stem)
-        for word in words:
-            if _is_korean(word):
-                root = _PARTICLES.sub("", word)
-                root = (
-                    root if len(root) >= min(len(word) - 1, _KOREAN_START) else word[:_KOREAN_START]
-                )
-                yield Term("stem", root), Term("word", word), Term("start", word[:_KOREAN_START])
-            else:
-                yield Term("stem", stem(word)), Term("word", word), Term("start", self._start(word))
-
-    def indexed(self, words: Sequence[str]) -> Iterator[tuple[Term, ...]]:
-        """All that each word is found by."""
-        if self.model is None or self.lang == "en":
-            yield from self.terms(words)
-            return
-        heads = list(map(self.heads, words))
-        stems = (Term("head", stem.text) for stem, *_ in self.terms(chain(*heads)))
-        for own, count, glosses in zip(
-            self.terms(words), map(len, heads), self.glosses(words), strict=True
-        ):
-            more = *islice(stems, count), *(Term("gloss", gloss) for gloss in glosses)
-            yield *own, *more
+        return [stem(w) if w.isascii() or not _is_korean(w) else _korean_stem(w) for w in words]
 
     def _start(self, word: str) -> str:
         """A number or a code has no other forms."""
-        return word if any(map(str.isdigit, word)) else word[: self.tuning.start_letters]
+        if not word.isascii() and _is_korean(word):
+            return word[:_KOREAN_START]
+        is_code = not word.isalpha() and any(map(str.isdigit, word))
+        return word if is_code else word[: self.tuning.start_letters]
+
+
+def _korean_stem(word: str) -> str:
+    root = _PARTICLES.sub("", word)
+    return root if len(root) >= min(len(word) - 1, _KOREAN_START) else word[:_KOREAN_START]
 
 
 def _turkish_stem(stem: Callable[[str], str], word: str) -> str:
@@ -151,7 +161,16 @@ def has_stemmer(lang: str) -> bool:
 
 def keys_of(terms: Iterable[Term]) -> np.ndarray:
     """64-bit hashes, which can be searched in a memory-mapped file as they lie."""
-    spelled = (f"{kind} {text}".encode() for kind, text in terms)
-    return np.frombuffer(
-        b"".join(hashlib.blake2b(s, digest_size=8).digest() for s in spelled), "<i8"
-    )
+    return _hashed([f"{kind} {text}" for kind, text in terms])
+
+
+def keys_of_kind(kind: str, texts: Iterable[str]) -> np.ndarray:
+    return _hashed(map(f"{kind} ".__add__, texts))
+
+
+def _hashed(spellings: Iterable[str]) -> np.ndarray:
+    digests = []
+    for spelling in spellings:
+        (state := _UNUSED_HASH.copy()).update(spelling.encode())
+        digests.append(state.digest())
+    return np.frombuffer(b"".join(digests), "<i8")

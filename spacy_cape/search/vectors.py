@@ -1,18 +1,19 @@
-"""The passages' vectors, at a byte an entry, and their cosines with a query."""
+"""The passages' vectors, at a byte an entry, and a sketch of them at a bit an entry."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property, partial
 
 import numpy as np
 
-from .._kernels.scoring import whole_products
+from .._kernels.passage_vectors import SKETCHED_TOGETHER
 from .._util.arrays import check_array
 from .._util.progress import progress
-from .._util.vectors import quantised
-from ..text.vectors import TextVectors
+from .._util.vectors import lengths, quantised
+from ..text.vectors import TextVectors, Toned
 from .record_rows import RecordRows
 
-_BLOCK = 512  # passages that are encoded at once
+_BLOCK, _FAST_BLOCK = 512, 8192  # passages that are encoded at once; the second by CAPE
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,20 +24,23 @@ class Vectors:
 
     @classmethod
     def of(
-        cls, model: TextVectors, texts: Sequence[str], lengths: np.ndarray, record_rows: RecordRows
+        cls, model: TextVectors, texts: Sequence[str], words: np.ndarray, record_rows: RecordRows
     ) -> "Vectors":
-        """`lengths` are the texts' in words, which serve unless the model has `sizes`."""
+        """`words` are the texts' lengths, which serve unless the model has `sizes`."""
         codes = np.empty((len(texts), model.dim), dtype=np.int8)
         steps, norms = np.empty((2, len(texts)), dtype=np.float32)
+        encode, size = model.encode, _BLOCK
+        if isinstance(model, Toned):
+            encode, size = partial(model.encode, threads=None), _FAST_BLOCK
         with progress("Encoding", "passages", len(texts)) as advance:
-            for start in range(0, len(texts), _BLOCK):
-                block = slice(start, start + _BLOCK)
-                codes[block], steps[block] = quantised(model.encode(list(texts[block])))
-                norms[block] = np.linalg.norm(codes[block].astype(np.float32), axis=1)
+            for start in range(0, len(texts), size):
+                block = slice(start, start + size)
+                codes[block], steps[block] = quantised(encode(list(texts[block])))
+                norms[block] = lengths(codes[block].astype(np.float32))
                 advance(len(norms[block]))
         shares = np.ones(len(texts), dtype=np.float32)
         for rows in map(record_rows.rows, record_rows.split.tolist()):
-            sizes = model.sizes(list(texts[rows])) if hasattr(model, "sizes") else lengths[rows]
+            sizes = model.sizes(list(texts[rows])) if hasattr(model, "sizes") else words[rows]
             weights = (steps[rows] * sizes).astype(np.float32)
             shares[rows] = weights * norms[rows] / (np.linalg.norm(weights @ codes[rows]) or 1)
         return cls(codes, 1 / np.maximum(norms, 1), shares)
@@ -55,13 +59,11 @@ class Vectors:
         check_array("scales", self.scales, np.float32, len(self.codes))
         check_array("shares", self.shares, np.float32, len(self.codes))
 
-    def rows(self, rows: np.ndarray | slice) -> np.ndarray:
-        return self.codes[rows] * self.scales[rows, None]
-
-    def products(self, query: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-        """Each wanted row's dot product with the query, and 0 for the others."""
-        # In whole numbers, which are several times as fast, and as fine as a sum can hold.
-        finest = min(2**15 - 1, (2**31 - 1) // (128 * len(query)))
-        step = np.abs(query).max() / finest or np.float32(1)
-        whole = np.rint(query / step).astype(np.int16)
-        return whole_products(self.codes, whole, wanted.view(np.uint8)) * self.scales * step
+    @cached_property
+    def sketch(self) -> np.ndarray:
+        """The sign of each entry, as the kernel scans them. It is too quickly made to be saved."""
+        (size, dim), together = self.codes.shape, SKETCHED_TOGETHER
+        blocks, words = -(-size // together), -(-dim // 64)
+        signs = np.zeros((blocks * together, 8 * words), np.uint8)
+        signs[:size, : -(-dim // 8)] = np.packbits(self.codes > 0, axis=1, bitorder="little")
+        return signs.view(np.uint64).reshape(blocks, together, words).transpose(0, 2, 1).copy()

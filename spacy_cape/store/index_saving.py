@@ -24,7 +24,7 @@ from .indexes import (
     part_file,
     read_index,
 )
-from .pipelines import blank_pipeline, write_pipeline
+from .pipelines import write_pipeline
 from .tables import TABLE_FILE
 from .upgrades import index_history
 
@@ -76,7 +76,7 @@ def _write(index: SavedIndex, folder: Path, pipeline: list[str]) -> None:
         return
     with atomic_folder(folder, KIND, keep_edited=not pipeline) as draft:
         if not pipeline:
-            write_pipeline(blank_pipeline(index.lang), draft, {"cape_vectors": {}})
+            write_pipeline(index.lang, draft, {"cape_vectors": {}})
         for name in pipeline:
             _link(folder / name, draft / name)
 

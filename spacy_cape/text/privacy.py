@@ -19,6 +19,7 @@ EMAIL = (
 )
 _EMAIL = re.compile(rf"(?:[{NAME_LETTERS}]{{1,20}}['’])?{EMAIL}")
 _DIGITS = re.compile(r"[+(]{0,2}\d(?:(?:[\s./\u2010-\u2015()-]{1,3})?\d){6,}")
+_MANY_DIGITS = re.compile(r"\d(?:\D{0,3}+\d){6}")  # Its first class lets the engine skip ahead.
 _DAY, _YEAR = r"[0-3]?\d", r"(?:19|20)\d\d"
 # Dates, spans of years, decimals, and amounts with their thousands set apart.
 _NO_DETAIL = re.compile(
@@ -30,6 +31,8 @@ _NO_DETAIL = re.compile(
 def masked(text: str) -> str:
     """With each e-mail address, and each number as long as a phone's or a card's, blotted out."""
     text = _EMAIL.sub("[e-mail]", text) if "@" in text else text
+    if not _MANY_DIGITS.search(text):
+        return text
     return _DIGITS.sub(
         lambda found: found[0] if _NO_DETAIL.fullmatch(found[0]) else "[number]", text
     )
@@ -40,12 +43,15 @@ def texts_using(blocks: Iterable[Bags], size: int) -> np.ndarray:
     using, seen = np.zeros(size, np.int64), np.zeros(0, np.uint64)
     marks = np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)
     for bags in blocks:
-        uses = bags.matrix(size).copy()
-        uses.sum_duplicates()
-        sums = np.diff(np.append(np.uint64(0), marks[uses.indices].cumsum())[uses.indptr])
+        uses = bags.distinct(size)[0]
+        sums = np.zeros(len(uses.offsets) - 1, np.uint64)
+        filled = uses.lengths > 0
+        sums[filled] = np.add.reduceat(marks[uses.ids], uses.offsets[:-1][filled])
         distinct, firsts = np.unique(sums, return_index=True)
         new = ~np.isin(distinct, seen, assume_unique=True)
-        using += np.bincount(uses[firsts[new]].indices, minlength=size)
+        using += np.bincount(uses.ids, minlength=size)
+        copies = np.delete(np.arange(len(sums)), firsts[new])
+        using -= np.bincount(uses.take(copies).ids, minlength=size)
         seen = np.append(seen, distinct[new])
     return using
 

@@ -3,18 +3,15 @@
 import re
 from itertools import pairwise
 
+from .._kernels.sentences import starts_after_stops
+
 WRAP_WIDTH = 160  # No hard-wrapped text has a longer line.
 _LONGEST_SENTENCE = 600
 _STRETCH = 120  # Text with no sentence ends is cut into stretches of about this many characters.
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*\n)+|\u2029")
-# One character class leads, which lets the engine skip ahead quickly.
-_SENTENCE_END = re.compile(
-    r"[.!?…。！？｡؟۔।॥።։။។](?:(?<=[。！？｡])[」』）”’]{0,3}\s*|[\"'”’»)\]]{0,3}\s+)(?=\S)"
-)
-_ABBREVIATION = re.compile(
-    r"\b(?:[^\W\d]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Gen|Col|Lt|Capt|Rev|Mt|No|Fig|vs|ca|cf)\Z"
-)
+_SHORT_FORMS = "Mr Mrs Ms Dr Prof St Jr Sr Gen Col Lt Capt Rev Mt No Fig vs ca cf"
+_ABBREVIATIONS = frozenset(_SHORT_FORMS.split())
 _SPACE = re.compile(r"\s(?=\S)")
 
 
@@ -34,15 +31,7 @@ def paragraph_starts(text: str) -> list[int]:
 
 
 def sentence_starts(paragraph: str) -> list[int]:
-    # Where nothing is capitalised, a lower-case letter says nothing against a sentence start.
-    cased = not paragraph.islower()
-    starts = [0]
-    for match in _SENTENCE_END.finditer(paragraph):
-        stop, after = match.span()
-        if cased and paragraph[after].islower():
-            continue
-        if paragraph[stop] != "." or not _ABBREVIATION.search(paragraph, max(stop - 4, 0), stop):
-            starts.append(after)
+    starts = starts_after_stops(paragraph, _ABBREVIATIONS)
     if len(paragraph) <= _LONGEST_SENTENCE:
         return starts
     return [cut for span in pairwise([*starts, len(paragraph)]) for cut in _cuts(paragraph, *span)]

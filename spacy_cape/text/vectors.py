@@ -83,7 +83,9 @@ class Toned(Protocol):
 
     def tones(self, texts: Sequence[str]) -> np.ndarray: ...
 
-    def encode(self, texts: Sequence[str], *, tones: np.ndarray | None = None) -> np.ndarray:
+    def encode(
+        self, texts: Sequence[str], threads: int | None = 1, *, tones: np.ndarray | None = None
+    ) -> np.ndarray:
         """It also fills any `tones`."""
 
 
@@ -93,6 +95,8 @@ class Polyglot(Protocol):
 
     @property
     def has_lexicon(self) -> bool: ...
+
+    def languages(self, texts: Sequence[str]) -> list[str]: ...
 
     def languages_in(self, vocabulary: Vocabulary, texts: Bags) -> np.ndarray:
         """Each text's code."""

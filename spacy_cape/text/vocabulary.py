@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._kernels import bags as kernels
 from .._kernels.words import WordIndex
 from .words import NEWEST, Tokenizer
 
@@ -26,15 +27,34 @@ class Bags(NamedTuple):
 
     def renumbered(self, new_ids: np.ndarray) -> "Bags":
         """Replace each id by new_ids[id], and drop the words that get -1."""
-        ids = new_ids[self.ids]
-        return Bags(ids, self.offsets).only(ids >= 0)
+        renumbered = Bags(ids := new_ids[self.ids], self.offsets)
+        return renumbered if ids.min(initial=0) >= 0 else renumbered.only(ids >= 0)
 
     def only(self, kept: np.ndarray) -> "Bags":
-        return Bags(self.ids[kept], running_total(kept)[self.offsets])
+        places = np.flatnonzero(kept)
+        return Bags(self.ids[places], places.searchsorted(self.offsets))
+
+    def distinct(self, size: int) -> tuple["Bags", np.ndarray]:
+        """With each id once in a text, and how often it was there. Ids are from 0 up to `size`."""
+        ids, offsets, counts = kernels.distinct(*self._for_kernel, size)
+        return Bags(ids, offsets), counts
+
+    def transposed(self, size: int) -> "Bags":
+        """For each id from 0 up to `size`, the text of each of its uses, in order."""
+        return Bags(*kernels.transposed(*self._for_kernel, size))
+
+    @property
+    def _for_kernel(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.ascontiguousarray(self.ids, "i4"), np.ascontiguousarray(self.offsets, "i8")
 
     def take(self, texts: np.ndarray) -> "Bags":
         """These texts, in this order."""
         return Bags.cut_from(self.ids, self.offsets[texts], self.offsets[texts + 1])
+
+    def between(self, texts: slice) -> "Bags":
+        """A run of the texts, with no copy."""
+        offsets = self.offsets[texts.start : texts.stop + 1]
+        return Bags(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def expanded(self, parts: "Bags") -> "Bags":
         """Replace each id by all the ids of that bag of `parts`."""
@@ -49,8 +69,15 @@ class Bags(NamedTuple):
     @classmethod
     def cut_from(cls, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> "Bags":
         offsets = running_total(ends - starts)
-        places = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts)
-        return cls(ids[places], offsets)
+        return cls(kernels.cut(ids, np.ascontiguousarray(starts, np.int64), offsets), offsets)
+
+    @classmethod
+    def spanning(cls, starts: np.ndarray, ends: np.ndarray) -> "Bags":
+        """The numbers from each start up to its end."""
+        offsets = running_total(ends - starts)
+        places = np.repeat(starts - offsets[:-1], ends - starts)
+        places += np.arange(offsets[-1])
+        return cls(places, offsets)
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each text, the sum of its words' rows of `values`. Id -1 takes the last row."""
@@ -60,7 +87,8 @@ class Bags(NamedTuple):
         """Counts, with a row for each text. A repeated word has repeated entries."""
         import scipy.sparse
 
-        entries = (np.ones(len(self.ids), dtype=np.float32), self.ids % max(words, 1), self.offsets)
+        ids = self.ids % max(words, 1) if self.ids.min(initial=0) < 0 else self.ids.copy()
+        entries = (np.ones(len(self.ids), dtype=np.float32), ids, self.offsets)
         return scipy.sparse.csr_array(entries, shape=(len(self.offsets) - 1, words))
 
 

@@ -64,7 +64,7 @@ def fit_themes(
         )
     often = copies >= max(_FEWEST_COPIES, tuning.own_theme * len(corpus))
     common = distinct.take(np.flatnonzero(often & distinct.has_words))
-    are_long = bool(np.median(sample.texts.tokens.bags.lengths) > _LONG_REVIEW)
+    are_long = bool(np.median(sample.texts.lengths) > _LONG_REVIEW)
     by_side = opinions and not are_long
     rule, general = fit_rule(
         *(sample.inputs, count, sample.likely_numbers, seed, tuning, by_side),
@@ -92,7 +92,10 @@ def finished(
     sums = LeafSums.of(len(fit.parents), placed.leaves, placed.tones, ratings)
     fit = replace(fit, themes=measured(fit.themes, sums, fit.has_tone), assignments=placed.themes)
     fit, numbers = arranged(fit, branches(fit))
-    return described(fit, material, np.append(numbers, -1)[placed.leaves], tuning)
+    leaves = np.append(numbers, -1).astype(np.int32)[placed.leaves]
+    fit = described(fit, material, leaves, tuning)
+    fit.noted(material.corpus, leaves, placed.confidences, placed.tones, apart=False)
+    return fit
 
 
 def _verdicts_joined(fit: ThemeFit, general: np.ndarray) -> ThemeFit:

@@ -16,7 +16,7 @@ from ..encoders.joined import Joined
 from ..errors import CapeError
 from ..text.vectors import TextVectors
 from .results import Theme
-from .rules import Discriminant, Edit, Inputs, Regrouping
+from .rules import Discriminant, Edit, Inputs, Regrouping, edited_scores
 
 NO_THEME, STRAY = -1, -2
 _BATCH = 4096
@@ -131,10 +131,7 @@ class ThemeFit:
 
     def scores(self, texts: Inputs) -> np.ndarray:
         """Of each leaf."""
-        scores = self.rule.scores(texts)
-        for edit in self.edits:
-            scores = edit.applied(scores, texts)
-        return scores
+        return edited_scores(texts, self.rule, self.edits)
 
     def strays(self, corpus: Analysed) -> np.ndarray:
         """Whether each text has words, and is like no theme."""
@@ -151,6 +148,8 @@ class ThemeFit:
 
     def placed(self, corpus: Analysed, apart: bool = False) -> Placed:
         """With `apart`, a text that is like no theme gets STRAY."""
+        if (known := corpus.results.get((Placed, apart))) and known[0] is self:
+            return known[1]
         leaves, (confidences, tones) = np.empty(len(corpus), "i4"), np.empty((2, len(corpus)), "f4")
         for rows, batch in corpus.batches(_BATCH):
             leaves[rows], probabilities = self._judged(inputs := self.inputs(batch))
@@ -158,12 +157,17 @@ class ThemeFit:
         if apart:
             leaves[self.strays(corpus)] = STRAY
         leaves[~self.placeable(corpus)] = NO_THEME
+        return self.noted(corpus, leaves, confidences, tones, apart=apart)
+
+    def noted(self, corpus: Analysed, leaves: np.ndarray, *rest: np.ndarray, apart: bool) -> Placed:
+        """The table and the page both need it."""
         themes = np.append(self.parents, np.array([STRAY, NO_THEME], "i4"))[leaves]
-        return Placed(themes, leaves, confidences, tones)
+        corpus.results[Placed, apart] = self, (placed := Placed(themes, leaves, *rest))
+        return placed
 
     def _judged(self, texts: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Each one's best leaf, and its probability of each theme."""
         from scipy.special import softmax
 
         scores = self.scores(texts)
-        return scores.argmax(axis=1), softmax(Regrouping(self.parents).applied(scores, texts), 1)
+        return scores.argmax(axis=1), softmax(Regrouping(self.parents).applied(scores), 1)

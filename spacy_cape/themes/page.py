@@ -5,7 +5,8 @@ import html
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from importlib.resources import files
 from math import isnan
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 _GRID = 10_000  # Places are whole numbers, which are shorter to write.
 _SCRIPTS = ("data", "search", "figures", "charts", "map", "report")
-_FIRST_TEXTS = 5
+_FIRST_TEXTS, _BATCH = 5, 1024
 _COMPRESSION = 3  # Higher levels take twice the time, to save a tenth.
 
 
@@ -50,10 +51,14 @@ def page(fit: ThemeFit, texts: Sequence[str], corpus: Analysed, extras: Extras) 
     rows = np.flatnonzero(placed.leaves != NO_THEME)
     themes = np.where(placed.themes == STRAY, len(fit.themes), placed.themes)[rows]
     leaves = np.where(placed.leaves == STRAY, len(fit.parents), placed.leaves)[rows]
-    points = centred(fit.vectors.of(corpus.take(rows)), fit.rule.centre)
-    x, y = np.rint(map_places(points, themes) * _GRID).astype(int).T.tolist()
+    points = np.empty((len(rows), fit.vectors.dim), np.float32)
+    for own, batch in corpus.take(rows).batches(_BATCH):
+        points[own] = centred(fit.vectors.of(batch), fit.rule.centre)
     shown: dict[str, int] = {}
     numbers = [shown.setdefault(texts[row], len(shown)) for row in rows.tolist()]
+    with ThreadPoolExecutor(1) as helper:
+        packed_texts = helper.submit(_packed, _masked_list(list(shown)))
+        x, y = np.rint(map_places(points, themes) * _GRID).astype(int).T.tolist()
     listed = [*fit.themes, *([Theme(extras.other)] if extras.other is not None else [])]
     changes = [*(extras.changes or ()), *[None] * len(listed)]
     data: dict[str, Any] = {
@@ -84,14 +89,14 @@ def page(fit: ThemeFit, texts: Sequence[str], corpus: Analysed, extras: Extras) 
         data["day"] = np.where(np.isnat(days), 0, days.astype(int)).tolist()
     if extras.trends is not None:
         data["trends"] = [_trend(trend, rows, points) for trend in extras.trends]
-    every = [masked(text.strip()) for text in shown]
-    data["firstTexts"] = {numbers[dot]: every[numbers[dot]] for dot in _first_dots(data, themes)}
+    first = _first_dots(data, themes)
+    data["firstTexts"] = {numbers[dot]: masked(texts[rows[dot]].strip()) for dot in first}
     parts = {
         "title": html.escape(extras.title),
         "style": _asset("style.css"),
         "script": "\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
-        "data": _packed(data),
-        "texts": _packed(every),
+        "data": _packed([_json(data)]),
+        "texts": packed_texts.result(),
     }
     return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _asset("frame.html"))
 
@@ -109,10 +114,24 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("web", name).read_text("utf8")
 
 
-def _packed(value: Any) -> str:
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _masked_list(texts: list[str]) -> Iterator[str]:
+    """As JSON, a piece at a time."""
+    yield "["
+    for start in range(0, len(texts), _BATCH):
+        some = [masked(text.strip()) for text in texts[start : start + _BATCH]]
+        yield "," * (start > 0) + _json(some)[1:-1]
+    yield "]"
+
+
+def _packed(pieces: Iterable[str]) -> str:
     """In Base64, so no text can end the element that holds it."""
-    plain = json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    return base64.b64encode(zlib.compress(plain, _COMPRESSION)).decode()
+    packer = zlib.compressobj(_COMPRESSION)
+    packed = [packer.compress(piece.encode(errors="replace")) for piece in pieces]
+    return base64.b64encode(b"".join([*packed, packer.flush()])).decode()
 
 
 def _percent(values: np.ndarray) -> list[int]:

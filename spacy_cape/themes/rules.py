@@ -3,6 +3,7 @@
 There is a score for each leaf, which is a sub-theme or a theme that has none.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -34,12 +35,17 @@ class Inputs:
     def _squares(self) -> np.ndarray:
         return np.einsum("td,td->t", self.units, self.units)
 
-    def centred_products(self, centre: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """`centred(vectors, centre) @ columns`, without a copy of the vectors for each centre."""
-        centre = centre.astype(np.float64)
-        products = self.units @ np.c_[centre, columns]
-        lengths = np.sqrt((self._squares - 2 * products[:, 0] + centre @ centre).clip(1e-12))
-        return (products[:, 1:] - centre @ columns) / lengths[:, None]
+    def scores(self, rules: Sequence["Discriminant"]) -> list[np.ndarray]:
+        """Each rule's, from one product, and without a copy of the vectors for each centre."""
+        stacks = [np.vstack([rule.centre, rule.weights.T], dtype=np.float64) for rule in rules]
+        every = np.vstack(stacks) @ self.units.T
+        parts, found = np.split(every, np.cumsum(list(map(len, stacks)))[:-1]), []
+        for rule, stack, products in zip(rules, stacks, parts, strict=True):
+            offsets = stack @ stack[0]
+            lengths = np.sqrt((self._squares - 2 * products[0] + offsets[0]).clip(1e-12))
+            scores = (products[1:] - offsets[1:, None]) / lengths + rule.biases[:, None]
+            found.append((scores + rule.tone_slopes[:, None] * self.tones).T)
+        return found
 
 
 def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
@@ -54,8 +60,7 @@ class Discriminant(NamedTuple):
     tone_slopes: np.ndarray
 
     def scores(self, texts: Inputs) -> np.ndarray:
-        by_tone = texts.tones[:, None] * self.tone_slopes
-        return texts.centred_products(self.centre, self.weights) + self.biases + by_tone
+        return texts.scores([self])[0]
 
     def taken(self, themes: np.ndarray) -> "Discriminant":
         return Discriminant(self.centre, *(part[..., themes] for part in self[1:]))
@@ -66,10 +71,11 @@ class Regrouping(NamedTuple):
 
     numbers: np.ndarray  # each leaf's new number
 
-    def applied(self, scores: np.ndarray, _: Inputs) -> np.ndarray:
-        order = np.argsort(self.numbers, kind="stable")
-        firsts = np.unique(self.numbers[order], return_index=True)[1]
-        return np.maximum.reduceat(scores[:, order], firsts, axis=1)
+    def applied(self, scores: np.ndarray) -> np.ndarray:
+        merged = np.full((self.numbers.max() + 1, len(scores)), -np.inf)
+        for number, own in zip(self.numbers.tolist(), scores.T, strict=True):
+            np.maximum(merged[number], own, out=merged[number])
+        return merged.T
 
 
 class Division(NamedTuple):
@@ -78,8 +84,7 @@ class Division(NamedTuple):
     leaf: int
     rule: Discriminant
 
-    def applied(self, scores: np.ndarray, texts: Inputs) -> np.ndarray:
-        parts = self.rule.scores(texts)
+    def applied(self, scores: np.ndarray, parts: np.ndarray) -> np.ndarray:
         parts += scores[:, [self.leaf]] - parts.max(axis=1, keepdims=True)
         return np.hstack([np.delete(scores, self.leaf, axis=1), parts])
 
@@ -89,8 +94,20 @@ class Addition(NamedTuple):
 
     rule: Discriminant
 
-    def applied(self, scores: np.ndarray, texts: Inputs) -> np.ndarray:
-        return np.hstack([scores, scores.max(axis=1, keepdims=True) + self.rule.scores(texts)])
+    def applied(self, scores: np.ndarray, own: np.ndarray) -> np.ndarray:
+        return np.hstack([scores, scores.max(axis=1, keepdims=True) + own])
 
 
 Edit = Regrouping | Division | Addition
+
+
+def edited_scores(texts: Inputs, rule: Discriminant, edits: Sequence[Edit]) -> np.ndarray:
+    own = iter(texts.scores([rule, *(e.rule for e in edits if not isinstance(e, Regrouping))]))
+    scores = next(own)
+    for edit in edits:
+        scores = (
+            edit.applied(scores)
+            if isinstance(edit, Regrouping)
+            else edit.applied(scores, next(own))
+        )
+    return scores

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .changes import ShareRuns, busiest_spell, likeliest_changes, log_evidence
+from .changes import busiest_spell, likeliest_changes, log_evidence, share_runs
 
 _MARGIN = 2  # periods
 _FEWEST_DAYS = 14  # In less time, a rhythm cannot be told from a change.
@@ -48,7 +48,7 @@ class Calendar(NamedTuple):
 
     def changes(self, members: np.ndarray) -> list[int]:
         counts, totals, _ = self._stratified(members)
-        return likeliest_changes(ShareRuns(counts[None], totals))
+        return likeliest_changes(share_runs(counts[None], totals))
 
     def spell(self, members: np.ndarray) -> range:
         return busiest_spell(*self._stratified(members)[:2])
@@ -58,10 +58,10 @@ class Calendar(NamedTuple):
         spell = self.spell(members)
         return (spell.start <= self.periods) & (self.periods < spell.stop)
 
-    def is_around(self, members: np.ndarray) -> np.ndarray:
-        """For every text, whether it is from the time of these, or just before or after."""
-        own = self.periods[members]
-        return (own.min() - _MARGIN <= self.periods) & (self.periods <= own.max() + _MARGIN)
+    def is_around(self, members: np.ndarray, texts: np.ndarray) -> np.ndarray:
+        """Whether each of the texts is from the time of the members, or just before or after."""
+        own, theirs = self.periods[members], self.periods[texts]
+        return (own.min() - _MARGIN <= theirs) & (theirs <= own.max() + _MARGIN)
 
     def is_busy(self, members: np.ndarray) -> np.ndarray:
         """For every text, whether it is of a period in which these are commoner than usual."""
@@ -74,7 +74,7 @@ class Calendar(NamedTuple):
         own, found = self._tabulated(members), []
         for strata in _RHYTHMS if self._may_have_rhythm(own) else _RHYTHMS[:1]:
             counts, totals = strata @ own, strata @ self.table
-            (steady,), (changed,) = log_evidence(ShareRuns(counts[None], totals))
+            (steady,), (changed,) = log_evidence(share_runs(counts[None], totals))
             fit = np.logaddexp(steady, changed) - _RHYTHM_DOUBT * (len(strata) > 1)
             found.append((fit, (counts, totals, float(changed - steady))))
         return max(found, key=lambda pair: pair[0])[1]

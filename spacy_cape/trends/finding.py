@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from .._util.periods import Periods, Timeline
-from .._util.vectors import unit_rows
+from .._util.vectors import lengths, unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.keywords import distinct_names, keywords
 from ..corpus.languages import CorpusLanguages
@@ -22,6 +22,7 @@ from .subjects import Subject, changing_subjects
 
 OVERALL = "all texts"
 _KEYWORDS, _EXAMPLES, _BACKGROUND = 10, 3, 2000
+_BATCH = 8192
 _ABSENT = 0.1  # A share that is so small a part of the next is as good as none.
 _MOST_DAYS = 1500  # With more, changes are dated by the week or longer.
 _FEW_WORDS = 4  # Many people write "very good app", and none has copied it.
@@ -68,9 +69,11 @@ def trends_in(
     originals, rows = _originals(corpus, timeline.periods.of_dates >= 0, random)
     if len((dated := _Dated.of(rows, timeline)).calendar.totals) < 2:
         return []
-    points = unit_rows(vectors.of(corpus.take(rows)))
+    points = np.empty((len(rows), vectors.dim), np.float32)
+    for block, batch in corpus.take(rows).batches(_BATCH):
+        points[block] = unit_rows(vectors.of(batch))
     points -= points.mean(axis=0)
-    points = unit_rows(points)
+    points /= lengths(points)[:, None].clip(1e-30)
     candidates = [members for size in neighbourhoods(points, random) for members in size]
     subjects = changing_subjects(candidates, points, dated.calendar, dated.daily)
     found = [_of_share(subject, dated, originals, timeline.days) for subject in subjects]
@@ -85,8 +88,8 @@ def trends_in(
     languages = CorpusLanguages.of(corpus, vectors.encoders[0])
     stop_words, trends = {*stop_words, *languages.stop_words()}, [own.trend for own in found]
     cores = {at: own.core for at, own in enumerate(found) if own.core is not None}
-    compared = (languages.for_naming([random.permutation(c), background]) for c in cores.values())
-    words = [keywords(corpus, both, stop_words, _KEYWORDS)[0] for both in compared]
+    *groups, others = languages.for_naming([*map(random.permutation, cores.values()), background])
+    words = [keywords(corpus, [own, others], stop_words, _KEYWORDS)[0] for own in groups]
     for at, name, keys in zip(cores, distinct_names(words, "trend"), words, strict=True):
         own = points[originals[cores[at]]]
         typical = cores[at][np.argsort(-own @ own.sum(axis=0))[:_EXAMPLES]]
@@ -142,7 +145,7 @@ def _of_levels(
         free[list(own.trend.records)] &= own.core is None
     known = ~np.isnat(timeline.days) & ~np.isnan(values)
     known &= corpus.has_words | (measure != "tone")
-    counted = known & (corpus.tokens.bags.lengths <= _FEW_WORDS)
+    counted = known & (corpus.lengths <= _FEW_WORDS)
     counted[distinct.rows] = True
     if not any(own.core is None for own in told):
         every = _Dated.of(np.flatnonzero(counted), timeline)

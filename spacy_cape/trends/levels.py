@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .calendar import Calendar
-from .changes import MeanRuns, likeliest_changes, log_evidence
+from .changes import Runs, likeliest_changes, log_evidence, mean_runs
 from .subjects import needed_evidence
 
 _OVERALL, _WITHIN = 0.15, 0.5  # the usual size of a change, in deviations of one text's value
@@ -82,15 +82,13 @@ def _less_means(values: np.ndarray, groups: np.ndarray, rows: np.ndarray) -> np.
     return values - (sums / counts.clip(1))[groups]
 
 
-def _runs(
-    subjects: list[np.ndarray], values: np.ndarray, calendar: Calendar, size: float
-) -> MeanRuns:
+def _runs(subjects: list[np.ndarray], values: np.ndarray, calendar: Calendar, size: float) -> Runs:
     counts, sums = np.empty((2, len(subjects), len(calendar.totals)))
     for row, members in enumerate(subjects):
         own, periods = values[members] - values[members].mean(), calendar.periods[members]
         own /= np.sqrt(max(own.var(), _LEAST_VARIANCE))
         counts[row], sums[row] = calendar.counts(members), np.bincount(periods, own, sums.shape[1])
-    return MeanRuns(counts, sums, size)
+    return mean_runs(counts, sums, size)
 
 
 def _log_bayes_factors(

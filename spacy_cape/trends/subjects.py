@@ -65,6 +65,7 @@ def _distinct(
     claims = np.full(len(points), -np.inf)
     owners = np.full(len(points), -1)
     found: list[Subject] = []
+    centres: list[np.ndarray] = []
     for members, odds, _ in sorted(
         candidates, key=lambda c: (len(c.members) > _SMALL, -c.log_odds)
     ):
@@ -78,11 +79,12 @@ def _distinct(
         members, busy, cosines = _grown(members, points, claims, days)
         centre, number = _centre(points, busy), len(found)
         for earlier, other in reversed(list(enumerate(found))):
-            at_once = days.is_around(other.core)[busy].mean() > _SAME_TIME
-            if centre @ _centre(points, other.core) > (_SAME_AT_ONCE if at_once else _SAME):
+            at_once = days.is_around(other.core, busy).mean() > _SAME_TIME
+            if centre @ centres[earlier] > (_SAME_AT_ONCE if at_once else _SAME):
                 number = earlier
         if number == len(found):
             found.append(Subject(members, odds, busy))
+            centres.append(centre)
         told[busy], owners[members], claims[members] = True, number, cosines
     owned = ((np.flatnonzero(owners == number), odds) for number, (_, odds, _) in enumerate(found))
     left = (

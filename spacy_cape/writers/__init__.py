@@ -2,7 +2,7 @@
 
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import IO, Annotated, Any, TypedDict
@@ -67,9 +67,12 @@ def write_rows(
     count = 0
     with output_file(path) as file, tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
         for batch in shards(rows, lambda row: row[0].size + 200, _BATCH_CHARS):
-            for record, _ in batch:
-                _note_columns(record, columns)
-            pickle.dump([(r.place, _cells(r), tuple(values)) for r, values in batch], spool)
+            spooled = [(r.place, _cells(r), tuple(values)) for r, values in batch]
+            for (record, _), (_, cells, _) in zip(batch, spooled, strict=True):
+                declared = getattr(record.fields, "columns", None) or {}
+                if declared != columns or not cells.keys() <= declared.keys():
+                    _note_columns(declared, cells, columns)
+            pickle.dump(spooled, spool)
             count += len(batch)
 
         def cells_of(column: str) -> Iterator[Any]:
@@ -107,9 +110,10 @@ def _cells(record: Record) -> dict[str, Any]:
     return dict(getattr(record.fields, "cells", None) or record.fields)
 
 
-def _note_columns(record: Record, columns: dict[str, Column]) -> None:
-    declared = getattr(record.fields, "columns", None) or {}
-    for name in (*declared, *_cells(record)):
+def _note_columns(
+    declared: Mapping[str, Column], cells: Iterable[str], columns: dict[str, Column]
+) -> None:
+    for name in (*declared, *cells):
         own = declared.get(name) or Column(name)
         known = columns.setdefault(name, own)
         if known.arrow_type != own.arrow_type:  # The files of a folder disagree.

@@ -59,7 +59,7 @@ def as_json(cell: Any) -> Any:
 
 
 def as_text(cell: Any) -> str:
-    value = as_json(cell)
+    value = cell if type(cell) is str else as_json(cell)
     if value is None or isinstance(value, str):
         return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return repr(value) if type(value) is float else json.dumps(value, ensure_ascii=False)

@@ -1,5 +1,6 @@
 """CSV and JSON Lines."""
 
+import codecs
 import csv
 import io
 import json
@@ -27,7 +28,8 @@ def write_csv(file: IO[bytes], table: OutputTable) -> None:
         return text
 
     # Excel takes a file for UTF-8 only if it begins with the byte-order mark.
-    out = io.TextIOWrapper(file, "utf-8-sig", errors="backslashreplace", newline="")
+    file.write(codecs.BOM_UTF8)
+    out = io.TextIOWrapper(file, "utf-8", errors="backslashreplace", newline="")
     writer = csv.writer(out)
     writer.writerows(map(safe, header) for header in table.headers())
     writer.writerows([safe(cells.get(name)) for name in table.columns] for _, cells in table.rows())

@@ -3,6 +3,7 @@
 import re
 import warnings
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -64,6 +65,10 @@ def entries_of(lexicon, word):
     return bucket[lexicon.tails[bucket] == key >> 32 & 0xFFFF]
 
 
+def test_a_word_that_is_repeated_says_no_more_of_the_language(cape):
+    assert cape.languages(["Ha, ha, ha, ha, ha, ha!", "sehr sehr gut"]) == ["en", "de"]
+
+
 def test_a_vector_is_the_mean_of_its_words_mixes(cape):
     table, lexicon = cape._table, cape._table.lexicon
     every = np.concatenate([entries_of(lexicon, word) for word in ("die", "suppe")])
@@ -75,7 +80,7 @@ def test_a_vector_is_the_mean_of_its_words_mixes(cape):
 @given(st.lists(st.sampled_from(re.findall("[a-z]+", " ".join(EVERY).lower())), max_size=6))
 def test_the_language_is_that_of_plain_naive_bayes(cape, words):
     lexicon, totals = cape._table.lexicon, cape._table.lexicon.priors.copy()
-    only_english = 0
+    only_english, words = 0, [word for word, _ in groupby(words)]
     for word, row in zip(words, cape._table.vocabulary.rows_of(words), strict=True):
         english, entries = int(lexicon.row_costs[row, 0]), entries_of(lexicon, word)
         costs = np.minimum(lexicon.unlisted, english + lexicon.borrowed)

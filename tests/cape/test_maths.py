@@ -12,7 +12,6 @@ from sklearn.metrics import ndcg_score
 from support import made_up_corpus
 
 from spacy_cape import Cape
-from spacy_cape._kernels.scoring import Postings, best_places
 from spacy_cape._kernels.segmenting import best_path, boundary_probabilities, gathered
 from spacy_cape._util.vectors import mean_reciprocal_rank
 from spacy_cape.cape.model import likelihood
@@ -121,6 +120,17 @@ def test_kernel_losses_and_gradients_match_pytorch(name, m, dim):
     np.testing.assert_allclose(gradient, expected, atol=2e-4 * expected.abs().max().item())
 
 
+def test_a_whole_batchs_rough_products_leave_the_gradient_within_a_hundredth():
+    objective = objective_of({"dim": 130})
+    x, s = sentences(2 * 301, 130)
+    x[1::2] += x[::2] / 4
+    pooled = np.hstack([x, s[:, :1]]).astype("f4")
+    loss, gradient = objective.kernel_loss(pooled)
+    expected, expected_loss = ChangePointLoss(objective="bocd")(torch.tensor(pooled).double())
+    assert loss / 301 == pytest.approx(expected_loss, rel=1e-3)
+    assert np.linalg.norm(gradient - expected.numpy()) < 0.01 * np.linalg.norm(expected)
+
+
 @pytest.mark.parametrize("name", get_args(ObjectiveName))
 def test_kernel_steps_match_the_thinc_models(name):
     objective = objective_of({"objective": name, "dim": 6, "rate": 0.1, "variance_rate": 0.1})
@@ -225,25 +235,3 @@ def test_ndcg_matches_scikit_learn():
     grades, scores = random.integers(0, 4, (5, 30)), random.random((5, 30))
     data = Judged([], [], [{row: g for row, g in enumerate(each) if g} for each in grades])
     assert data.ndcg(np.argsort(-scores)) == pytest.approx(100 * ndcg_score(grades, scores, k=10))
-
-
-@pytest.mark.parametrize("size", [0, 1, 2, 7, 300])
-def test_the_best_places_are_those_of_a_stable_sort(size):
-    random = np.random.default_rng(size)
-    for count in (0, 1, 2, 3, 10, 299, 10**30):
-        scores = random.choice([-np.inf, *range(-9, 9)], size).astype(np.float32)
-        ranked = sorted(range(size), key=lambda place: -scores[place])
-        finite = [place for place in ranked if scores[place] > -np.inf]
-        assert best_places(scores, count).tolist() == finite[:count]
-
-
-def test_a_passage_has_a_term_if_it_is_in_any_of_its_lists():
-    random = np.random.default_rng(0)
-    lists = [np.flatnonzero(random.random(40) < share) for share in (0, 0.05, 0.3, 0.6, 1)]
-    rows, norms = np.concatenate(lists).astype(np.int32), np.ones(40, np.float32)
-    offsets, owners = np.cumsum([0, *map(len, lists)]), np.full(40, -1, np.int32)
-    postings = Postings(offsets, rows, np.ones(len(rows), np.uint16), owners, norms, norms[:0])
-    terms, asked = [[], [0], [1], [1, 2], [3], [4]], np.arange(-2, 43)
-    flat = np.array([one for term in terms for one in term], np.int32)
-    had = postings.have(flat, np.cumsum([0, *map(len, terms)]), asked)
-    assert had.tolist() == [[any(r in lists[n] for n in term) for r in asked] for term in terms]

@@ -82,7 +82,9 @@ SIZES = {
     "benchmarks.indexes._ADDED": 5,
     "benchmarks.indexes._PASSAGES": 100,
     "benchmarks.indexes._MANY": 100,
+    "benchmarks.indexes._TURNS": 1,
     "benchmarks.jobs._SIZES": (120,),
+    "benchmarks.jobs._TURNS": 1,
     "benchmarks.training._KERNEL_PASSAGES": 1000,
     "benchmarks.training._TORCH_PASSAGES": 50,
     "benchmarks.training._TORCH_BATCHES": (25, 50),
@@ -381,6 +383,7 @@ def test_search(run):
     english, others = run("evaluate", "--full")
     for row in ("BM25", "BM25, tuned", "CAPE", "CAPE, adapted for search", "Index"):
         assert min(english[row].values()) > 90
+    assert english["Index, candidates forced"] == pytest.approx(english["Index"], abs=0.2)
     assert list(others) == ["BM25", "BM25, tuned", "Index"]
     assert min(row["mean"] for row in others.values()) > 80
 
@@ -576,9 +579,9 @@ def measured(table):
 
 
 def test_encoding(run):
-    table, threads = run("benchmark", plots=1)
+    table, threads, others = run("benchmark", plots=1)
     assert table["CAPE"]["paragraph MRR"] > 0.45 and "MiniLM" in table
-    assert measured(table) and measured(threads)
+    assert measured(table) and measured(threads) and measured(others)
 
 
 def test_starting(run):
@@ -661,12 +664,21 @@ def test_updating(run):
     assert measured(changes) and measured(queries) and len(queries) == 3
 
 
+def test_building(run):
+    (table,) = run("benchmark")
+    assert len(table) == 4 and measured(table)
+    ours = table["Index.build"]
+    assert ours["times the peer"] == pytest.approx(ours["seconds"] / table["bm25s"]["seconds"])
+
+
 def test_million(run):
     (table,) = run("benchmark")
     assert list(table) == ["Index", "bm25s"] and measured(table)
 
 
 def test_jobs(run):
-    commands, query = run("benchmark")
-    assert list(commands) == ["classify", "themes", "trends", "index"]
+    commands, query = run("benchmark", "--release", ROOT)
+    assert list(commands) == [f"{job}, 120" for job in ("classify", "themes", "trends", "index")]
+    for row in commands.values():
+        assert row["times as fast"] == pytest.approx(row["the release: seconds"] / row["seconds"])
     assert measured(commands) and measured(query)

@@ -38,7 +38,7 @@ def results(widest):
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="It has only one path.")
 def test_each_instruction_set_that_this_processor_has_gives_the_portable_results():
-    portable, *wider = map(results, ("portable", "avx2", "avx512"))
+    portable, *wider = map(results, ("portable", "avx2", "avx512", "avx512bf16"))
     assert portable.pop("set") == "portable"
     for found in wider:
         assert found.pop("set").startswith("avx")

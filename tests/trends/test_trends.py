@@ -15,7 +15,7 @@ from support import SAMPLE, cli, data_of
 
 from spacy_cape import CapeError, CapeWarning, find_trends
 from spacy_cape.readers.dates import read_days
-from spacy_cape.trends.changes import ShareRuns, likeliest_changes, log_bayes_factors
+from spacy_cape.trends.changes import likeliest_changes, log_bayes_factors, share_runs
 
 FIRST, DAYS = date(2024, 1, 1), 40
 USUAL = ("space", "food", "sport", "money")
@@ -57,7 +57,7 @@ def test_the_recursion_is_a_sum_over_every_segmentation(seed):
     joint = priors * list(map(evidence, every))
     expected = log(joint.sum() / priors.sum() / evidence([]))
     assert log_bayes_factors(counts[None, None], totals[None])[0] == pytest.approx(expected)
-    assert likeliest_changes(ShareRuns(counts[None, None], totals[None])) == every[joint.argmax()]
+    assert likeliest_changes(share_runs(counts[None, None], totals[None])) == every[joint.argmax()]
 
 
 @pytest.mark.parametrize(

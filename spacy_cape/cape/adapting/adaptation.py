@@ -4,9 +4,11 @@ from dataclasses import replace
 from typing import get_args
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..._util.progress import log
-from ..._util.vectors import unit_rows
+from ..._util.vectors import lengths, unit_rows
+from ..._util.workers import Workers
 from ...corpus.packed import PackedCorpus
 from ...corpus.sampling import PassageSampler, TooFewContexts
 from ...errors import CapeError, check_choice
@@ -33,6 +35,8 @@ _DEFAULTS: TrainingSettings = {
     "max_pairs": 0,
 }
 _PASSAGES_A_SENTENCE, _MOST_PASSAGES = {"topics": 2, "search": 5}, 400_000
+# A long run draws up to so many times fewer. AdaGrad goes as far if its rate rises by the root.
+_MOST_HASTE, _FEWEST_HASTENED = {"topics": 4, "search": 2}, 50_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
 _OWN_SHARE, _CONTEXT_SHARE = 0.7, 0.75  # of a rare word's length, in a new word's first vector
 _READ_WITHOUT_TRAINING = {"objective", "dim", "max_words", "min_count", "min_texts", "s0", "seed"}
@@ -48,9 +52,9 @@ def adapt(
 ) -> Table:
     """`max_words` bounds the new words. For topics, words that the corpus lacks do not change."""
     objective = adapting(objective_of(settings, machine.resumed()), table, purpose)
-    with machine.limited():
-        begun = start(table, corpus, objective, purpose)
-        return begun if isinstance(begun, Table) else begun.trained(machine)
+    with threadpool_limits(1, "blas"):  # The order of its sums would go by the number of threads.
+        begun = start(table, corpus, objective, purpose, machine.threads)
+        return begun if isinstance(begun, Table) else begun.trained(machine, repeatable=True)
 
 
 def adapting(objective: Objective, table: Table, purpose: Purpose) -> Objective:
@@ -66,10 +70,14 @@ def adapting(objective: Objective, table: Table, purpose: Purpose) -> Objective:
 
 
 def start(
-    table: Table, corpus: PackedCorpus, objective: Objective, purpose: Purpose
+    table: Table,
+    corpus: PackedCorpus,
+    objective: Objective,
+    purpose: Purpose,
+    threads: int | None = None,
 ) -> Start | Table:
     """The run that is left once the new words are in, or the finished model if none is."""
-    recipe = objective.recipe
+    recipe, workers = objective.recipe, Workers(threads)
     if len(corpus.words) == 0:
         raise CapeError("The corpus has no words. Check the file, and its text column.")
     table.language.see_corpus(corpus)
@@ -85,52 +93,68 @@ def start(
     rows[new] = len(table.vocabulary) + np.arange(len(new))
     added = corpus.vocabulary.select(new)
     log.debug("The texts add %d words to the model.", len(added))
-    usage = WordUsage(corpus, rows, table.own_pairs.words)
+    usage = WordUsage(corpus, rows, table.own_pairs.words, workers)
     # Rates and lengths are in units of a rare word's entries, whatever the model's own scale.
     scale = entry_size(table.means(rare_rows(len(table.codes))))
-    before, variances = _rows_in_use(table, added, usage)
-    moved = _first_means(before.copy(), table, len(added), usage, purpose, scale, recipe.seed)
+    first, variances = _rows_in_use(table, added, usage, objective)
+    means, overall = first.means, first.variances.copy()
+    before = means / scale if recipe.anchor else 0
+    _move(means, table, len(added), usage, purpose, scale, recipe.seed)
 
-    def finished(means: np.ndarray, variances: np.ndarray) -> Table:
+    def finished(means: np.ndarray, variances: np.ndarray, unit: float = 1) -> Table:
         own = card | describe(corpus, objective)
-        adapted = table.with_rows(added, usage.used, usage.paired, means, variances)
+        adapted = table.with_rows(added, usage.used, usage.paired, means, variances, unit)
         adapted = replace(adapted, s0=float(recipe.s0), card=own)
-        return adapted.transformed(usage.whitening(means)) if purpose == "search" else adapted
+        if purpose == "search":
+            return adapted.transformed(usage.whitening(means), workers)
+        return adapted
 
     passages = _passages(corpus, usage, objective)
     if passages is None:
         log.debug("The texts are short or few, so their words are fitted in one pass, not trained.")
         warn_of_unused(objective, None, {_TOO_SHORT: set(objective.given) - _READ_WITHOUT_TRAINING})
-        return finished(moved, variances)
-    wanted = min(_PASSAGES_A_SENTENCE[purpose] * passages.sentences, _MOST_PASSAGES)
-    objective = objective.with_defaults(passages=recipe.passages or wanted)
+        return finished(means, variances)
+    objective = _with_length(objective, passages.sentences, purpose)
     unused = {"adapting has no teacher": ["spans"], "adapting adds no pairs": ["max_pairs"]}
     warn_of_unused(objective, passages, unused)
-    overall = variances.mean(axis=1, keepdims=True)
 
     def finish(weights: Weights) -> Table:
-        learnt = weights.means * np.float32(scale)
+        learnt = weights.means
         if recipe.anchor:  # An average, so that a word that did not move keeps its length.
             learnt = (learnt + recipe.anchor * before) / (1 + recipe.anchor)
         # A factor, so that a variance for each dimension keeps its shape.
-        return finished(learnt, variances * (weights.variances / overall))
+        return finished(learnt, variances * (weights.variances / overall), scale)
 
-    first = objective.first_weights(moved / scale, overall)
+    means /= scale
     words = table.vocabulary.joined(added).select(usage.used)
     return Start(words, passages, objective, first, origin, finish, usage.used)
 
 
+def _with_length(objective: Objective, sentences: int, purpose: Purpose) -> Objective:
+    if given := objective.recipe.passages:
+        return objective.with_defaults(passages=given)
+    wanted = min(_PASSAGES_A_SENTENCE[purpose] * sentences, _MOST_PASSAGES)
+    haste = min(max(wanted / _FEWEST_HASTENED, 1), _MOST_HASTE[purpose])
+    rate = haste**0.5 * objective.fallback["rate"]
+    return objective.with_defaults(passages=round(wanted / haste), rate=rate)
+
+
 def _rows_in_use(
-    table: Table, added: Vocabulary, usage: WordUsage
-) -> tuple[np.ndarray, np.ndarray]:
-    """The stack's means as `encode` has them, and its variances."""
+    table: Table, added: Vocabulary, usage: WordUsage, objective: Objective
+) -> tuple[Weights, np.ndarray]:
+    """The stack as `encode` has it, and all its variances. It is large, so it is never copied."""
     known, pairs = usage.used[usage.used < len(table.codes)], table.own_pairs
-    means = table.means(known), table.encode(added.words, lang="en"), pairs.means(usage.paired)
-    variances = table.variances[usage.used.clip(max=len(table.codes))]
-    return np.vstack(means), np.vstack([variances, pairs.variances[usage.paired]])
+    of_words = table.variances[usage.used.clip(max=len(table.codes))]
+    variances = np.vstack([of_words, pairs.variances[usage.paired]])
+    blank = np.broadcast_to(np.float32(0), (len(variances), table.dim))
+    weights = objective.first_weights(blank, variances.mean(axis=1, keepdims=True))
+    np.multiply(table.codes[known], table.scales[known, None], out=weights.means[: len(known)])
+    weights.means[len(known) : len(usage.used)] = table.encode(added.words, lang="en")
+    weights.means[len(usage.used) :] = pairs.means(usage.paired)
+    return weights, variances
 
 
-def _first_means(
+def _move(
     means: np.ndarray,
     table: Table,
     added: int,
@@ -138,22 +162,22 @@ def _first_means(
     purpose: Purpose,
     scale: float,
     seed: int,
-) -> np.ndarray:
+) -> None:
     """Move the stack's means by how the corpus uses them."""
     new = slice(len(usage.used) - added, len(usage.used))
     if not table.vocabulary.tokenizer.has_pieces:  # A new word may have been read as another.
         own = np.random.default_rng(seed).standard_normal((added, table.dim), dtype=np.float32)
         means[new] += _OWN_SHARE * scale * own
     if purpose == "search":
-        return means * usage.rarities()[:, None]
+        means *= usage.rarities()[:, None]
+        return
     contexts = usage.contexts(means)
     means[new] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[new])
     if usage.documents >= _FEWEST_CONTEXTS:
         # However common a word is, it moves far only if its documents have something in common.
         # A fixed phrase shares one move, or it would outgrow the names of one word.
-        contexts *= (np.linalg.norm(means, axis=1) / usage.phrase_sizes())[:, None]
+        contexts *= (lengths(means) / usage.phrase_sizes())[:, None]
         means += contexts
-    return means
 
 
 def _passages(

@@ -1,21 +1,28 @@
 """What a corpus's documents say about a model's rows, in one pass and without training."""
 
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
-import scipy.sparse
 
+from ..._kernels.bags import add_rows
+from ..._kernels.products import rough_product
 from ..._kernels.reading import PairIndex
-from ..._util.vectors import unit_rows
+from ..._util.arrays import distinct
+from ..._util.vectors import lengths, quantised
+from ..._util.workers import Workers
 from ...corpus.packed import PackedCorpus
+from ...text.vocabulary import Bags
 
+Quantised = tuple[np.ndarray, np.ndarray]  # codes and scales
 _PRIOR_USES = 2  # in average documents, so that a word seen once or twice moves little
 _RARE_DOCUMENTS = 3  # A word that so many documents use keeps about its length.
 _PHRASE_WORDS, _PHRASE_DOCUMENTS = 500, 20  # the commonest, and in so many documents or more
 _PHRASE_OVERLAP = 0.9  # of each word's documents have the other too
 _WHITENING = 0.2  # 0.5 would make all axes alike in size.
 _AXIS_FLOOR = 0.2  # of the mean size, so that an axis which no document uses is not blown up
+_SAMPLE = 20_000  # documents, which are enough for what many of them share
+_ROUNDING = 1e-5  # A shorter context has no direction.
+_BLOCK = 512  # rows
 
 
 class WordUsage:
@@ -24,9 +31,12 @@ class WordUsage:
     The stack is the `used` words, and under them the `paired` of the model's pairs.
     """
 
-    def __init__(self, corpus: PackedCorpus, rows: np.ndarray, pair_words: np.ndarray) -> None:
+    def __init__(
+        self, corpus: PackedCorpus, rows: np.ndarray, pair_words: np.ndarray, workers: Workers
+    ) -> None:
+        self._workers = workers
         self._corpus, self.documents = corpus, len(corpus.documents) - 1
-        self.used = np.unique(rows[rows >= 0])
+        self.used = distinct(rows[rows >= 0])
         self.places = np.where(rows >= 0, np.searchsorted(self.used, rows), -1).astype(np.int32)
         self.paired = np.flatnonzero(np.isin(pair_words, self.used).all(axis=1))
         self.pair_words = np.searchsorted(self.used, pair_words[self.paired]).astype(np.int32)
@@ -35,52 +45,80 @@ class WordUsage:
 
     def contexts(self, means: np.ndarray) -> np.ndarray:
         """The mean direction of the documents that use each word, less that of all documents."""
-        sums, total = np.zeros_like(means), np.zeros(means.shape[1], np.float32)
+        sums, total = np.zeros(means.shape, np.float32), np.zeros(means.shape[1], np.float32)
         uses = np.zeros((len(means), 1), dtype=np.float32)
-        for counts, directions in self._blocks(means):
-            sums += counts.T @ directions
-            uses[:, 0] += counts.sum(axis=0)
-            total += directions.sum(axis=0) / self.documents
-        sums -= uses * total
-        sums /= uses + _PRIOR_USES
+        rounded = self._quantised(means)
+        for bags in self._corpus.document_blocks(self.places, self.pairs):
+            codes, scales = self._quantised(self._directions(bags, rounded))
+            self._add((codes, scales), users := bags.transposed(len(means)), sums)
+            uses[:, 0] += users.lengths
+            total += np.einsum("t,td->d", scales, codes, dtype=np.float64) / self.documents
+
+        def centre(rows: slice) -> None:
+            sums[rows] -= uses[rows] * total
+            sums[rows] /= uses[rows] + _PRIOR_USES
+            sums[rows][lengths(sums[rows]) < _ROUNDING] = 0
+
+        self._workers.in_blocks(centre, len(sums), _BLOCK)
         return sums
 
     def phrase_sizes(self) -> np.ndarray:
         """For each word, how many words nearly always come together with it, itself included."""
-        using = self._using[: len(self.used)]
+        sample = [bags.distinct(self._size)[0] for bags in self._sample()]
+        using = np.bincount(np.concatenate([bags.ids for bags in sample]))[: len(self.used)]
         common = np.argsort(-using, kind="stable")[:_PHRASE_WORDS]
         common = common[using[common] >= _PHRASE_DOCUMENTS]
+        numbers = np.full(self._size, -1, np.int32)
+        numbers[common] = np.arange(len(common))
         both = np.zeros((len(common), len(common)), np.float32)
-        for bags in self._corpus.document_blocks(self.places):
-            uses = bags.matrix(len(self.used))[:, common]
-            uses.sum_duplicates()
-            uses.data[:] = 1
-            both += (uses.T @ uses).toarray()
-        tied = both >= _PHRASE_OVERLAP * np.maximum.outer(using[common], using[common])
+        for bags in (bags.renumbered(numbers) for bags in sample):
+            uses = np.zeros((len(bags.lengths), len(common)), np.float32)
+            uses[bags.owners, bags.ids] = 1
+            both += rough_product(uses.T, uses)
+        tied = both >= _PHRASE_OVERLAP * np.maximum.outer(both.diagonal(), both.diagonal())
         sizes = np.ones(self._size, np.float32)
         sizes[common] = tied.sum(axis=1)
         return sizes
 
     def rarities(self) -> np.ndarray:
         """The root of BM25's idf, since the query and the document each bring it to a product."""
-        idf = np.log((self.documents + 1) / (np.append(self._using, _RARE_DOCUMENTS) + 0.5))
+        using = self._corpus.document_frequencies(self.places, self._size, self.pairs)
+        idf = np.log((self.documents + 1) / (np.append(using, _RARE_DOCUMENTS) + 0.5))
         return np.sqrt(idf[:-1] / max(idf[-1], 1)).astype(np.float32)
 
     def whitening(self, means: np.ndarray) -> np.ndarray:
         """A matrix that plays down what the documents share, and keeps the model's axes."""
         products = np.eye(means.shape[1]) * 1e-9
-        for _, directions in self._blocks(means):
+        rounded = self._quantised(means)
+        for directions in (self._directions(bags, rounded) for bags in self._sample()):
             products += directions.T @ directions
         sizes, axes = np.linalg.eigh(products)
         sizes = sizes.clip(0) + _AXIS_FLOOR * sizes.mean()
         return (axes * (sizes / np.median(sizes)) ** -_WHITENING @ axes.T).astype(np.float32)
 
-    @cached_property
-    def _using(self) -> np.ndarray:
-        return self._corpus.document_frequencies(self.places, self._size, self.pairs)
-
-    def _blocks(self, means: np.ndarray) -> Iterator[tuple[scipy.sparse.csr_array, np.ndarray]]:
-        """The documents' counts of words, and their directions."""
+    def _sample(self) -> Iterator[Bags]:
+        step = self.documents // _SAMPLE + 1
         for bags in self._corpus.document_blocks(self.places, self.pairs):
-            counts = bags.matrix(len(means))
-            yield counts, unit_rows(counts @ means)
+            yield bags.take(np.arange(0, len(bags.lengths), step))
+
+    def _quantised(self, rows: np.ndarray) -> Quantised:
+        """Summing rows goes at the speed of memory, so a quarter of the bytes pays for this."""
+        codes, scales = np.empty(rows.shape, np.int8), np.empty(len(rows), np.float32)
+
+        def fill(own: slice) -> None:
+            codes[own], scales[own] = quantised(rows[own])
+
+        self._workers.in_blocks(fill, len(rows), _BLOCK)
+        return codes, scales
+
+    def _directions(self, documents: Bags, means: Quantised) -> np.ndarray:
+        sums = np.zeros((len(documents.lengths), means[0].shape[1]), np.float32)
+        self._add(means, documents, sums)
+        sums /= lengths(sums)[:, None].clip(1e-30)
+        return sums
+
+    def _add(self, rows: Quantised, bags: Bags, out: np.ndarray) -> None:
+        def add(own: slice) -> None:
+            add_rows(*rows, bags.ids, bags.offsets[own.start :], out[own])
+
+        self._workers.in_blocks(add, len(out), _BLOCK)

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from ..._kernels.pooling import PiecePooler, Pooler, RespellingPooler
+from ..._kernels.products import RoughMatrix
 from ..._kernels.reading import PairIndex, Reader
 from ..._util import archive
 from ..._util.arrays import aligned_empty, check_numbers
@@ -26,6 +27,7 @@ from .tone import Tone
 
 KIND = "CAPE model"
 _CHUNK_CHARS = 500_000
+_BLOCK_ROWS = 1024
 # By checksum, so that components that saved one table share one in memory too.
 _loaded: "WeakValueDictionary[str, Table]" = WeakValueDictionary()
 
@@ -98,14 +100,19 @@ class Table:
         pairs: np.ndarray,
         means: np.ndarray,
         variances: np.ndarray,
+        unit: float = 1,
     ) -> "Table":
-        """With more words after these, and with new values for some words and then some pairs."""
+        """With more words after these, and with new values for some words and then some pairs.
+
+        The `means` are in this `unit`.
+        """
         arrays: dict[str, Any] = {
             name: _extended(getattr(self, name), len(added)) for name in _ARRAYS
         }
         arrays["codes"][words], arrays["scales"][words] = quantised(means[: len(words)])
+        arrays["scales"][words] *= unit
         arrays["log_variances"][words] = np.log(variances[: len(words)])
-        rest = means[len(words) :], variances[len(words) :]
+        rest = unit * means[len(words) :], variances[len(words) :]
         return replace(
             self,
             vocabulary=self.vocabulary.joined(added),
@@ -114,14 +121,16 @@ class Table:
             **arrays,
         )
 
-    def transformed(self, matrix: np.ndarray) -> "Table":
+    def transformed(self, matrix: np.ndarray, workers: Workers) -> "Table":
         """With every row times this matrix."""
         changes: dict[str, Any] = {}
-        changes["codes"], changes["scales"] = quantised(self.means() @ matrix)
+        times = partial(_times, matrix=matrix, workers=workers)
+        changes["codes"], changes["scales"] = times(self.codes, self.scales)
         if self.pieces:
-            changes["piece_codes"], changes["piece_scales"] = quantised(self.piece_means() @ matrix)
+            changes["piece_codes"], changes["piece_scales"] = times(*self._own_pieces[1:])
         if pairs := self.pairs:
-            changes["pairs"] = PairRows.of(pairs.words, pairs.means() @ matrix, pairs.variances)
+            codes, scales = times(pairs.codes, pairs.scales)
+            changes["pairs"] = replace(pairs, codes=codes, scales=scales)
         return replace(self, **changes)
 
     @cached_property
@@ -375,8 +384,15 @@ class Table:
 
     def _reader(self, lang: str | None) -> Reader:
         given = self.lexicon.number(lang) if self.lexicon and lang else -1
-        tone = self.tone.for_kernel if self.tone else None
-        return Reader(self.vocabulary.index, self._pair_index, self.lexicon, given, tone)
+        if given not in self._readers:
+            words, pairs = self.vocabulary.index, self._pair_index
+            tone = self.tone.for_kernel if self.tone else None
+            self._readers[given] = Reader(words, pairs, self.lexicon, given, tone)
+        return self._readers[given]
+
+    @cached_property
+    def _readers(self) -> dict[int, Reader]:
+        return {}
 
     def _pooler(self, lang: str | None) -> Pooler:
         if (lang := lang if self.lexicon else None) not in self._poolers:
@@ -422,6 +438,20 @@ def _extended(array: np.ndarray, more: int) -> np.ndarray:
     longer = aligned_empty((len(array) + more, *array.shape[1:]), array.dtype)
     longer[: len(array)], longer[len(array) :] = array, 0
     return longer
+
+
+def _times(
+    codes: np.ndarray, scales: np.ndarray, matrix: np.ndarray, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """Codes lose nothing in a rough product, so all rows get one linear map."""
+    new_codes, factors = aligned_empty(codes.shape, codes.dtype), np.empty_like(scales)
+    rough = RoughMatrix(matrix, _BLOCK_ROWS)
+
+    def fill(rows: slice) -> None:
+        new_codes[rows], factors[rows] = quantised(rough.after(codes[rows].astype(np.float32)))
+
+    workers.in_blocks(fill, len(codes), _BLOCK_ROWS)
+    return new_codes, scales * factors
 
 
 def _chunks(texts: Iterable[str]) -> list[slice]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._kernels import training
+from ..._util.workers import ALONE, Crew
 from ...text.vocabulary import Bags
 
 TINY = 1e-20
@@ -33,13 +34,32 @@ class Weights:
     def variances(self) -> np.ndarray:
         return self.rows[:, self.dim :]
 
-    def pool(self, bags: Bags) -> np.ndarray:
+    def pool(self, bags: Bags, crew: Crew = ALONE) -> np.ndarray:
         """Each sentence's x = Σθ / n and S = Σσ² / n², side by side. No words gives 0 and 1."""
-        return training.pool(self.rows, self.dim, *bags)
+        pooled = np.empty((len(bags.offsets) - 1, self.rows.shape[1]), np.float32)
 
-    def update(self, bags: Bags, gradient: np.ndarray, rate: float, variance_rate: float) -> None:
-        """One AdaGrad step on the rows of these words, from the gradient at `pool`'s output."""
-        training.update(self.rows, self.history, self.dim, *bags, gradient, rate, variance_rate)
+        def fill(member: int) -> None:
+            own = crew.part(member, len(pooled))
+            training.pool(self.rows, self.dim, bags.ids, bags.offsets[own.start :], pooled[own])
+
+        crew.each(fill)
+        return pooled
+
+    def update(
+        self,
+        bags: Bags,
+        gradient: np.ndarray,
+        rate: float,
+        variance_rate: float,
+        crew: Crew = ALONE,
+    ) -> None:
+        """One AdaGrad step on the rows of these words. It uses up the gradient at `pool`'s output.
+
+        Each row is stepped by one thread, so their number changes nothing.
+        """
+        training.through_means(gradient, self.dim, bags.offsets)
+        step = self.rows, self.history, self.dim, *bags, gradient, rate, variance_rate
+        crew.each(lambda member: training.update(*step, member, crew.size))
 
 
 def rare_rows(words: int) -> slice:

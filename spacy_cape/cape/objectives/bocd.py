@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels import training
+from ..._kernels.products import rough_product
 from ..._kernels.training import SHORTEST_NORM
 from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
@@ -112,22 +113,18 @@ def _loss(
     """The loss, summed over passages of m pooled sentences, and its gradient."""
     pulls, squares, precisions, norms = training.run_sums(pooled, m, s0)
     evidence = log_evidence(squares, precisions)
-    products = pulls[0] @ pulls[1].T
-    factors = np.add.outer(1 + precisions[0], precisions[1])
-    np.log(factors, out=factors)  # NumPy's logarithm and exponential are vectorised.
-    own = training.to_log_factors(factors, products, squares, precisions, evidence, k)
-    np.exp(factors, out=factors)
-    loss, d_own, d_others = _score(own, training.other_sums(factors), hazard)
+    products = rough_product(pulls[0], pulls[1].T)
+    sides = np.stack([squares, precisions, evidence], axis=1)
+    factors, own, others = training.bayes_factors(products, sides, k)
+    loss, d_own, d_others = _score(own, others, hazard)
     d_own, d_others = (k * d_own).astype("f4"), (k * d_others).astype("f4")
     d_squares, d_precisions, d_evidence = training.to_gradient(
         products, factors, precisions, d_own, d_others
     )
     d_squares += d_evidence / (2 + 2 * precisions)
     d_precisions -= d_evidence * (squares / (1 + precisions) + 1) / (2 + 2 * precisions)
-    d_pulls = 2 * d_squares[..., None] * pulls
-    d_pulls[0] += products @ pulls[1]
-    d_pulls[1] += products.T @ pulls[0]
-    return loss, training.through_sums(pooled, norms, d_pulls, d_precisions, s0)
+    d_pulls = rough_product(products, pulls[1]), rough_product(products.T, pulls[0])
+    return loss, training.through_sums(pooled, norms, pulls, *d_pulls, d_squares, d_precisions, s0)
 
 
 def _score(

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..._util.devices import torch_device
 from ..._util.interrupts import interrupts_deferred
 from ..._util.progress import log, progress
 from ..._util.vectors import mean_reciprocal_rank
-from ..._util.workers import usable_cores
+from ..._util.workers import ALONE, Crew, usable_cores
 from ...corpus.sampling import PassageSampler
 from ...errors import CapeError
 from ...text.vocabulary import Bags
@@ -22,7 +23,8 @@ from ..objectives.base import Objective
 from .kernel_model import KernelLearner
 from .machine import Machine
 
-ROUND_STEPS = 32  # for each thread
+ROUND_STEPS = 32  # for each thread that races
+_LARGEST_CREW = 8  # More would spend longer waking than working.
 _SECONDS_BETWEEN_SCORES = 5
 _STEPS_TO_LEARN_SOMETHING = 300
 
@@ -65,34 +67,42 @@ def run(
     machine: Machine,
     origin: str,
     rows: np.ndarray | slice = slice(None),
+    repeatable: bool = False,
 ) -> Weights:
-    """Train the weights. `origin` names what they began as, for a checkpoint to match."""
+    """Train the weights. `origin` names what they began as, for a checkpoint to match.
+
+    If the run is to be `repeatable`, the threads share each step, and do not race with their own.
+    """
     schedule, checkpoint = Schedule(objective), machine.checkpoint
     identity = {**vars(objective.recipe), "corpus": passages.corpus.digest, "start": origin}
     identity["word_rule"] = passages.corpus.vocabulary.tokenizer.rule
     del identity["anchor"]  # It acts only after the last step.
     step = checkpoint.restore(identity, weights, objective.fallback, rows) if checkpoint else 0
-    learner = _learner(weights, objective, machine.gpu_id)
     threads = machine.threads or usable_cores() if machine.gpu_id is None else 1
+    pool = ThreadPoolExecutor(threads)
+    sharing = Crew(min(threads, _LARGEST_CREW), pool) if repeatable else ALONE
+    racing = ALONE if repeatable else Crew(threads, pool)
+    learner = _learner(weights, objective, machine.gpu_id, sharing)
     held_out = passages.held_out_pairs()
     saved = scored = time.monotonic()
     note = ""
 
-    def take_steps(steps: range) -> float:
-        batches = ((objective.draw(passages, at), schedule.pace(at)) for at in steps)
-        return sum(learner.step(*batch) for batch in batches)
+    def take_steps(steps: range, racer: int) -> float:
+        own = steps[racer :: racing.size]
+        draw = partial(objective.draw, passages)
+        batches = list(pool.map(draw, own)) if sharing.size > 1 else map(draw, own)
+        return sum(map(learner.step, batches, map(schedule.pace, own)))
 
     total, done = schedule.steps * schedule.batch, step * schedule.batch
     with (
         interrupts_deferred() as interrupted,
         threadpool_limits(1 if machine.gpu_id is None else machine.threads),
-        ThreadPoolExecutor(threads) as pool,
+        pool,
         progress("Training", "passages", total, done) as advance,
     ):
         while step < schedule.steps and not interrupted():
-            steps = range(step, min(step + threads * ROUND_STEPS, schedule.steps))
-            shares = [steps[thread::threads] for thread in range(threads)]
-            loss = sum(pool.map(take_steps, shares)) / len(steps)
+            steps = range(step, min(step + racing.size * ROUND_STEPS, schedule.steps))
+            loss = sum(racing.each(partial(take_steps, steps))) / len(steps)
             step, now = steps.stop, time.monotonic()
             schedule.check(step, loss)
             if checkpoint and now - saved > checkpoint.seconds:
@@ -117,9 +127,9 @@ def pair_mrr(weights: Weights, pairs: Bags) -> float:
     return mean_reciprocal_rank(x[0::2], x[1::2])
 
 
-def _learner(weights: Weights, objective: Objective, gpu_id: int | None) -> Learner:
+def _learner(weights: Weights, objective: Objective, gpu_id: int | None, crew: Crew) -> Learner:
     if gpu_id is None:
-        return KernelLearner(weights, objective)
+        return KernelLearner(weights, objective, crew)
     from .thinc_model import ThincLearner
 
     return ThincLearner.of(weights, objective, torch_device(gpu_id))

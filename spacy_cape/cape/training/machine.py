@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Machine:
-    """On one thread of the CPU, a seed always gives the same model."""
+    """On the CPU, a seed always gives the same adapted model; and on one thread, any model."""
 
     threads: int | None = None
     gpu_id: int | None = None  # None for the kernels; -1 for PyTorch on the CPU

@@ -23,6 +23,6 @@ class Start(NamedTuple):
     finish: Callable[[Weights], Table]  # It leaves the weights as they are.
     rows: np.ndarray | slice = slice(None)  # of those words, in a model that is adapted
 
-    def trained(self, machine: Machine) -> Table:
+    def trained(self, machine: Machine, repeatable: bool = False) -> Table:
         what = self.weights, self.passages, self.objective
-        return self.finish(run(*what, machine, self.origin, self.rows))
+        return self.finish(run(*what, machine, self.origin, self.rows, repeatable))

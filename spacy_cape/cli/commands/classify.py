@@ -126,8 +126,11 @@ def classify(
 def _results(
     job: Callable[[list[str]], list[Any]], texts: list[str], workers: Workers
 ) -> list[Any]:
+    from threadpoolctl import threadpool_limits
+
     results: list[Any] = []
-    with progress("Classifying", "rows", len(texts)) as advance:
+    # The workers fill the cores, so more threads would only wait for them.
+    with threadpool_limits(1, "blas"), progress("Classifying", "rows", len(texts)) as advance:
         for shard in workers.map(job, shards(texts, len, SHARD_CHARS)):
             results += shard
             advance(len(shard))

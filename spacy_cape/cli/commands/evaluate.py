@@ -51,6 +51,9 @@ def benchmark(
     output: Results = Path("metrics/benchmark"),
     model: Model = "default",
     suite: Annotated[list[str] | None, Option(help="Run only this part. May be repeated.")] = None,
+    release: Annotated[
+        Path | None, Option(help="A built clone of another version, for jobs to take turns with.")
+    ] = None,
     strict: Strict = False,
 ) -> None:
     """Measure speed and memory beside the peers. Run nothing else meanwhile."""
@@ -58,7 +61,7 @@ def benchmark(
     from ...evaluate.runner import run_benchmarks
 
     check_outputs(folders=[output], models=[model])
-    print(run_benchmarks(Context(model), suite, output, strict))
+    print(run_benchmarks(Context(model, release=release), suite, output, strict))
 
 
 @command("Measure")

@@ -113,7 +113,7 @@ def search(
     reading: Reading,
 ) -> None:
     """Find the records that answer a query, or each query in a file."""
-    from ...api.index import Index
+    from ...api.index import Index, search_each
     from ...text.words import has_words
 
     check_outputs(files=[output], inputs=[index, queries])
@@ -123,25 +123,21 @@ def search(
     asked = _queries(query if similar is None else similar, queries, reading)
     conditions, opened = _conditions(where or []), Index.load(index, encoder)
 
-    def hits_of(record: Record) -> list[Hit]:
+    def answers() -> Iterator[list[Hit]]:
         if similar is not None:
             hits = _like(partial(opened.similar, n=n, where=conditions, **values), similar)
-            return [hit for hit in hits if hit.match >= (min_match or 0)]
-        hits = opened.search(
-            record.text,
-            n,
-            where=conditions,
-            per_record=per_record,
-            min_match=min_match,
-            reranker=reranker,
-            **values,
-        )
-        if not hits:
-            reason = "fits no record" if has_words(record.text) else "has no words"
-            log.warning("%s %s, so it finds nothing.", record.place, reason)
-        return hits
+            yield [hit for hit in hits if hit.match >= (min_match or 0)]
+            return
+        texts, options = (r.text for r in asked), (conditions, per_record, min_match, reranker)
+        for record, hits in zip(
+            asked, search_each(opened, texts, n, *options, **values), strict=True
+        ):
+            if not hits:
+                reason = "fits no record" if has_words(record.text) else "has no words"
+                log.warning("%s %s, so it finds nothing.", record.place, reason)
+            yield hits
 
-    found = ((number, record, hits_of(record)) for number, record in enumerate(asked))
+    found = zip(range(len(asked)), asked, answers(), strict=True)
     if output and output.suffix.lower() in _TABLES and json is None:
         write_dicts(output, (row for each in found for row in _rows(*each)))
         return

@@ -11,6 +11,7 @@ from ...api.cape import Cape
 from .. import peers
 from ..context import CAPE, Context
 from ..cores import one_core
+from ..data.labelled import labelled
 from ..data.prose import articles, retrieval_pairs
 from ..results import Cell, Plot, Sheet
 from ..suites.similarity import paragraph_mrr
@@ -59,6 +60,20 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
         one, two = fastest(jobs, 5).values()
         scaling[name] = [one / two]
     yield Sheet("Encoding on two threads", "Against one thread.", ["speed-up"], scaling, 2)
+    if _MODEL2VEC in rows:
+        yield _other_languages(context, {row: rows[row] for row in (CAPE, _MODEL2VEC)})
+
+
+def _other_languages(context: Context, rows: dict[str, peers.Encode]) -> Sheet:
+    table: dict[str, list[Cell]] = {}
+    for name, data in context.each(("sib-de", "sib-zh"), labelled).items():
+        texts = [*data.train, *data.test]
+        with one_core():
+            seconds = fastest({row: partial(encode, texts) for row, encode in rows.items()}, 10)
+        ours, theirs = (len(texts) / own for own in seconds.values())
+        table[name] = [ours, theirs, ours / theirs]
+    note = "Sentences a second on one core, on the same ones again."
+    return Sheet("Encoding other languages", note, [*rows, "ratio"], table, (0, 0, 2))
 
 
 def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> list[dict[str, float]]:

@@ -1,23 +1,30 @@
-"""What it costs to update and to filter an index, and an index of a million passages."""
+"""What it costs to build, update and filter an index, and one of a million passages."""
 
 import json
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from ...api.index import Index
+from sklearn.cluster import KMeans
+
+from ..._util.vectors import unit_rows
+from ...api.index import Index, scoring_whole
+from ...api.themes import Themes
 from ...search.metadata import Where
 from ..context import Context
-from ..peers import peer_module
+from ..peers import model2vec_engine, peer_module
 from ..results import Cell, Sheet
 from .jobs import paragraphs_of_articles, queries_from
-from .measuring import median_milliseconds, python
+from .measuring import fastest, median_milliseconds, python
 
 _PASSAGES, _ADDED, _MANY = 100_000, 100, 1_000_000
 _CORPORA = "wiki-train"
+_TURNS, _EXACT = 2, "exact first ten, %"
 _OURS = """
 import json, sys
 from spacy_cape import Index
@@ -63,6 +70,45 @@ def updating(context: Context) -> Iterator[Sheet]:
     yield Sheet("A filtered query", note, ["milliseconds", "ratio"], _with_ratios(times), 2)
 
 
+def building(context: Context) -> Iterator[Sheet]:
+    """In one process, from a list of texts."""
+    bm25s, stemmer = peer_module("bm25s"), peer_module("Stemmer").Stemmer("en")
+    texts = [text for _, text in islice(paragraphs_of_articles(), _PASSAGES)]
+    engine, made = model2vec_engine(context.table.dim), dict[str, Any]()
+
+    def by_keywords() -> None:
+        words = bm25s.tokenize(texts, stopwords="en", stemmer=stemmer, show_progress=False)
+        bm25s.BM25().index(words, show_progress=False)
+
+    def by_means() -> None:
+        KMeans(len(made["themes"]), random_state=0).fit(unit_rows(engine.encode(texts)))
+
+    seconds = fastest(
+        {
+            "Index.build": lambda: made.update(index=Index.build(texts, model=context.model)),
+            "bm25s": by_keywords,
+            "Themes.fit": lambda: made.update(themes=Themes.fit(texts, model=context.model)),
+            "model2vec's engine and k-means": by_means,
+        },
+        _TURNS,
+    )
+    peers = [own for own in list(seconds.values())[1::2] for _ in range(2)]
+    rows: dict[str, list[Cell]] = {
+        row: [own, own / peer, None]
+        for (row, own), peer in zip(seconds.items(), peers, strict=True)
+    }
+    rows["Index.build"][-1] = _found_exactly(made["index"], queries_from(texts))
+    note = f"On {len(texts):,} of Wikipedia's paragraphs, as the best of {_TURNS}."
+    yield Sheet("Building", note, ["seconds", "times the peer", _EXACT], rows, (1, 2, 1))
+
+
+def _found_exactly(index: Index, queries: list[str]) -> float:
+    """The share of the first hits of a search that scores every passage."""
+    exact = scoring_whole(index, sys.maxsize)
+    hits = [[{hit.record for hit in own.search(q)} for own in (index, exact)] for q in queries]
+    return 100 * sum(len(ours & best) for ours, best in hits) / sum(len(best) for _, best in hits)
+
+
 def million(context: Context) -> Iterator[Sheet]:
     bm25s, stemmer = peer_module("bm25s"), peer_module("Stemmer").Stemmer("en")
     texts = [text for _, text in islice(paragraphs_of_articles(_CORPORA), _MANY)]
@@ -81,20 +127,21 @@ def million(context: Context) -> Iterator[Sheet]:
             words = bm25s.tokenize(query, stopwords="en", stemmer=stemmer, show_progress=False)
             return peer.retrieve(words, k=10, show_progress=False)
 
-        times = median_milliseconds(
-            {"Index": Index.load(ours).search, "bm25s": by_keywords}, queries
-        )
+        index = Index.load(ours)
+        times = median_milliseconds({"Index": index.search, "bm25s": by_keywords}, queries)
+        exact = {"Index": _found_exactly(index, queries)}
         sizes = [sum(f.stat().st_size for f in own.rglob("*")) / 1e6 for own in (ours, theirs)]
     rows: dict[str, list[Cell]] = {
-        row: [*cost, size, times[row]] for row, cost, size in zip(times, costs, sizes, strict=True)
+        row: [*cost, size, times[row], exact.get(row)]
+        for row, cost, size in zip(times, costs, sizes, strict=True)
     }
     note = f"On {count:,} of Wikipedia's paragraphs. bm25s keeps neither texts nor vectors."
     yield Sheet(
         "A million passages",
         note,
-        ["seconds to build", "peak MB", "MB on disk", "ms a query"],
+        ["seconds to build", "peak MB", "MB on disk", "ms a query", _EXACT],
         rows,
-        0,
+        (0, 0, 0, 1, 1),
     )
 
 

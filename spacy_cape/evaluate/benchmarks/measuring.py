@@ -52,11 +52,11 @@ def median_milliseconds(
     return {name: 1000 * median(own) for name, own in seconds.items()}
 
 
-def python(*arguments: object, cache: Path | None = None) -> Cost:
-    """Run Python with these arguments."""
+def python(*arguments: object, cache: Path | None = None, folder: Path | None = None) -> Cost:
+    """Run Python with these arguments. It imports any package that is in the `folder` first."""
     environment = {**os.environ, **({"SPACY_CAPE_CACHE": str(cache)} if cache else {})}
     command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    done = subprocess.run(command, capture_output=True, text=True, env=environment, cwd=folder)
     if done.returncode:
         raise CapeError(f"python {' '.join(command[4:])} failed:\n{done.stderr[-2000:]}")
     return Cost(*map(float, done.stdout.split()))

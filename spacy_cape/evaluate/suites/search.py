@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._util.vectors import unit_rows
 from ...api.cape import Cape
-from ...api.index import Index
+from ...api.index import Index, scoring_whole
 from ...errors import CapeWarning
 from ..bm25 import Bm25Settings, bm25_ndcg, tuned_bm25
 from ..context import CAPE, Context
@@ -53,7 +53,8 @@ def _in_english(context: Context, data: Judged) -> dict[str, float]:
     index = Index.build(data.documents, model=Cape(context.table), threads=1)
     encoders = {**context.encoders(), _ADAPTED: index.model.encode}
     cosines = {row: cosine_ndcg(encode, data) for row, encode in encoders.items()}
-    return {**cosines, _INDEX: index_ndcg(index, data)}
+    forced = index_ndcg(scoring_whole(index, 0), data)
+    return {**cosines, f"{_INDEX}, candidates forced": forced, _INDEX: index_ndcg(index, data)}
 
 
 def _in_language(context: Context, data: Judged, lang: str) -> dict[str, float]:

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from ..._util.vectors import unit_rows
 from ...api.cape import Cape
 from ...api.trends import find_trends
-from ...trends.changes import ShareRuns, likeliest_changes, log_bayes_factors
+from ...trends.changes import likeliest_changes, log_bayes_factors, share_runs
 from ...trends.subjects import needed_evidence
 from .. import peers
 from ..context import Context
@@ -137,7 +137,7 @@ def _tested(subjects: Sequence[np.ndarray], texts: int) -> Search:
             return []
         return [
             Alarm(
-                subjects[best], likeliest_changes(ShareRuns(counts[[best], None], totals[None]))[0]
+                subjects[best], likeliest_changes(share_runs(counts[[best], None], totals[None]))[0]
             )
         ]
 

@@ -38,7 +38,17 @@ _FEWEST_LETTERS = 20  # A scanner may stamp a page with a few.
 
 
 def pdf_text(file: IO[bytes], source: InputFile) -> str:
-    name = source.name
+    text, scanned = read_pdf(file, source.name)
+    if scanned:
+        log.warning(
+            "%s: %d page(s) are scanned or pictures, and give no text: %s.",
+            *(source.name, len(scanned), ", ".join(map(str, scanned[:_SHOWN_PAGES]))),
+        )
+    return text
+
+
+def read_pdf(file: IO[bytes], name: str) -> tuple[str, list[int]]:
+    """Its text, and the numbers of its scanned pages."""
     pdfium = require("pypdfium2", "documents", name)
     pages, scanned, size = [], [], 0
     try:
@@ -62,15 +72,7 @@ def pdf_text(file: IO[bytes], source: InputFile) -> str:
     if len(scanned) == len(pages) or not any(pages):
         looks = "is scanned: its pages are images" if scanned else "is blank or scanned"
         raise Unreadable(f"{name} {looks}, with no text to read. Run OCR on it first.")
-    if scanned:
-        shown = ", ".join(map(str, scanned[:_SHOWN_PAGES]))
-        log.warning(
-            "%s: %d page(s) are scanned or pictures, and give no text: %s.",
-            name,
-            len(scanned),
-            shown,
-        )
-    return laid_out(pages)
+    return laid_out(pages), scanned
 
 
 def _lines(raw: Any, page: Any, sheet: Box) -> tuple[list[Line], int]:
