@@ -4,7 +4,7 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from .hashing cimport HashTable, find, fnv_key, insert, reserve, scramble
+from .hashing cimport GOLDEN, HashTable, find, fnv_key, insert, prefetch_slot, reserve, scramble
 from .simd cimport AHEAD, Term, choose_loops, simd
 
 import numpy as np
@@ -50,13 +50,45 @@ def transposed(const int32_t[::1] ids, const int64_t[::1] offsets, Py_ssize_t si
     return result[0], result[1][:size + 1]
 
 
+def texts_using(blocks, Py_ssize_t size):
+    result = np.zeros(size, np.int64)
+    cdef int64_t[::1] using = result
+    cdef int64_t[::1] last_text = np.zeros(size, np.int64)
+    cdef const int32_t[::1] ids
+    cdef const int64_t[::1] offsets
+    cdef HashTable seen = HashTable(NULL, 0, 0)
+    cdef Py_ssize_t text = 0, bag, at
+    cdef uint64_t key, is_new
+    try:
+        reserve(&seen, 1024)
+        for ids, offsets in blocks:
+            with nogil:
+                for bag in range(offsets.shape[0] - 1):
+                    key, text = 0, text + 1
+                    for at in range(offsets[bag], offsets[bag + 1]):
+                        is_new, last_text[ids[at]] = last_text[ids[at]] != text, text
+                        using[ids[at]] += is_new
+                        key += scramble(ids[at] + GOLDEN) & -is_new
+                    if find(&seen, key | 1) < 0:
+                        insert(&seen, key | 1, 0)
+                        continue
+                    for at in range(offsets[bag], offsets[bag + 1]):  # A copy is taken back.
+                        using[ids[at]] -= last_text[ids[at]] == text
+                        last_text[ids[at]] = 0
+    finally:
+        free(seen.slots)
+    return result
+
+
 def add_rows(
     const int8_t[:, ::1] codes,
     const float[::1] scales,
     const int32_t[::1] ids,
     const int64_t[::1] offsets,
-    float[:, ::1] out,
+    float[:, :] out,
 ):
+    if out.shape[1] > 1 and out.strides[1] != sizeof(float):
+        raise ValueError("each row of out must lie together")
     cdef Term[RUN + AHEAD] terms
     cdef Py_ssize_t last = ids.shape[0] - 1, bag, start, count, at, row
     with nogil:
@@ -101,6 +133,25 @@ def places_among(const int32_t[::1] keys, const int32_t[::1] ids):
     finally:
         free(table.slots)
     return result
+
+
+def number_keys(const uint64_t[::1] keys):
+    result = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
+    cdef int64_t[::1] numbers = result[0], firsts = result[1]
+    cdef HashTable seen = HashTable(NULL, 0, 0)
+    cdef Py_ssize_t at
+    try:
+        with nogil:
+            reserve(&seen, keys.shape[0] // 4 + 1)
+            for at in range(keys.shape[0]):
+                prefetch_slot(&seen, scramble(keys[min(at + AHEAD, keys.shape[0] - 1)]))
+                numbers[at] = find(&seen, scramble(keys[at]) | 1)
+                if numbers[at] < 0:
+                    numbers[at], firsts[seen.count] = seen.count, at
+                    insert(&seen, scramble(keys[at]) | 1, seen.count)
+    finally:
+        free(seen.slots)
+    return result[0], result[1][:seen.count]
 
 
 def number_spelled(const uint8_t[::1] spelling):

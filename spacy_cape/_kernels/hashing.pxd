@@ -65,6 +65,26 @@ cdef inline uint64_t caseless_key(const uint8_t* word, Py_ssize_t size) noexcept
     return _mixed(first & is_long | state & ~is_long, last) | 1
 
 
+# What `caseless_key` has made of a word's start, so that many endings can be tried on it.
+cdef struct Stem:
+    uint64_t state, block
+    int bits  # of the last block, from 8 to 64
+
+
+cdef inline Stem stem_of(const uint8_t* word, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t state = 0
+    while size > 8:
+        state, word, size = _mixed(state, eight_bytes(word)) * GOLDEN, word + 8, size - 8
+    return Stem(state, eight_bytes(word) & ~0ULL >> 64 - 8 * size, 8 * size)
+
+
+cdef inline uint64_t key_with(Stem stem, uint64_t ending) noexcept nogil:
+    """The `ending` is up to seven bytes, with zeros after them."""
+    cdef uint64_t first = _mixed(stem.state, stem.block | ending << stem.bits - 1 << 1)
+    cdef uint64_t rest = ending >> 64 - stem.bits, is_long = -<uint64_t>(rest != 0)
+    return _mixed(first * GOLDEN, rest) & is_long | first & ~is_long | 1
+
+
 cdef inline Slot* _slot(const HashTable* table, uint64_t key) noexcept nogil:
     cdef size_t at = key >> 1 & table.mask
     while table.slots[at].key != key and table.slots[at].key != 0:

@@ -23,5 +23,6 @@ class PassageVectors:
         """For each query, in one scan, the allowed rows that seem best, in no order.
 
         A row scores its bonus, and its product with the query as its signs suggest that. A part's
-        sketch has those as uint64, by block of SKETCHED_TOGETHER rows, word, and row.
+        sketch has those as uint64, by block of SKETCHED_TOGETHER rows, word, and row. It may be of
+        the first entries alone, and the queries are as wide as it is.
         """

@@ -6,7 +6,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .best cimport Best, keep_best, no_best, offer
-from .simd cimport SKETCHED, choose_loops, prefetch_bytes, simd
+from .simd cimport SKETCHED, choose_loops, lowest_bit, prefetch_bytes, simd
 
 import numpy as np
 
@@ -110,7 +110,7 @@ cdef class PassageVectors:
         const uint8_t[::1] allowed,
         Py_ssize_t count,
     ):
-        cdef Py_ssize_t asked = len(queries), words = (self.dim + 63) // 64
+        cdef Py_ssize_t asked = len(queries), words = (queries.shape[1] + 63) // 64
         entries_array = np.empty((asked, 2 * count), np.uint64)
         cdef uint64_t[:, ::1] entries = entries_array
         cdef uint64_t[:, ::1] levels = np.zeros((asked, 3 * words), np.uint64)
@@ -122,6 +122,7 @@ cdef class PassageVectors:
         cdef const uint64_t[:, :, ::1] signs
         cdef float[SKETCHED] scores, added
         cdef Py_ssize_t number, query, block, first, size, i
+        cdef uint64_t beating
         for query in range(asked):
             own = bonuses[query]
             bonus[query], best[query] = &own[0], no_best(&entries[query, 0], count)
@@ -136,7 +137,7 @@ cdef class PassageVectors:
                         if size < SKETCHED:
                             memset(added, 0, sizeof(added))
                             memcpy(added, bonus[query] + first, size * sizeof(float))
-                        if simd.score_sketches(
+                        beating = simd.score_sketches(
                             scores,
                             &signs[block, 0, 0],
                             &levels[query, 0],
@@ -144,10 +145,11 @@ cdef class PassageVectors:
                             bonus[query] + first if size == SKETCHED else <const float*>added,
                             costs[query],
                             best[query].floor,
-                        ):
-                            for i in range(size):
-                                if scores[i] > best[query].floor and allowed[first + i]:
-                                    offer(&best[query], scores[i], first + i)
+                        )
+                        while beating:
+                            i, beating = lowest_bit(beating), beating & beating - 1
+                            if i < size and allowed[first + i]:
+                                offer(&best[query], scores[i], first + i)
         found = []
         for query in range(asked):
             keep_best(&best[query])

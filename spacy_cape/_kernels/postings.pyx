@@ -5,11 +5,16 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.string cimport memset
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 
+from .simd cimport prefetch
+
 import numpy as np
 
 
 cdef enum:
     SCANNED_A_ROW = 24  # Going through so many of a list's entries costs as much as seeking one.
+    TRIES = 2  # at guessing a place, which spare a binary search most of its trips to memory
+    SOUGHT = 256  # keys in parts, whose trips overlap
+    LISTS_AHEAD = 4
 
 cdef struct Part:
     const int64_t* keys
@@ -42,18 +47,37 @@ cdef inline Term _term(bytes found):
     return Term(<const List*>data, <const List*>(data + len(found)))
 
 
-cdef inline Py_ssize_t _first_from(
-    const Sorted* values, Py_ssize_t size, int64_t wanted, double lowest, double span
+cdef uint8_t[::1] _terms(list found):
+    cdef uint8_t[::1] room = np.empty((len(found) + 1) * sizeof(Term), np.uint8)
+    cdef Py_ssize_t number
+    for number in range(len(found)):
+        (<Term*>&room[0])[number] = _term(found[number])
+    return room
+
+
+cdef inline Py_ssize_t _size(const Part* part, int32_t number) noexcept nogil:
+    return part.offsets[number + 1] - part.offsets[number]
+
+
+cdef inline Py_ssize_t _guess(
+    const Sorted* values, Py_ssize_t size, int64_t wanted, double lowest, double span, int tries
 ) noexcept nogil:
-    """The place of the first value that is no less. They are spread over the span about evenly,
-    so two guesses come near, and spare a binary search most of its trips to memory."""
-    cdef double density = size / span, guess = (wanted - lowest) * density
-    cdef Py_ssize_t low, high, step = 4, middle
-    if size == 0:
-        return 0
-    low = <Py_ssize_t>min(max(guess, 0), size - 1)
-    guess = low + (<double>wanted - values[low]) * density
-    low = high = <Py_ssize_t>min(max(guess, 0), size - 1)
+    """Where a value lies among some that are spread over the span about evenly.
+
+    Each try reads the place of the one before, so many searches can ask for theirs in advance.
+    """
+    cdef double density = size / span
+    cdef Py_ssize_t at = <Py_ssize_t>max(min((wanted - lowest) * density, size - 1), 0)
+    for _ in range(tries - 1 if size else 0):
+        at = <Py_ssize_t>max(min(at + (<double>wanted - values[at]) * density, size - 1), 0)
+    return at
+
+
+cdef inline Py_ssize_t _first_from(
+    const Sorted* values, Py_ssize_t size, int64_t wanted, Py_ssize_t guess
+) noexcept nogil:
+    """The place of the first value that is no less."""
+    cdef Py_ssize_t low = guess, high = guess, step = 4, middle
     while low > 0 and values[low - 1] >= wanted:
         low, high, step = max(low - step, 0), low, 4 * step
     while high < size and values[high] < wanted:
@@ -64,10 +88,37 @@ cdef inline Py_ssize_t _first_from(
     return low
 
 
+cdef inline Py_ssize_t _guess_key(const Part* part, int64_t key, int tries) noexcept nogil:
+    return _guess(part.keys, part.key_count, key, -2.0 ** 63, 2.0 ** 64, tries)
+
+
+cdef inline Py_ssize_t _guess_row(
+    const Part* part, int32_t number, Py_ssize_t row, int tries
+) noexcept nogil:
+    cdef Py_ssize_t start = part.offsets[number], size = part.offsets[number + 1] - start
+    return start + _guess(part.rows + start, size, row, 0, part.size, tries)
+
+
 cdef inline int _uses(const Part* part, int32_t number, Py_ssize_t row) noexcept nogil:
     cdef Py_ssize_t start = part.offsets[number], size = part.offsets[number + 1] - start
-    cdef Py_ssize_t at = _first_from(part.rows + start, size, row, 0, part.size)
+    cdef Py_ssize_t guess = _guess_row(part, number, row, TRIES) - start
+    cdef Py_ssize_t at = _first_from(part.rows + start, size, row, guess)
     return part.counts[start + at] if at < size and part.rows[start + at] == row else 0
+
+
+cdef inline void _prefetch_uses(
+    const Part* part, Term term, const int32_t* rows, Py_ssize_t count, int tries
+) noexcept nogil:
+    """Ask for what seeking some rows will read in the term's lists that are of its first's part."""
+    cdef const List* one = term.next
+    cdef Py_ssize_t at, place
+    while one < term.end and one.part == term.next.part:
+        for at in range(count if _size(part, one.number) >= SCANNED_A_ROW * count else 1):
+            place = _guess_row(part, one.number, rows[at] - part.first, tries)
+            prefetch(part.rows + place)
+            if tries == TRIES:
+                prefetch(part.counts + place)
+        one += 1
 
 
 @cython.final
@@ -98,21 +149,45 @@ cdef class Postings:
         PyMem_Free(self.parts)
 
     def find(self, const int64_t[::1] keys):
-        cdef bytearray found = bytearray()
+        cdef uint8_t[::1] room = np.empty(SOUGHT * sizeof(List), np.uint8)
+        cdef List* found = <List*>&room[0]
         cdef const Part* part
-        cdef Py_ssize_t term, number, at
-        cdef List one
+        cdef Py_ssize_t together = SOUGHT // self.count + 1, term, number, at, size
         terms = []
         for term in range(keys.shape[0]):
+            if term % together == 0:
+                self._prefetch_keys(&keys[term], min(together, keys.shape[0] - term))
+            size = 0
             for number in range(self.count):
                 part = &self.parts[number]
-                at = _first_from(part.keys, part.key_count, keys[term], -2.0 ** 63, 2.0 ** 64)
+                at = _guess_key(part, keys[term], TRIES)
+                at = _first_from(part.keys, part.key_count, keys[term], at)
                 while at < part.key_count and part.keys[at] == keys[term]:
-                    one, at = List(number, part.lists[at]), at + 1
-                    found += (<const char*>&one)[:sizeof(List)]
-            terms.append(bytes(found))
-            del found[:]
+                    if size * sizeof(List) == <size_t>room.shape[0]:
+                        room = np.tile(room, 4)
+                        found = <List*>&room[0]
+                    prefetch(part.offsets + part.lists[at])
+                    found[size] = List(number, part.lists[at])
+                    at, size = at + 1, size + 1
+            terms.append((<const char*>found)[:size * sizeof(List)])
         return terms
+
+    cdef void _prefetch_keys(self, const int64_t* keys, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t term, number, at
+        cdef int tries
+        for tries in range(1, TRIES + 1):
+            for term in range(count):
+                for number in range(self.count):
+                    at = _guess_key(&self.parts[number], keys[term], tries)
+                    prefetch(self.parts[number].keys + at)
+                    if tries == TRIES:
+                        prefetch(self.parts[number].lists + at)
+
+    cdef inline void _prefetch_list(self, Term term) noexcept nogil:
+        cdef const List* later = min(term.next + <int>LISTS_AHEAD, term.end - 1)
+        cdef const Part* part = &self.parts[later.part]
+        prefetch(part.rows + part.offsets[later.number])
+        prefetch(part.counts + part.offsets[later.number])
 
     def count_holders(self, bytes found):
         cdef Term term = _term(found)
@@ -126,10 +201,11 @@ cdef class Postings:
                 while term.next < term.end and term.next.part == one.part:
                     term.next += 1
                 if term.next == one + 1:
-                    total += part.offsets[one.number + 1] - part.offsets[one.number]
+                    total += _size(part, one.number)
                     continue
                 memset(&marks[0], 1, part.size)
                 while one < term.next:
+                    self._prefetch_list(Term(one, term.end))
                     for at in range(part.offsets[one.number], part.offsets[one.number + 1]):
                         total += marks[part.rows[at]]
                         marks[part.rows[at]] = 0
@@ -153,24 +229,30 @@ cdef class Postings:
         return result.view(bool)
 
     def rough_bm25(self, list terms, const float[::1] weights, const float[::1] norms):
-        result = np.zeros(self.size, np.float32)
+        result = np.empty(self.size, np.float32)
         cdef float[::1] scores = result
+        cdef uint8_t[::1] room = _terms(terms)
+        cdef Term* each = <Term*>&room[0]
         cdef const Part* part
-        cdef Py_ssize_t number, at, row
+        cdef Py_ssize_t own, number, at, row
         cdef float uses, best = 0
-        cdef Term term
-        for number in range(weights.shape[0]):
-            term = _term(terms[number])
-            with nogil:
-                while term.next < term.end:
-                    part = &self.parts[term.next.part]
-                    for at in range(
-                        part.offsets[term.next.number], part.offsets[term.next.number + 1]
-                    ):
-                        row, uses = part.first + part.rows[at], part.counts[at]
-                        scores[row] += weights[number] * uses / (uses + norms[row])
-                        best = max(best, scores[row])
-                    term.next += 1
+        cdef Term* term
+        with nogil:
+            for own in range(self.count):  # A part's scores stay in the cache.
+                part = &self.parts[own]
+                for row in range(part.first, part.first + part.size):
+                    scores[row] = 0
+                for number in range(weights.shape[0]):
+                    term = &each[number]
+                    while term.next < term.end and term.next.part == own:
+                        self._prefetch_list(term[0])
+                        for at in range(
+                            part.offsets[term.next.number], part.offsets[term.next.number + 1]
+                        ):
+                            row, uses = part.first + part.rows[at], part.counts[at]
+                            scores[row] += weights[number] * uses / (uses + norms[row])
+                            best = max(best, scores[row])
+                        term.next += 1
         return result, best
 
     def bm25(
@@ -188,18 +270,21 @@ cdef class Postings:
         cdef int32_t[::1] holders = np.empty(len(rows) + 1, np.int32)
         cdef int32_t[::1] places = np.full(self.largest + 1, -1, np.int32)  # of a part's rows
         cdef float[::1] record_uses = np.zeros(len(record_norms), np.float32)
-        cdef uint8_t[::1] room = np.empty((len(terms) + 1) * sizeof(Term), np.uint8)
+        cdef uint8_t[::1] room = _terms(terms)
         cdef Term* each = <Term*>&room[0]
         cdef const Part* part
         cdef Py_ssize_t low, high = 0, own, number, found, start, end, place, at
         cdef float total
-        for number in range(weights.shape[0]):
-            each[number] = _term(terms[number])
+        cdef int tries
         with nogil:
             for own in range(self.count):
                 part, low = &self.parts[own], high
                 while high < rows.shape[0] and rows[high] < part.first + part.size:
                     places[rows[high] - part.first], high = high, high + 1
+                for tries in range(1, TRIES + 1 if 0 < high - low < SOUGHT else 0):
+                    for number in range(weights.shape[0]):
+                        if each[number].next < each[number].end and each[number].next.part == own:
+                            _prefetch_uses(part, each[number], &rows[low], high - low, tries)
                 for number in range(weights.shape[0]):
                     found = 0
                     while each[number].next < each[number].end and each[number].next.part == own:

@@ -19,25 +19,28 @@ cdef extern from "bfloat16.h" nogil:
         float* out, uint32_t* a, uint32_t* b, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t pairs
     )
 
+cdef enum:
+    CONVERTED = 1024  # rows at once, which make whole panels
+
 choose_loops()
 
 FEWEST_ROUGH_PRODUCTS = 10_000_000
 
 
 cdef uint32_t[::1] _packed(matrix):
-    if matrix.dtype != np.float32 or not (matrix.flags.c_contiguous or matrix.flags.f_contiguous):
-        matrix = np.ascontiguousarray(matrix, np.float32)
-    cdef const float[:, :] x = matrix
-    cdef Py_ssize_t rows = x.shape[0], columns = x.shape[1]
-    cdef bint by_rows = matrix.flags.c_contiguous
-    cdef Py_ssize_t size = (rows + PANEL - 1) // PANEL * PANEL * ((columns + 1) // 2)
-    cdef uint32_t[::1] room = np.empty(size + 16, np.uint32)
+    cdef Py_ssize_t rows = len(matrix), columns = matrix.shape[1], pairs = (columns + 1) // 2, at
+    cdef uint32_t[::1] room = np.empty((rows + PANEL - 1) // PANEL * PANEL * pairs + 16, np.uint32)
+    cdef const float[:, :] x
     room = room[-<size_t>&room[0] % 64 // 4:]  # A load that straddles two lines costs double.
-    with nogil:
-        if by_rows:
-            pack_rows(&room[0], &x[0, 0], rows, columns, columns)
-        else:
+    if matrix.dtype == np.float32 and matrix.flags.f_contiguous:
+        x = matrix
+        with nogil:
             pack_columns(&room[0], &x[0, 0], rows, columns, rows)
+        return room
+    for at in range(0, rows, CONVERTED):
+        x = np.ascontiguousarray(matrix[at:at + CONVERTED], np.float32)
+        with nogil:
+            pack_rows(&room[at * pairs], &x[0, 0], x.shape[0], columns, columns)
     return room
 
 
@@ -52,6 +55,8 @@ cdef class RoughMatrix:
         self.is_packed = multiplies_bfloat16() and rows * matrix.size >= FEWEST_ROUGH_PRODUCTS
         if self.is_packed:
             self.packed = _packed(matrix.T)
+        elif matrix.dtype == np.int8:
+            self.matrix = matrix.astype(np.float32)
 
     def after(self, left):
         if not self.is_packed or left.shape[1] != len(self.matrix) or not len(left):

@@ -14,6 +14,9 @@ MIX: int  # which mixes so many rows.
 LANGUAGES: int  # at most
 ENDINGS_SHAPE: tuple[int, int]  # of each language's endings
 
+def key_filters(lexicon: Any) -> np.ndarray:
+    """Bits that rule out, with no search, most words that each language does not list."""
+
 class PairIndex:
     first: int  # the row of the first pair, where pairs are stacked under words
     count: int

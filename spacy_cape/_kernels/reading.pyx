@@ -9,11 +9,13 @@ from .lexicon cimport (
     ENDING_BYTES,
     ENDINGS,
     ENGLISH,
+    FILTER_BITS,
     FIRST_ENTRY,
     MIXED_ROWS,
     MOST_LANGUAGES,
     Entries,
     language_of,
+    place_in_filter,
     translate,
 )
 from .lookup cimport drop_sense
@@ -40,6 +42,7 @@ cdef const void* _data(array) except NULL:
 
 cdef Entries _entries_of(lexicon) except *:
     return Entries(
+        <const uint8_t*>_data(lexicon.filters),
         <const uint32_t*>_data(lexicon.buckets),
         <const uint16_t*>_data(lexicon.tails),
         <const uint8_t*>_data(lexicon.languages),
@@ -72,6 +75,21 @@ cdef Tones _tones_of(words, pairs, word_roles, pair_roles, grammar) except *:
         prior_words,
         faint,
     )
+
+
+def key_filters(lexicon):
+    cdef const uint32_t[::1] buckets = lexicon.buckets
+    cdef const uint16_t[::1] tails = lexicon.tails
+    cdef const uint8_t[::1] languages = lexicon.languages
+    result = np.zeros(len(lexicon.priors) << FILTER_BITS >> 3, np.uint8)
+    cdef uint8_t[::1] filters = result
+    cdef uint64_t bucket, at, place
+    with nogil:
+        for bucket in range(<size_t>buckets.shape[0] - 1):
+            for at in range(buckets[bucket], buckets[bucket + 1]):
+                place = place_in_filter(bucket << 48 | <uint64_t>tails[at] << 32, languages[at])
+                filters[place >> 3] |= 1 << (place & 7)
+    return result
 
 
 def word_keys(words):

@@ -5,3 +5,6 @@ def starts_after_stops(paragraph: str, abbreviations: frozenset[str]) -> list[in
 
     A small letter starts no sentence, and no full stop ends one after a letter or an abbreviation.
     """
+
+def cut_at(text: str, starts: list[int]) -> list[str]:
+    """Pieces that join to the text exactly."""

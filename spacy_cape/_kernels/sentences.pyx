@@ -62,3 +62,7 @@ def starts_after_stops(paragraph, frozenset abbreviations):
         if point != "." or not _is_abbreviation(text, stop, abbreviations):
             starts.append(after)
     return starts
+
+
+def cut_at(text, list starts not None):
+    return [text[start:end] for start, end in zip(starts, [*starts[1:], None])]

@@ -67,11 +67,12 @@ typedef struct {
     float (*dot_int8)(const float *, const int8_t *, ptrdiff_t);
     int32_t (*dot_whole)(const int16_t *, const int8_t *, ptrdiff_t);
     float (*squared_distance)(const float *, const float *, ptrdiff_t);
+    float (*quantise)(int8_t *, const float *, ptrdiff_t, int);
     void (*add_scaled)(float *, float, const float *, ptrdiff_t);
     void (*sum_rows)(float *, ptrdiff_t, const float *, const int32_t *, ptrdiff_t);
     void (*shrink)(float *, float, const float *, ptrdiff_t, const float *);
     void (*add_terms)(float *, ptrdiff_t, const Term *, ptrdiff_t);
-    int (*score_sketches)(float *, const uint64_t *, const uint64_t *, ptrdiff_t, const float *, float, float);
+    uint64_t (*score_sketches)(float *, const uint64_t *, const uint64_t *, ptrdiff_t, const float *, float, float);
     void (*bayes_factors)(float *, float *, const float *, const float *, ptrdiff_t, float);
     void (*through_factors)(float *, float *, const float *, float, ptrdiff_t);
 } Loops;
@@ -200,6 +201,25 @@ FEATURES static int32_t PATH(dot_whole)(const int16_t *a, const int8_t *b, ptrdi
     return total;
 }
 
+/* Round a row to whole steps, of which its largest entry has `levels`, and give the step. */
+FEATURES static float PATH(quantise)(int8_t *__restrict codes, const float *x, ptrdiff_t n, int levels) {
+    int32_t most = 0, bits; /* Sizes compare as their bits do, and only that vectorises. */
+    float step, divisor;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        memcpy(&bits, x + i, 4);
+        most = (bits & 0x7FFFFFFF) > most ? bits & 0x7FFFFFFF : most;
+    }
+    memcpy(&step, &most, 4);
+    step /= levels;
+    divisor = step > 1e-30f ? step : 1e-30f;
+    for (ptrdiff_t i = 0; i < n; i++) {
+        float shifted = x[i] / divisor + 12582912.0f; /* Its last bits are now the nearest integer. */
+        memcpy(&bits, &shifted, 4);
+        codes[i] = (int8_t)bits;
+    }
+    return step;
+}
+
 FEATURES static void PATH(add_scaled)(float *__restrict out, float weight, const float *x, ptrdiff_t n) {
     ptrdiff_t done = 0;
     for (; done + 32 <= n; done += 32) EACH_VECTOR(32) {
@@ -266,10 +286,11 @@ FEATURES static void PATH(add_terms)(float *__restrict out, ptrdiff_t n, const T
 }
 
 /* Each row's bonus, less `cost` for each of the query's levels whose sign the row does not share.
- * For each word, `query` has the signs and then the levels' two bits. It says if any beats `floor`. */
-FEATURES static int PATH(score_sketches)(float *__restrict out, const uint64_t *signs, const uint64_t *query, ptrdiff_t words, const float *bonus, float cost, float floor) {
+ * For each word, `query` has the signs and then the levels' two bits.
+ * The result has a bit for each row that beats `floor`. */
+FEATURES static uint64_t PATH(score_sketches)(float *__restrict out, const uint64_t *signs, const uint64_t *query, ptrdiff_t words, const float *bonus, float cost, float floor) {
     int64_t distances[SKETCHED] = {0};
-    int any = 0;
+    uint64_t beating = 0;
     for (ptrdiff_t word = 0; word < words; word++, signs += SKETCHED, query += 3) {
         for (int i = 0; i < SKETCHED; i += 8) prefetch((const char *)((uintptr_t)(signs + i) + 4096));
         for (int i = 0; i < SKETCHED; i++) {
@@ -277,11 +298,11 @@ FEATURES static int PATH(score_sketches)(float *__restrict out, const uint64_t *
             distances[i] += (int64_t)count_bits(differing & query[1]) + 2 * (int64_t)count_bits(differing & query[2]);
         }
     }
-    for (int i = 0; i < SKETCHED; i++) {
+    for (int64_t i = 0; i < SKETCHED; i++) {
         out[i] = bonus[i] - cost * (int32_t)distances[i];
-        any |= out[i] > floor;
+        beating |= (uint64_t)(out[i] > floor) << i;
     }
-    return any;
+    return beating;
 }
 
 /* One run against n sequels, as objectives/bocd.py has it: write B, and turn each product into Q / D.
@@ -308,8 +329,8 @@ FEATURES static void PATH(through_factors)(float *__restrict fits, float *__rest
 
 static const Loops PATH(loops) = {
     NAME, PATH(sum), PATH(dot), PATH(dot_int8), PATH(dot_whole), PATH(squared_distance),
-    PATH(add_scaled), PATH(sum_rows), PATH(shrink), PATH(add_terms), PATH(score_sketches),
-    PATH(bayes_factors), PATH(through_factors),
+    PATH(quantise), PATH(add_scaled), PATH(sum_rows), PATH(shrink), PATH(add_terms),
+    PATH(score_sketches), PATH(bayes_factors), PATH(through_factors),
 };
 
 #undef PATH

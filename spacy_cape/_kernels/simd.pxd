@@ -19,6 +19,7 @@ cdef extern from "simd.h" nogil:
         float dot_int8(const float* a, const int8_t* b, Py_ssize_t n) noexcept nogil
         int32_t dot_whole(const int16_t* a, const int8_t* b, Py_ssize_t n) noexcept nogil
         float squared_distance(const float* a, const float* b, Py_ssize_t n) noexcept nogil
+        float quantise(int8_t* codes, const float* x, Py_ssize_t n, int levels) noexcept nogil
         void add_scaled(float* out, float weight, const float* x, Py_ssize_t n) noexcept nogil
         void sum_rows(
             float* out, Py_ssize_t n, const float* rows, const int32_t* ids, Py_ssize_t count
@@ -27,7 +28,7 @@ cdef extern from "simd.h" nogil:
             float* values, float step, const float* x, Py_ssize_t n, const float* limits
         ) noexcept nogil
         void add_terms(float* out, Py_ssize_t n, const Term* terms, Py_ssize_t count) noexcept nogil
-        bint score_sketches(
+        uint64_t score_sketches(
             float* out,
             const uint64_t* signs,
             const uint64_t* query,

@@ -5,9 +5,9 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
-from .hashing cimport find, insert, reserve
+from .hashing cimport find, insert, prefetch_slot, reserve
 from .lookup cimport MAX_WORD_BYTES, find_rows, key_of, key_words, written_words
 from .scanning cimport PADDING, Rule, Word, byte_before, code_point, is_capital
 
@@ -104,6 +104,10 @@ cdef class Splitter:
                 end[0] = point
                 end += 1
                 continue
+            if point == 0xDF:  # ß is the one common letter that folds to two.
+                memcpy(end, b"ss", 2)
+                end += 2
+                continue
             if self._folds[point] == NOT_ASKED:
                 self._folds[point] = self._fold_character(point)
             if self._folds[point] < 0:
@@ -191,9 +195,12 @@ cdef class Splitter:
                     )
                     for i in range(count):
                         size = texts.words[i].end - texts.words[i].start
+                        texts.words[i].key = key_of(&self.rule, texts.words[i].start, size)
+                        prefetch_slot(&seen, texts.words[i].key)
+                    for i in range(count):
+                        size, key = texts.words[i].end - texts.words[i].start, texts.words[i].key
                         if size > MAX_WORD_BYTES:
                             continue
-                        key = key_of(&self.rule, texts.words[i].start, size)
                         ids[total], gaps[total] = find(&seen, key), 0xFF
                         if total > offsets[text]:
                             gaps[total] = _gap(last, texts.words[i].start)
@@ -217,16 +224,18 @@ cdef class Splitter:
 
 cdef bint _may_have_breaks(FoldedTexts texts) noexcept:
     """Whether some line ends in a hyphen."""
-    cdef Py_ssize_t at, after
+    cdef const uint8_t* at = texts.data
+    cdef const uint8_t* end = at + texts.offsets[texts.count]
     with nogil:
-        for at in range(texts.offsets[texts.count]):
-            if texts.data[at] == c"-":
-                after = at + 1
-                while texts.data[after] in b" \t":
-                    after += 1
-                if texts.data[after] in b"\r\n":
-                    return True
-    return False
+        while True:
+            at = <const uint8_t*>memchr(at, c"-", end - at)
+            if at == NULL:
+                return False
+            at += 1
+            while at[0] in b" \t":
+                at += 1
+            if at[0] in b"\r\n":
+                return True
 
 
 @cython.final

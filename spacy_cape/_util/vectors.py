@@ -2,8 +2,6 @@
 
 import numpy as np
 
-_CACHED_ROWS = 256
-
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
     """Rows at unit length. Rows of zeros stay zeros."""
@@ -34,15 +32,6 @@ def principal_axes(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     sizes, axes = sizes[::-1].clip(0), axes[:, ::-1]
     signs = np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])])
     return sizes.astype(np.float32), (axes * signs).astype(np.float32)
-
-
-def quantised(vectors: np.ndarray, levels: int = 127) -> tuple[np.ndarray, np.ndarray]:
-    """int8 codes from -levels to levels, and the scale of each row."""
-    codes, scales = np.empty(vectors.shape, np.int8), np.empty(len(vectors), np.float32)
-    for rows in (slice(at, at + _CACHED_ROWS) for at in range(0, len(vectors), _CACHED_ROWS)):
-        scales[rows] = np.abs(vectors[rows]).max(axis=1) / levels
-        codes[rows] = np.rint(vectors[rows] / np.maximum(scales[rows, None], np.float32(1e-30)))
-    return codes, scales
 
 
 def rarity(counts: np.ndarray, half: float = 1e-3) -> np.ndarray:

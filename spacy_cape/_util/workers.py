@@ -4,10 +4,11 @@ import os
 import pickle
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import current_thread
 from typing import Any, TypeVar
 
 from ..errors import CapeError, check_count, require, warn_ignored
@@ -15,6 +16,7 @@ from .resources import Sharding
 
 T = TypeVar("T")
 R = TypeVar("R")
+_WORKER = "spacy-cape worker"
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
 _POLL_SECONDS, _RETURN_SECONDS = 1, 15  # The second leaves a nanny time to restart its worker.
@@ -70,11 +72,15 @@ class Workers:
 
     def in_blocks(self, job: Callable[[slice], R], count: int, size: int) -> list[R]:
         """On this machine. The blocks do not depend on the number of threads."""
-        blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-        if (threads := min(self.threads or usable_cores(), len(blocks))) <= 1:
-            return list(map(job, blocks))
-        with ThreadPoolExecutor(threads) as pool:
-            return list(pool.map(job, blocks))
+        return self.each(job, [slice(at, min(at + size, count)) for at in range(0, count, size)])
+
+    def each(self, job: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """On this machine. A job that is on one of these threads already starts no more."""
+        threads = min(self.threads or usable_cores(), len(items))
+        if threads <= 1 or current_thread().name.startswith(_WORKER):
+            return list(map(job, items))
+        with ThreadPoolExecutor(threads, _WORKER) as pool:
+            return list(pool.map(job, items))
 
 
 @dataclass(frozen=True)
@@ -88,6 +94,12 @@ class Crew:
         """The job of each member's number."""
         futures = [self.helpers.submit(job, n) for n in range(1, self.size) if self.helpers]
         return [job(0), *(future.result() for future in futures)]
+
+    def both(self, first: Callable[[], R], second: Callable[[], R]) -> tuple[R, R]:
+        if self.size == 1 or self.helpers is None:
+            return first(), second()
+        later = self.helpers.submit(second)
+        return first(), later.result()
 
     def part(self, member: int, count: int) -> slice:
         return slice(member * count // self.size, (member + 1) * count // self.size)

@@ -68,24 +68,21 @@ class Given(NamedTuple):
                 stamps[file] = source_of(file, path)
             return is_wanted
 
-        records = [
-            # Its row would take much memory.
-            (record._replace(fields=None), _metadata(record, stamps[record.file]))
-            for record in read_records(
-                path, reading, every_field=True, wanted=stamped, unread=unread
-            )
+        records = read_records(path, reading, every_field=True, wanted=stamped, unread=unread)
+        # Whole records would take much memory, for their rows.
+        rows: list[tuple] = [
+            (r.text, r.place, r.id, r.marks, _metadata(r, stamps[r.file]), r.file) for r in records
         ]
-        records = [pair for pair in records if pair[0].file not in (unread or ())]
-        texts, places = [r.text for r, _ in records], [r.place for r, _ in records]
-        cells: Any = [r.id if r.id is None or type(r.id) is int else str(r.id) for r, _ in records]
+        rows = [row for row in rows if row[-1] not in unread] if unread else rows
+        texts, places, names, marks, metadata, files = ([row[n] for row in rows] for n in range(6))
+        cells: Any = [name if name is None or type(name) is int else str(name) for name in names]
         ids = None
         several_files = path.is_dir() or any(p.startswith(f"{path}/") for p in places[:1])
         if reading.get("id_column") or (None not in cells and len(set(cells)) == len(cells) > 0):
             ids = checked_ids(cells, len(texts), places)
         elif several_files or places == [str(path)]:  # A number would not say which file it is.
             ids = checked_ids(places, len(texts))
-        marks, sources = [r.marks for r, _ in records], [stamps[r.file] for r, _ in records]
-        return cls(texts, ids, [own for _, own in records], marks, sources)
+        return cls(texts, ids, metadata, marks, [stamps[file] for file in files])
 
     def entries(self, model: Cape, max_chars: int, adapted_to: bool) -> list[Entry]:
         """Short records whole, and long ones by their segments. What has no words is left out."""

@@ -93,4 +93,5 @@ def dated_trends(
         *(texts, ready.corpus, timeline, vectors, ready.stop_words, settings["seed"]),
         ratings=ratings,
         opinions=ready.opinions,
+        keep_vectors=False,
     )

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
-from zlib import crc32
 
 import numpy as np
 import scipy.sparse
 
 from .._kernels.bags import places_among
+from .._kernels.ngrams import run_hashes, word_hashes
 from ..corpus.analysed import Analysed
 from ..text.privacy import FEWEST_TEXTS, texts_using
-from ..text.vocabulary import Bags, Vocabulary, running_total
+from ..text.vocabulary import Bags, Vocabulary
 
 Sparse: TypeAlias = scipy.sparse.csr_matrix
 
@@ -94,15 +94,15 @@ def _ngrams(
     public: np.ndarray | None = None,
 ) -> tuple[dict[str, Bags], dict[str, Bags]]:
     """By kind: all the texts' n-grams, and the same with -1 for those of words that are private."""
-    words = Bags(_hashes(vocabulary.words, hashing)[bags.ids], bags.offsets)
+    spelling = vocabulary.spelling.tobytes()
+    words = Bags(word_hashes(spelling, hashing.buckets)[bags.ids], bags.offsets)
     found = {"words": words}
     if "pairs" in kinds:
         found["pairs"] = _pairs(words, hashing)
     if "characters" in kinds:
-        runs = [_runs(f"<{word}>", hashing.runs) for word in vocabulary.words]
-        hashes = _hashes([run for of_word in runs for run in of_word], hashing)
-        sizes = np.fromiter(map(len, runs), int, len(runs))
-        found["characters"] = bags.expanded(Bags(hashes, running_total(sizes)))
+        bracketed = (b"<" + spelling.replace(b"\n", b">\n<"))[:-1]
+        runs = Bags(*run_hashes(bracketed, np.array(hashing.runs, np.int64), hashing.buckets))
+        found["characters"] = bags.expanded(runs)
     found = {kind: found[kind] for kind in kinds}
     if public is None or public.all():
         return found, found
@@ -111,10 +111,10 @@ def _ngrams(
     after_public[bags.offsets[:-1][bags.lengths > 0]] = True
     marks = {"words": own, "pairs": own & after_public}
     if "characters" in kinds:
-        distinct, numbers = np.unique(hashes, return_inverse=True)
-        numbered = bags.expanded(Bags(numbers, running_total(sizes)))
+        distinct, numbers = np.unique(runs.ids, return_inverse=True)
+        numbered = bags.expanded(Bags(numbers, runs.offsets))
         common = texts_using([numbered], len(distinct)) >= FEWEST_TEXTS
-        marks["characters"] = own.repeat(sizes[bags.ids]) | common[numbered.ids]
+        marks["characters"] = own.repeat(runs.lengths[bags.ids]) | common[numbered.ids]
     return found, {k: Bags(np.where(marks[k], b.ids, -1), b.offsets) for k, b in found.items()}
 
 
@@ -128,14 +128,6 @@ def side_by_side(
         for n, weight in zip(kinds, weights, strict=True)
     ]
     return scipy.sparse.hstack(parts, "csr", np.float32)
-
-
-def _hashes(strings: Sequence[str], hashing: Hashing) -> np.ndarray:
-    return np.array([crc32(string.encode()) % hashing.buckets for string in strings], np.int32)
-
-
-def _runs(word: str, sizes: Sequence[int]) -> list[str]:
-    return [word[at : at + size] for size in sizes for at in range(len(word) - size + 1)]
 
 
 def _pairs(words: Bags, hashing: Hashing) -> Bags:

@@ -57,11 +57,10 @@ def ratings_in(
 
 
 def write_table(
-    out: Path, records: Sequence[Record], columns: dict[str, Sequence[Any]], writing: Writing
+    out: Path, rows: Iterator[tuple[Record, Sequence[Any]]], added: Sequence[str], writing: Writing
 ) -> None:
-    """The records, each with its value of each added column."""
-    values = zip(*columns.values(), strict=True)
-    _write(out, zip(records, values, strict=True), list(columns), writing)
+    """Each record with its value of each added column."""
+    log.info("Wrote %d rows to %s.", write_rows(out, rows, added, writing), out)
 
 
 def stream_table(
@@ -81,10 +80,6 @@ def stream_table(
     check_writable(out, writing)
     done = each_shard("Applying", job, source, reading, workers, every_field=True)
     results = (pair for shard in done for pair in zip(*shard, strict=True))
-    _write(out, ((record, cells(record, result)) for record, result in results), added, writing)
-
-
-def _write(
-    out: Path, rows: Iterator[tuple[Record, Sequence[Any]]], added: Sequence[str], writing: Writing
-) -> None:
-    log.info("Wrote %d rows to %s.", write_rows(out, rows, added, writing), out)
+    write_table(
+        out, ((record, cells(record, result)) for record, result in results), added, writing
+    )

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._kernels.bags import number_keys
 from .._util.arrays import distinct
 from .._util.workers import Workers
 from ..text.privacy import FEWEST_TEXTS, IsPublic, shared
@@ -164,6 +165,10 @@ class Analysed(Sequence[str]):
         vectors = self._analyses.filled(encoder, self.rows).vectors
         return vectors if self._is_whole else vectors[self.rows]
 
+    def forget_vectors(self) -> None:
+        """To free their memory. Any that are asked for again are worked out again."""
+        self._analyses.encoded.clear()
+
     def tones(self, model: TextVectors) -> np.ndarray:
         """They are all 0 under a model that has no tone."""
         if not (isinstance(model, Toned) and model.has_tone):
@@ -197,8 +202,7 @@ class Analysed(Sequence[str]):
     def copies(self) -> np.ndarray:
         """A number for each text, from 0, which all that have its wording share."""
         keys = np.where(self.wordings > 0, self.wordings, self.rows.astype(np.uint64))
-        _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        return np.argsort(np.argsort(firsts))[numbers]
+        return number_keys(keys)[0]
 
     @cached_property
     def shared_words(self) -> set[str]:

@@ -1,6 +1,7 @@
 """Taking out of a text what says nothing about its subject."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
+from .._kernels.sentences import cut_at
 from ..text.mojibake import repaired
 from ..text.privacy import EMAIL, NAME_LETTERS
 from ..text.words import has_words, split_words
@@ -22,14 +24,15 @@ _ADDRESS = re.compile(
     rf"|(?:\bRT )?(?<![{NAME_LETTERS}])(?:@|/?u/)[{NAME_LETTERS}]+(?:[.-][{NAME_LETTERS}]+)*:?",
     re.ASCII,
 )
-_NUMBER = re.compile(r"\b[A-Z]{0,8}\d\w*", re.ASCII)
+# As \b[A-Z]{0,8}\d\w*, with a class in front that lets the engine skip ahead.
+_NUMBER = re.compile(r"[A-Z\d](?<!\w.)(?:(?<=\d)|[A-Z]{0,7}\d)\w*", re.ASCII)
 # Lines and sentences, and a form's labels apart from its answers.
-_CLAUSES = re.compile(r"(?<=[.!?:|])(?:(?<=[:|])|(?<!\.[A-Z]\.))(?=\s)|(?<=[\n。！？])")
+_CLAUSE_END = re.compile(r"[.!?:|\n。！？](?:(?<=[\n。！？])|(?<!\.[A-Z]\.)(?=\s))")
 
 
 def wording(text: str) -> Words:
     """What copies of a text share: its words, whatever their case, and not its numbers."""
-    return tuple(split_words(_NUMBER.sub(" ", text)))
+    return tuple(map(sys.intern, split_words(_NUMBER.sub(" ", text))))
 
 
 class Message:
@@ -41,7 +44,8 @@ class Message:
     @cached_property
     def clauses(self) -> list[tuple[str, Words]]:
         """Each with its wording. They join to the text."""
-        return [(clause, wording(clause)) for clause in _CLAUSES.split(self.text)]
+        starts = [0, *(end.end() for end in _CLAUSE_END.finditer(self.text))]
+        return [(clause, wording(clause)) for clause in cut_at(self.text, starts)]
 
     @cached_property
     def words(self) -> Words:
@@ -59,8 +63,8 @@ class Message:
 
 def without_addresses(text: str) -> str:
     """A dash stands for each, so that the words on either side make no phrase."""
-    has_sign = "@" in text or "u/" in text or "://" in text or "www." in text or "com/" in text
-    return _ADDRESS.sub(" - ", text) if has_sign else text
+    has_path = "/" in text and ("u/" in text or "://" in text or "com/" in text)
+    return _ADDRESS.sub(" - ", text) if has_path or "@" in text or "www." in text else text
 
 
 def slots(template: Sequence, words: Sequence) -> list[int] | None:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from os.path import commonprefix
 
@@ -49,11 +49,7 @@ class Usage:
 
     @classmethod
     def of(
-        cls,
-        corpus: Analysed,
-        groups: Sequence[np.ndarray],
-        stop_words: Collection[str],
-        bridges: bool = False,
+        cls, corpus: Analysed, groups: Sequence[np.ndarray], stop_words: Collection[str]
     ) -> "Usage":
         """Of a large group of rows, the first are read."""
         budget = np.clip(_WORDS_IN_ALL // max(len(groups), 1), _FEWEST_WORDS, _MOST_WORDS)
@@ -61,7 +57,10 @@ class Usage:
         read = [rows[: lengths[rows].cumsum().searchsorted(budget) + 1] for rows in groups]
         sample = corpus.take(np.concatenate([np.zeros(0, int), *read]))
         rows = [np.arange(*span) for span in pairwise(running_total(list(map(len, read))))]
-        return cls(Terms.of(sample.tokens, stop_words, _WORDS_A_TEXT, bridges), sample, rows)
+        return cls(Terms.of(sample.tokens, stop_words, _WORDS_A_TEXT), sample, rows)
+
+    def with_bridges(self) -> "Usage":
+        return replace(self, terms=self.terms.with_bridges())
 
     def counts(self, groups: Iterable[int]) -> tuple[np.ndarray, int]:
         """How many texts of these groups have each term, and how many they are."""
@@ -118,7 +117,7 @@ def share_with(terms: Sequence[str], texts: Sequence[str]) -> float:
     if not words or not texts:
         return 0.0
     stems = (re.escape(word[: max(len(word) - 2, 4)]) for word in words)
-    found = re.compile(f"(?<![a-z])(?:{'|'.join(stems)})").search
+    found = re.compile("|".join(f"{stem}(?<![a-z]{stem})" for stem in stems)).search
     plain = (unicodedata.normalize("NFKC", text[:_CHARS_A_TEXT]).lower() for text in texts)
     return sum(map(bool, map(found, plain))) / len(texts)
 
@@ -153,10 +152,12 @@ def _same_word(first: str, second: str) -> bool:
 
 def _as_written(term: str, texts: Iterable[str]) -> str:
     """In lower case, unless the texts nearly always use capitals, as in names and German nouns."""
-    pattern = re.sub("ss|.", lambda part: _FOLDED.get(part[0]) or re.escape(part[0]), term)
-    edge = "" if term[0] >= "\u0e00" else r"(?<![^\W_])"  # Some scripts have no spaces.
+    # A plain class in front lets the engine skip ahead, which it cannot do while it ignores case.
+    first = re.escape(term[0] + term[0].upper()[0] + "ıİ" * (term[0] == "i"))
+    rest = re.sub("ss|.", lambda part: _FOLDED.get(part[0]) or re.escape(part[0]), term[1:])
+    edge = "" if term[0] >= "\u0e00" else r"(?<![^\W_].)"  # Some scripts have no spaces.
     last_stop = r"\.?" * ("." in term)
-    find = re.compile(edge + pattern + last_stop, re.IGNORECASE).findall
+    find = re.compile(f"[{first}]{edge}(?i:{rest}){last_stop}").findall
     forms = Counter(form for text in texts for form in find(unicodedata.normalize("NFKC", text)))
     usual = max(forms, key=lambda form: forms[form] * (4 if form.islower() else 1), default=term)
     return " ".join(usual.split())

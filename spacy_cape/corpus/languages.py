@@ -59,7 +59,7 @@ def _codes(corpus: Analysed, reader: Polyglot) -> np.ndarray:
 def _are_romanised_hindi(tokens: Tokens) -> np.ndarray:
     def uses(words: str) -> np.ndarray:
         marks = np.zeros(len(tokens.vocabulary) + 1, bool)
-        marks[tokens.vocabulary.rows_of(words.split())] = True
+        marks[tokens.vocabulary.bags([words]).ids] = True
         return tokens.bags.only(marks[tokens.ids]).lengths
 
     sure, likely = uses(_HINDI), uses(f"{_HINDI} {_HINDI_OR_OTHER}")

@@ -79,11 +79,14 @@ class PackedCorpus:
         offsets = self.sentences[self.paragraphs[self.documents[first : last + 1]]]
         return Bags(self.words[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def document_blocks(self, rows: np.ndarray, pairs: PairIndex = NO_PAIRS) -> Iterator[Bags]:
-        """All documents, with `rows` in place of the word ids, and with their pairs."""
+    def document_blocks(
+        self, rows: np.ndarray, pairs: PairIndex = NO_PAIRS, step: int = 1
+    ) -> Iterator[Bags]:
+        """Each `step`th document, with `rows` in place of the word ids, and with its pairs."""
         for sentences, documents in self.sentence_blocks():
-            ids, offsets = with_pairs(sentences, rows, pairs)
-            yield Bags(ids, offsets[documents])
+            chosen, ends = Bags.spanning(documents[:-1:step], documents[1::step])
+            ids, offsets = with_pairs(sentences, rows, pairs, chosen)
+            yield Bags(ids, offsets[ends])
 
     def sentence_blocks(self) -> Iterator[tuple[Bags, np.ndarray]]:
         """A few million words at a time: their sentences, and their documents as offsets there."""
@@ -106,7 +109,7 @@ class PackedCorpus:
 
     def common_words(self, min_count: int, min_texts: int) -> np.ndarray:
         """Whether each word occurs so often, and in so many different documents."""
-        blocks = self.document_blocks(np.arange(len(self.vocabulary), dtype=np.int32))
+        blocks = (Bags(ids, offsets[ends]) for (ids, offsets), ends in self.sentence_blocks())
         return (self.vocabulary.counts >= min_count) & shared(self.vocabulary, blocks, min_texts)
 
     def by_paragraph(self) -> "PackedCorpus":

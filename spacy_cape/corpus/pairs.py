@@ -13,9 +13,11 @@ NO_PAIRS = PairIndex(NO_WORDS, 0)
 _COUNTED = 4_000_000  # Past so many pairs the rarer half is forgotten, which bounds memory.
 
 
-def with_pairs(sentences: Bags, rows: np.ndarray, pairs: PairIndex) -> Bags:
-    """Each sentence as its words' `rows`, less those that get -1, and its pairs' rows."""
-    spans = np.column_stack([sentences.offsets[:-1], sentences.offsets[1:]])
+def with_pairs(
+    sentences: Bags, rows: np.ndarray, pairs: PairIndex, chosen: np.ndarray | slice = slice(None)
+) -> Bags:
+    """Each chosen sentence as its words' `rows`, less those that get -1, and its pairs' rows."""
+    spans = np.column_stack([sentences.offsets[:-1], sentences.offsets[1:]])[chosen]
     return Bags(*gather(sentences.ids, spans, rows, pairs))
 
 

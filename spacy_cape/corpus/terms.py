@@ -7,13 +7,17 @@ row, with no punctuation among them, and no stop word unless it may bridge two o
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from itertools import product
+from string import ascii_lowercase
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
 
-from .._util.arrays import distinct
+from .._kernels.bags import number_keys
 from ..text.characters import UNSPACED, character_kinds
 from ..text.folding import fold
+from ..text.vocabulary import Bags
 from .spans import joined_words
 from .tokens import Tokens
 
@@ -25,7 +29,8 @@ _HAN = "[\u3400-\u9fff\U00020000-\U0003134f]"
 _HAN_WORDS = re.compile(f"{_HAN}{{1,2}}")
 # Hiragana and these Chinese particles are grammar, and part the words around them.
 _GRAMMAR = re.compile(f"[\u3041-\u309f的了是在和与與及也都就而或被把这這那很吗嗎呢们們]|({_HAN})")
-_DOMAINS = re.compile("com|org|net|edu|gov|info|[a-z]{2}")
+_COUNTRIES = map("".join, product(ascii_lowercase, repeat=2))
+_DOMAINS = {"com", "org", "net", "edu", "gov", "info", *_COUNTRIES}
 _NEGATORS = {"not", "no", "never", "too", "nicht", "kein", "keine", "pas", "não", "non", "не"}
 _NO_TERMS = ("e.g", "i.e", "a.m", "p.m", "quot")
 # The kinds of word. In a script without spaces, a word is a pair of characters.
@@ -40,18 +45,29 @@ class Terms:
     is_phrase: np.ndarray
     _spans: np.ndarray  # the words of each term's first use
     _words: "_Words"
+    _units: "_Units"
     _stops: Collection[str]
 
     @classmethod
-    def of(
-        cls, tokens: Tokens, stop_words: Collection[str], most_words: int, bridges: bool = False
-    ) -> "Terms":
-        """From the first `most_words` of each text. `bridges` allows *wait for hours*."""
+    def of(cls, tokens: Tokens, stop_words: Collection[str], most_words: int) -> "Terms":
+        """From the first `most_words` of each text."""
         stops = {fold(word).strip("'’‘") for word in (*stop_words, *_NO_TERMS)}
         words = _Words.of(tokens, most_words)
-        edges, keys, is_han, follows, bridging = _units(words, stops, bridges)
+        return cls._found(words, _units(words, stops), stops, len(tokens.documents) - 1, False)
+
+    def with_bridges(self) -> "Terms":
+        """The same texts' terms, where *wait for hours* is one."""
+        return self._found(self._words, self._units, self._stops, self.uses.shape[0], True)
+
+    @classmethod
+    def _found(
+        cls, words: "_Words", units: "_Units", stops: Collection[str], size: int, bridges: bool
+    ) -> "Terms":
+        edges, keys, is_han, follows, bridging = units
+        if not bridges:
+            keys, bridging = keys * ~bridging, np.zeros_like(bridging)
         owners = words.owners[edges[:-1]]
-        levels = _levels(keys, follows, is_han, owners)
+        levels = _levels(keys, follows, is_han, owners.searchsorted(np.arange(size + 1)))
         spans, pairs, count = [], [], 0
         opens = ~bridging | words.are(_NEGATORS.__contains__)[edges[:-1]]
         wholes = _whole(levels, is_han, opens, ~bridging, 0 if bridges else _COHESION)
@@ -61,10 +77,9 @@ class Terms:
             pairs.append([owners[places], count + whole.cumsum()[level.at[places]] - 1])
             count += len(firsts)
         every, (texts, terms) = np.vstack(spans).astype(int), np.hstack(pairs)
-        shape = len(tokens.documents) - 1, count
-        uses = scipy.sparse.csr_array((np.ones(len(texts), bool), (texts, terms)), shape)
+        uses = scipy.sparse.csr_array((np.ones(len(texts), bool), (texts, terms)), (size, count))
         is_phrase = (every[:, 2] > 0) & (words.kinds[every[:, 0]] != _IDEOGRAPH)
-        return cls(uses.astype(np.float32), is_phrase, every[:, :2], words, stops)
+        return cls(uses.astype(np.float32), is_phrase, every[:, :2], words, units, stops)
 
     def spelling(self, term: int) -> str:
         """Folded. It is empty for Chinese stop words, which show once characters are joined."""
@@ -95,7 +110,7 @@ class _Words:
         return cls(words, bags.ids[kept], tokens.gaps[kept], kinds[kept], owners[kept])
 
     def are(self, test: Callable[[str], object]) -> np.ndarray:
-        return np.array([bool(test(word)) for word in self.vocabulary], bool)[self.ids]
+        return np.fromiter(map(test, self.vocabulary), bool, len(self.vocabulary))[self.ids]
 
     def spelling(self, start: int, end: int) -> str:
         words = [self.vocabulary[word] for word in self.ids[start:end].tolist()]
@@ -115,17 +130,24 @@ def _kind(word: str) -> int:
     return _PAIR if character_kinds()[ord(word[0])] == UNSPACED else _WORD * word[0].isalpha()
 
 
-def _units(words: _Words, stops: Collection[str], bridges: bool) -> tuple[np.ndarray, ...]:
-    """Their offsets; a hash of each, or 0 if it can be in no term; whether each is a Chinese
-    character; whether it goes on a phrase; and whether it is only a bridge."""
+class _Units(NamedTuple):
+    edges: np.ndarray  # their offsets among the words
+    keys: np.ndarray  # a hash of each, or 0 if it can be in no term
+    is_han: np.ndarray
+    follows: np.ndarray  # whether it goes on a phrase
+    bridging: np.ndarray  # whether it can only join two others
+
+
+def _units(words: _Words, stops: Collection[str]) -> _Units:
     gaps, kinds = words.gaps, words.kinds
-    short, lone = words.are(lambda w: len(w) <= 4), words.are(lambda w: len(w) == 1)
+    letters = np.fromiter(map(len, words.vocabulary), np.int16, len(words.vocabulary))[words.ids]
+    short, lone = letters <= 4, letters == 1
     alike = kinds == np.roll(kinds, 1)
     joined = (
         np.isin(gaps, [0, ord("-")])
         | ((gaps == ord("&")) & short & np.roll(short, 1))  # AT&T
         | ((gaps == ord(".")) & lone & np.roll(lone, 1))  # U.S.
-        | ((gaps == ord("'")) & np.roll(words.are("o".__eq__), 1))  # O'Brien
+        | ((gaps == ord("'")) & np.roll(words.are({"o"}.__contains__), 1))  # O'Brien
     )
     joined = alike & np.where(kinds == _WORD, joined, (kinds == _PAIR) & (gaps == 0))
     starts = np.flatnonzero(~joined)
@@ -136,20 +158,20 @@ def _units(words: _Words, stops: Collection[str], bridges: bool) -> tuple[np.nda
     places = (np.arange(len(gaps)) - starts.repeat(sizes)).astype(np.uint64)
     keys = np.add.reduceat(marks[words.ids] * (2 * places + 1) + gaps * joined, starts)
     is_han = kinds[starts] == _IDEOGRAPH
-    telling = words.are(lambda word: _is_telling(word) and word not in stops)[starts]
+    is_stop = words.are(stops.__contains__)[starts]
+    telling = (words.are(_is_telling) & ~lone & (letters <= _LONGEST_WORD))[starts] & ~is_stop
     compound = (sizes > 1) & (sizes < _LONGEST_WORD) & words.are(str.isalpha)[starts]
     prose = ~np.logical_or.reduceat(_not_prose(words), starts) & (kinds[starts] != _OTHER)
     stands = is_han | compound | (telling & (sizes == 1))
-    bridging = bridges & ~stands & words.are(stops.__contains__)[starts]
+    bridging = ~stands & is_stop
     keys *= prose & (stands | bridging)
     follows = alike[starts] & (gaps[starts] == np.where(is_han, 0, _SPACE))
-    return edges, keys, is_han, follows & (kinds[starts] != _PAIR), bridging
+    return _Units(edges, keys, is_han, follows & (kinds[starts] != _PAIR), bridging)
 
 
 def _is_telling(word: str) -> bool:
     """`mp3` is a word, and `3rd` and `x200` are numbers."""
-    fits = 1 < len(word) <= _LONGEST_WORD
-    return fits and word[0].isalpha() and 2 * sum(map(str.isdigit, word)) < len(word)
+    return word.isalpha() or (word[0].isalpha() and 2 * sum(map(str.isdigit, word)) < len(word))
 
 
 def _not_prose(words: _Words) -> np.ndarray:
@@ -158,14 +180,14 @@ def _not_prose(words: _Words) -> np.ndarray:
     last = gaps & ~np.uint8(_LONG)
     unbroken = ((gaps > _SPACE) & (gaps < _LONG) & (gaps != ord(","))) | (gaps == _SLASHES)
     chains = (~unbroken).cumsum()
-    domain = (gaps == ord(".")) & words.are(_DOMAINS.fullmatch)
+    domain = (gaps == ord(".")) & words.are(_DOMAINS.__contains__)
     address = domain | (gaps == ord("@")) | words.are({"http", "https", "www"}.__contains__)
     return (
         np.isin(chains, chains[address])
         | (last == ord("<"))
         | (gaps == _SLASHES)
         | ((last == ord("&")) & ((gaps >= _LONG) | (after == ord(";")) | (after >= _LONG)))
-        | ((after == ord("'")) & np.roll(words.are("t".__eq__), -1))
+        | ((after == ord("'")) & np.roll(words.are({"t"}.__contains__), -1))
     )
 
 
@@ -182,23 +204,24 @@ class _Level:
 
 
 def _levels(
-    keys: np.ndarray, follows: np.ndarray, is_han: np.ndarray, owners: np.ndarray
+    keys: np.ndarray, follows: np.ndarray, is_han: np.ndarray, offsets: np.ndarray
 ) -> list[_Level]:
-    """Only terms that recur are extended."""
-    levels, hashes, places = [], keys, np.flatnonzero(keys)
+    """Only terms that recur are extended. The `offsets` divide the units into texts."""
+    levels, places = [], np.flatnonzero(keys)
+    hashes = keys[places]
     for length in range(1, _MOST_CHARACTERS + 1):
-        _, firsts, terms = np.unique(hashes[places], return_index=True, return_inverse=True)
-        order = np.argsort(firsts)  # so that a tie goes to the term that comes first
-        at = np.full(len(keys) + 1, -1)
-        at[places] = terms = np.argsort(order)[terms]
-        uses = distinct(owners[places] * len(firsts) + terms) % max(len(firsts), 1)
-        levels.append(level := _Level(at[:-1], places[firsts[order]], np.bincount(uses)))
+        terms, firsts = number_keys(hashes)  # A tie thus goes to the term that comes first.
+        at = np.full(len(keys) + 1, -1, np.int32)
+        at[places] = terms
+        uses = Bags(terms, places.searchsorted(offsets)).distinct(len(firsts))[0]
+        levels.append(level := _Level(at[:-1], places[firsts], np.bincount(uses.ids)))
 
         least = np.where(is_han[places], 1 + (length > 1), 2 + len(keys) * (length >= _MOST_WORDS))
-        counts = np.append(level.counts, 0)[at]
-        places = places[np.minimum(counts[places], counts[places + 1]) >= least]
-        places = places[follows[places + length]]
-        hashes = hashes * _MIX + np.roll(keys, -length)
+        counts = np.append(level.counts, 0)
+        kept = np.flatnonzero(np.minimum(counts[terms], counts[at[places + 1]]) >= least)
+        kept = kept[follows[places[kept] + length]]
+        places = places[kept]
+        hashes = hashes[kept] * _MIX + keys[places + length]
     return levels
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.quantising import quantised
 from .._util import archive
 from .._util.arrays import check_numbers
-from .._util.vectors import quantised, rarity, unit_rows
+from .._util.vectors import rarity, unit_rows
 from ..errors import CapeError
 from ..text.folding import fold
 from ..text.vocabulary import Bags, Vocabulary

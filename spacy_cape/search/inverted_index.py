@@ -109,9 +109,9 @@ class InvertedIndex:
 def _by_language(texts: Analysed, analyser: Analyser) -> Iterator[tuple[Analyser, np.ndarray]]:
     """Each language's analyser, and the words of its texts."""
     languages = analyser.languages_in(texts.tokens.vocabulary, bags := texts.tokens.bags)
-    for lang in np.unique(languages).tolist():
+    for lang in sorted(set(languages.tolist())):
         used = np.zeros(len(texts.tokens.vocabulary), bool)
-        used[bags.ids[(languages == lang).repeat(bags.lengths)]] = True
+        used[bags.take(np.flatnonzero(languages == lang)).ids] = True
         yield analyser.in_language(lang), np.flatnonzero(used)
 
 

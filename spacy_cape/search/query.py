@@ -74,20 +74,19 @@ def parsed(
         (*terms, Term("plain", word))
         for word, terms in zip(words, analyser.terms(words), strict=True)
     ]
-    related = _related(words, [terms[0].text for terms in own], analyser, is_abroad)
-    found = postings.find([*(term for terms in own for term in terms), *extra])
+    related = list(_related(words, [terms[0].text for terms in own], analyser, is_abroad))
+    found = postings.find(term for terms in (*own, extra, *related) for term in terms)
     each = [tuning.stop_word_weight if word in analyser.stop_words else 1.0 for word in words]
     kinds = (1.0, tuning.word_weight, tuning.start_weight, 1.0)
     weights = [*(weight * kind for weight in each for kind in kinds), *[1.0] * len(extra)]
     telling = [terms for terms, weight in zip(own, each, strict=True) if weight == 1] or own
     of_words = [[found[4 * n], found[4 * n + 3]] for n in range(len(words))]
     for n, terms in enumerate(related):
-        for term, lists in zip(terms, postings.find(terms), strict=True) if terms else ():
-            found.append(lists)
+        for term in terms:
+            of_words[n].append(found[len(weights)])
             weights.append(
                 each[n] * (tuning.head_weight if term.kind == "head" else tuning.gloss_weight)
             )
-            of_words[n].append(lists)
     return Query(
         text,
         found,

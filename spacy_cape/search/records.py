@@ -59,7 +59,7 @@ def random_keys(count: int) -> list[int]:
 def cited(text: str, spans: Sequence[tuple[int, int]], marks: Marks = NO_MARKS) -> list[Chunk]:
     """These spans of a text, with where they lie."""
     pages = marks.pages
-    marked = "#" in text or "\n==" in text or "\n--" in text
+    marked = "#" in text or ("\n" in text and ("\n==" in text or "\n--" in text))
     if not marked and marks == NO_MARKS:
         return [Chunk(start, text[start:end]) for start, end in spans]
     paths = heading_paths(text, read_blocks(text) if marked else (), spans)

@@ -117,14 +117,14 @@ class Searcher:
         rankings = [ranking for _, ranking in begun.values()]
         typed = [ranking.vectors[0] for ranking in rankings]
         rounds = Rounds(self._scorer, self.postings, allowed, count, self.most_scored_whole)
-        rounds.score(rankings)
+        rounds.first(rankings)
         meant = {}
         for at, (query, ranking) in begun.items():
             if senses := questions[at].senses:  # Feedback then comes from the meaning asked for.
                 meant[at] = np.sum([self._sense_chances(own, query, ranking) for own in senses], 0)
                 ranking.scores += meant[at]
             ranking.vectors = self._scorer.fed_back(ranking)
-        rounds.score(rankings)
+        rounds.again(rankings)
         hits: list[list[Hit]] = [[] for _ in questions]
         for (at, (query, ranking)), vector in zip(begun.items(), typed, strict=True):
             if at in meant:
@@ -156,7 +156,7 @@ class Searcher:
         query = self._parsed(spread, lambda *_: [])
         asked = [unit_rows(self.vectors(rows, n).sum(axis=0)) for n in range(len(self.encoders))]
         ranking = Ranking(self.postings.weighed(query.terms, query.weights), asked)
-        Rounds(self._scorer, self.postings, allowed, count, self.most_scored_whole).score([ranking])
+        Rounds(self._scorer, self.postings, allowed, count, self.most_scored_whole).first([ranking])
         return self._hits(_best_places(ranking, count, 1), ranking, query, asked[0])
 
     def passage(self, row: int) -> Passage:
@@ -258,12 +258,16 @@ class Searcher:
         return Passage(record, name, start, start + len(text), text)
 
     def _unknown(self, lang: str, words: list[str]) -> list[str]:
-        """A word of another language than the index's is not taken for a slip."""
+        """A word of another language than the index's main one is not taken for a slip."""
         if self._languages and lang not in self._languages:
             return []
         rows, offsets = (values.tolist() for values in self._vocabulary.bags(words))
         spans = zip(words, pairwise(offsets), strict=True)
-        return [word for word, (start, end) in spans if -1 in rows[start:end]]
+        unknown = [word for word, (start, end) in spans if -1 in rows[start:end]]
+        if (model := self.parts.analyser.model) and lang != self.parts.analyser.lang:
+            glosses = zip(unknown, model.glosses(unknown, lang), strict=True)
+            return [word for word, english in glosses if not english]
+        return unknown
 
     @property
     def _vocabulary(self) -> Vocabulary:

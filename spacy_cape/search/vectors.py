@@ -7,12 +7,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from .._kernels.passage_vectors import SKETCHED_TOGETHER
+from .._kernels.quantising import quantised
 from .._util.arrays import check_array
 from .._util.progress import progress
-from .._util.vectors import lengths, quantised
+from .._util.vectors import lengths
 from ..text.vectors import TextVectors, Toned
 from .record_rows import RecordRows
 
+SKETCHED_DIM = 192
 _BLOCK, _FAST_BLOCK = 512, 8192  # passages that are encoded at once; the second by CAPE
 
 
@@ -61,9 +63,10 @@ class Vectors:
 
     @cached_property
     def sketch(self) -> np.ndarray:
-        """The sign of each entry, as the kernel scans them. It is too quickly made to be saved."""
-        (size, dim), together = self.codes.shape, SKETCHED_TOGETHER
+        """The first entries' signs, as the kernel scans them. It is too quickly made to save."""
+        codes = self.codes[:, :SKETCHED_DIM]
+        (size, dim), together = codes.shape, SKETCHED_TOGETHER
         blocks, words = -(-size // together), -(-dim // 64)
         signs = np.zeros((blocks * together, 8 * words), np.uint8)
-        signs[:size, : -(-dim // 8)] = np.packbits(self.codes > 0, axis=1, bitorder="little")
+        signs[:size, : -(-dim // 8)] = np.packbits(codes > 0, axis=1, bitorder="little")
         return signs.view(np.uint64).reshape(blocks, together, words).transpose(0, 2, 1).copy()

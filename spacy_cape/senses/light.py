@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from .._kernels.quantising import quantised
 from .._kernels.scoring import best_rules
 from .._util.arrays import check_array
-from .._util.vectors import quantised
 from ..text.folding import fold
 from ..text.vectors import WordVectors
 from ..text.vocabulary import running_total

@@ -14,7 +14,7 @@ _INVISIBLE = "\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff"
 _INVISIBLE_PATTERN = re.compile(f"[{_INVISIBLE}]")
 # Ranges where only a mark combines with the character before it. Emoji are not among them.
 _SELF_CONTAINED = [(0x80, 0x1100), (0x1E00, 0x2200), (0x3000, 0x3100), (0x4E00, 0xA000)]
-_SELF_CONTAINED += [(0xAC00, 0xD7A4)]  # Hangul syllables
+_SELF_CONTAINED += [(0xAC00, 0xD7A4), (0xFF01, 0xFF5F)]  # Hangul syllables, and wide ASCII
 
 # Rule 2 drops skin tones and tatweel, and a soft hyphen takes its line break with it.
 _DROPPED = re.compile(f"\u00ad[ \t]*(?:\r\n?|\n)[ \t]*|[{_INVISIBLE}\U0001f3fb-\U0001f3ff]")

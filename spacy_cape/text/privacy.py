@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from .._kernels import bags as kernels
 from .vocabulary import Bags, Vocabulary
 
 FEWEST_TEXTS = 3  # A word that fewer use may be someone's name or number.
@@ -40,20 +41,7 @@ def masked(text: str) -> str:
 
 def texts_using(blocks: Iterable[Bags], size: int) -> np.ndarray:
     """How many different texts have each id. Those with the same ids count once."""
-    using, seen = np.zeros(size, np.int64), np.zeros(0, np.uint64)
-    marks = np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)
-    for bags in blocks:
-        uses = bags.distinct(size)[0]
-        sums = np.zeros(len(uses.offsets) - 1, np.uint64)
-        filled = uses.lengths > 0
-        sums[filled] = np.add.reduceat(marks[uses.ids], uses.offsets[:-1][filled])
-        distinct, firsts = np.unique(sums, return_index=True)
-        new = ~np.isin(distinct, seen, assume_unique=True)
-        using += np.bincount(uses.ids, minlength=size)
-        copies = np.delete(np.arange(len(sums)), firsts[new])
-        using -= np.bincount(uses.take(copies).ids, minlength=size)
-        seen = np.append(seen, distinct[new])
-    return using
+    return kernels.texts_using((bags.for_kernel for bags in blocks), size)
 
 
 def shared(vocabulary: Vocabulary, blocks: Iterable[Bags], fewest: int) -> np.ndarray:

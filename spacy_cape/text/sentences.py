@@ -2,8 +2,9 @@
 
 import re
 from itertools import pairwise
+from operator import sub
 
-from .._kernels.sentences import starts_after_stops
+from .._kernels.sentences import cut_at, starts_after_stops
 
 WRAP_WIDTH = 160  # No hard-wrapped text has a longer line.
 _LONGEST_SENTENCE = 600
@@ -32,9 +33,10 @@ def paragraph_starts(text: str) -> list[int]:
 
 def sentence_starts(paragraph: str) -> list[int]:
     starts = starts_after_stops(paragraph, _ABBREVIATIONS)
-    if len(paragraph) <= _LONGEST_SENTENCE:
+    ends = [*starts[1:], len(paragraph)]
+    if ends[-1] <= _LONGEST_SENTENCE or max(map(sub, ends, starts)) <= _LONGEST_SENTENCE:
         return starts
-    return [cut for span in pairwise([*starts, len(paragraph)]) for cut in _cuts(paragraph, *span)]
+    return [cut for span in zip(starts, ends, strict=True) for cut in _cuts(paragraph, *span)]
 
 
 def _cuts(text: str, start: int, end: int) -> list[int]:
@@ -44,11 +46,6 @@ def _cuts(text: str, start: int, end: int) -> list[int]:
             space = _SPACE.search(text, at, at + _STRETCH // 2)
             cuts.append(space.end() if space else at)
     return cuts
-
-
-def cut_at(text: str, starts: list[int]) -> list[str]:
-    """Pieces that join to the text exactly."""
-    return [text[start:end] for start, end in pairwise([*starts, len(text)])]
 
 
 def split_paragraphs(text: str) -> list[str]:

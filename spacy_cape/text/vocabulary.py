@@ -36,15 +36,15 @@ class Bags(NamedTuple):
 
     def distinct(self, size: int) -> tuple["Bags", np.ndarray]:
         """With each id once in a text, and how often it was there. Ids are from 0 up to `size`."""
-        ids, offsets, counts = kernels.distinct(*self._for_kernel, size)
+        ids, offsets, counts = kernels.distinct(*self.for_kernel, size)
         return Bags(ids, offsets), counts
 
     def transposed(self, size: int) -> "Bags":
         """For each id from 0 up to `size`, the text of each of its uses, in order."""
-        return Bags(*kernels.transposed(*self._for_kernel, size))
+        return Bags(*kernels.transposed(*self.for_kernel, size))
 
     @property
-    def _for_kernel(self) -> tuple[np.ndarray, np.ndarray]:
+    def for_kernel(self) -> tuple[np.ndarray, np.ndarray]:
         return np.ascontiguousarray(self.ids, "i4"), np.ascontiguousarray(self.offsets, "i8")
 
     def take(self, texts: np.ndarray) -> "Bags":
@@ -164,6 +164,13 @@ class Vocabulary:
     def rows_of(self, words: Sequence[str]) -> np.ndarray:
         """The row of each folded word, or -1."""
         return np.array([self.rows.get(word, -1) for word in words], dtype=np.int32)
+
+    def rows_for(self, other: "Vocabulary") -> np.ndarray:
+        """As `rows_of` its words, without a Python string for each word of both."""
+        numbers = kernels.number_spelled(np.append(self.spelling, other.spelling))[0]
+        rows = np.full(len(numbers), -1, np.int32)
+        rows[numbers[: len(self)]] = np.arange(len(self))
+        return rows[numbers[len(self) :]]
 
     def select(self, rows: np.ndarray) -> "Vocabulary":
         spelling = Bags(self.spelling, self.starts).take(rows).ids

@@ -1,15 +1,20 @@
 """Clustering vectors along their graph of nearest neighbours, and choosing how many clusters."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from math import isqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import ThreadpoolController
 
 from .._util.vectors import principal_axes, unit_rows
+from .._util.workers import Workers
 from ..corpus.neighbours import nearest
 from .tuning import TUNING, ThemeTuning
 
@@ -17,6 +22,7 @@ _FEWEST_NEIGHBOURS = 3  # With fewer, most links are forced, and plain k-means d
 _STARTS, _TRIAL_STARTS = 8, 2  # of k-means: for the result, and for each number that is tried
 _TOLERANCE = 1e-3
 _NUMBERS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
+_POOLS = ThreadpoolController()
 
 
 class Clusters(NamedTuple):
@@ -34,25 +40,48 @@ def cluster(
     # A point cannot have more true neighbours than its cluster has members.
     degree = min(tuning.neighbours, isqrt(len(points)), len(points) // numbers[0] - 1)
     graph = neighbour_graph(points, max(degree, 1))
-    smoothed = _smoothed(points, graph, tuning)
+    clustered = points if degree < _FEWEST_NEIGHBOURS else _smoothed(points, graph, tuning)
+    trial_starts = _STARTS if degree < _FEWEST_NEIGHBOURS else _TRIAL_STARTS
+    exact = clustered.astype(np.float64)  # k-means++ would convert them for each centre.
 
-    def best(count: int, starts: int) -> np.ndarray:
+    def first_centres(count: int, starts: int) -> list[np.ndarray]:
+        random = np.random.RandomState(seed)
+        return [
+            clustered[kmeans_plusplus(exact, count, random_state=random)[1]] for _ in range(starts)
+        ]
+
+    def tightest(starts: list[np.ndarray]) -> np.ndarray:
         """By k-means' own measure. Modularity would split a large cluster to even out the sizes."""
-        if degree < _FEWEST_NEIGHBOURS:
-            return kmeans(points, count, n_init=_STARTS, random_state=seed).labels_
-        return kmeans(smoothed, count, n_init=starts, random_state=seed).labels_
+        runs = Workers().each(partial(kmeans, clustered), starts)
+        return min(runs, key=lambda run: run.inertia_).labels_
 
-    if len(numbers) > 1:
-        scores = {number: modularity(graph, best(number, _TRIAL_STARTS)) for number in numbers}
-        enough = max(scores.values()) - tuning.nearly
-        count = min(number for number, score in scores.items() if score >= enough)
-    labels = best(count, _STARTS)
+    with unthreaded():
+        if len(numbers) > 1:
+            # k-means++ draws one centre after another, so its first few serve each smaller number.
+            drawn = first_centres(max(numbers), trial_starts)
+            scores = Workers().each(
+                lambda n: modularity(graph, tightest([own[:n] for own in drawn])), numbers
+            )
+            enough = max(scores) - tuning.nearly
+            count = min(n for n, score in zip(numbers, scores, strict=True) if score >= enough)
+        labels = tightest(first_centres(count, _STARTS))
     return Clusters(labels, walk_over(graph) @ np.eye(count)[labels])
 
 
-def kmeans(points: np.ndarray, count: int, **settings: Any) -> KMeans:
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal points
-        return KMeans(count, tol=_TOLERANCE, **settings).fit(points)
+@contextmanager
+def unthreaded() -> Iterator[None]:
+    """The order of a threaded sum varies, and k-means magnifies that."""
+    # Equal points raise the warning.
+    with (
+        _POOLS.limit(limits=1),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        yield
+
+
+def kmeans(points: np.ndarray, centres: np.ndarray) -> KMeans:
+    with _POOLS.limit(limits=1, user_api="openmp"):  # Each thread has a limit of its own.
+        return KMeans(len(centres), init=centres, tol=_TOLERANCE).fit(points)
 
 
 def modularity(graph: scipy.sparse.csr_array, labels: np.ndarray) -> float:

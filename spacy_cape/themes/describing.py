@@ -68,7 +68,7 @@ class _Describer:
         """`groups` are the rows of all their members. No name is one of those `taken`."""
         naming, end = self._languages.for_naming(groups), 0
         words = Usage.of(self._corpus, naming, self._stop_words)
-        phrases = Usage.of(self._corpus, naming, self._stop_words, bridges=True)
+        phrases = words.with_bridges()
         namer = Namer(phrases, self._model, self._is_public)
         for family in families:
             numbers = range(end, end := end + len(family))

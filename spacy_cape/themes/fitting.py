@@ -7,18 +7,21 @@ import numpy as np
 
 from .._util.progress import counted
 from .._util.vectors import unit_rows
+from .._util.workers import Workers
 from ..corpus.cleaning import Cleaner
 from ..corpus.languages import CorpusLanguages
 from ..corpus.sealing import digest
 from ..encoders.joined import Joined
 from ..errors import CapeError, LanguageWarning, warn
 from ..text.vectors import TextVectors
+from .clustering import unthreaded
 from .describing import Material, described
 from .editing import Branch, Leaf, arranged, branches, divided
 from .figures import LeafSums, measured
 from .learning import TextSample, fit_rule
 from .model import LazilyUnadapted, Likeness, ThemeFit, Unlearnt
 from .results import Theme
+from .rules import Discriminant
 from .tuning import TUNING, ThemeTuning
 
 _SAMPLE, _KEPT_POINTS, _COMPARED = 10_000, 4000, 1000
@@ -110,12 +113,26 @@ def _verdicts_joined(fit: ThemeFit, general: np.ndarray) -> ThemeFit:
 def _with_subthemes(
     fit: ThemeFit, sample: TextSample, by_side: bool, seed: int, tuning: ThemeTuning
 ) -> ThemeFit:
-    found = fit.scores(sample.inputs).argmax(axis=1)
-    for number, theme in enumerate(fit.themes):
-        rows = np.flatnonzero(found == number)[:_PART_SAMPLE]
-        if len(rows) >= 3 * _PART_TEXTS and not theme.general:
-            rule = fit_rule(sample.inputs[rows], None, part_numbers, seed, tuning, by_side)[0]
-            fit = divided(fit, number, rule, keeps_parent=True)
+    blocks = (
+        sample.inputs[at : at + _PART_SAMPLE] for at in range(0, len(sample.inputs), _PART_SAMPLE)
+    )
+    found = np.concatenate([fit.scores(own).argmax(axis=1) for own in blocks])
+    members = {n: np.flatnonzero(found == n)[:_PART_SAMPLE] for n in range(len(fit.themes))}
+    large = [
+        n
+        for n, rows in members.items()
+        if len(rows) >= 3 * _PART_TEXTS and not fit.themes[n].general
+    ]
+
+    def rule_within(number: int) -> Discriminant:
+        return fit_rule(sample.inputs[members[number]], None, part_numbers, seed, tuning, by_side)[
+            0
+        ]
+
+    with unthreaded():
+        rules = Workers().each(rule_within, large)
+    for number, rule in zip(large, rules, strict=True):
+        fit = divided(fit, number, rule, keeps_parent=True)
     return fit
 
 

@@ -7,13 +7,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
-from threadpoolctl import threadpool_limits
 
 from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.opinions import subject_words
 from ..encoders.joined import Joined
-from .clustering import Clusters, cluster, kmeans, likely_numbers
+from .clustering import Clusters, cluster, kmeans, likely_numbers, unthreaded
 from .opinions import sided_clusters
 from .rules import Discriminant, Inputs, centred
 from .tuning import ThemeTuning
@@ -61,7 +60,7 @@ def fit_rule(
     """
     centre = unit_rows(texts.vectors).mean(axis=0)
     points, sided = centred(texts.vectors, centre), None
-    with threadpool_limits(1):  # The order of a threaded sum varies, and k-means magnifies that.
+    with unthreaded():
         if by_side:
             sided = sided_clusters(points, texts.tones, subjects, count, numbers_for, seed, tuning)
         if sided:
@@ -105,13 +104,13 @@ def discriminant(
     count, dim = clusters.neighbours.shape[1], points.shape[1]
     members = np.eye(count)[clusters.labels]
     means = members.T @ points / members.sum(axis=0).clip(1)[:, None]
-    spread = points - means[clusters.labels]
-    weights = np.linalg.solve(
-        dim * spread.T @ spread / len(points) + shrinkage * np.eye(dim), means.T
-    )
+    spread = means[clusters.labels]
+    spread -= points
+    within = spread.T @ spread * (dim / len(points))
+    weights = np.linalg.solve(within + shrinkage * np.eye(dim), means.T)
     biases = -np.einsum("td,dt->t", means, weights) / 2
     if len(np.unique((points @ weights + biases).argmax(axis=1))) < count:
-        means = kmeans(points, count, init=means).cluster_centers_
+        means = kmeans(points, means).cluster_centers_
         return means.T, -np.square(means).sum(axis=1) / 2
     return weights, biases
 

@@ -2,19 +2,21 @@
 
 import numpy as np
 from sklearn.manifold import TSNE
-from threadpoolctl import threadpool_limits
 
 from .._util.vectors import principal_axes, unit_rows
 from ..corpus.neighbours import nearest
+from ..corpus.points import Points
+from .clustering import unthreaded
 
 _LANDMARKS, _AXES, _NEIGHBOURS = 1500, 32, 4
 _PERPLEXITY, _STEPS, _ANGLE = 20, 350, 0.8
+_BLOCK = 4096
 _APART = 0.6  # Added to the distance between texts of different themes, so that themes show.
 _SCATTER = 0.35  # in units of the landmarks' spacing, were they spread evenly
 
 
-def map_places(points: np.ndarray, themes: np.ndarray) -> np.ndarray:
-    """An x and a y from 0 to 1 for each of these unit vectors."""
+def map_places(points: Points, themes: np.ndarray) -> np.ndarray:
+    """An x and a y from 0 to 1 for each of these points."""
     if len(points) < 2:
         return np.full((len(points), 2), 0.5)
     random = np.random.default_rng(0)
@@ -23,12 +25,17 @@ def map_places(points: np.ndarray, themes: np.ndarray) -> np.ndarray:
     chosen = [rows[: -(-len(rows) * _LANDMARKS // len(points))] for rows in groups]
     landmarks = np.concatenate(chosen)
     places = np.empty((len(points), 2))
-    with threadpool_limits(1):
-        points = unit_rows(points @ principal_axes(points[landmarks])[1][:, :_AXES])
-        places[landmarks] = _embedded(points[landmarks], themes[landmarks], random)
+
+    def reduced(rows: np.ndarray) -> np.ndarray:
+        return unit_rows(points[rows] @ axes)
+
+    with unthreaded():
+        axes = principal_axes(points[landmarks])[1][:, :_AXES]
+        places[landmarks] = _embedded(reduced(landmarks), themes[landmarks], random)
         for rows, own in zip(groups, chosen, strict=True):
-            if len(rest := rows[len(own) :]):
-                places[rest] = _beside(points[rest], points[own], places[own])
+            for start in range(len(own), len(rows), _BLOCK):
+                rest = rows[start : start + _BLOCK]
+                places[rest] = _beside(reduced(rest), reduced(own), places[own])
     # Copies of a text, and texts with the same neighbours, would hide one another.
     places += random.normal(0, _SCATTER * places.std() / len(landmarks) ** 0.5, places.shape)
     places -= places.min(axis=0)

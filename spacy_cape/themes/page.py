@@ -5,7 +5,7 @@ import html
 import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from importlib.resources import files
@@ -15,12 +15,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._util.periods import Timeline
-from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
+from ..corpus.points import Points
 from ..text.privacy import masked
 from .model import NO_THEME, STRAY, ThemeFit
 from .results import Theme, ThemeChange
-from .rules import centred
 
 if TYPE_CHECKING:
     from ..trends.results import Trend
@@ -51,13 +50,13 @@ def page(fit: ThemeFit, texts: Sequence[str], corpus: Analysed, extras: Extras) 
     rows = np.flatnonzero(placed.leaves != NO_THEME)
     themes = np.where(placed.themes == STRAY, len(fit.themes), placed.themes)[rows]
     leaves = np.where(placed.leaves == STRAY, len(fit.parents), placed.leaves)[rows]
-    points = np.empty((len(rows), fit.vectors.dim), np.float32)
-    for own, batch in corpus.take(rows).batches(_BATCH):
-        points[own] = centred(fit.vectors.of(batch), fit.rule.centre)
+    points = Points.of(corpus.take(rows), fit.vectors.of, fit.rule.centre)
+    corpus.forget_vectors()
     shown: dict[str, int] = {}
     numbers = [shown.setdefault(texts[row], len(shown)) for row in rows.tolist()]
     with ThreadPoolExecutor(1) as helper:
-        packed_texts = helper.submit(_packed, _masked_list(list(shown)))
+        # Masking holds the interpreter, and on the helper it would hold up each step of the map.
+        packed_texts = helper.submit(_packed, b"".join(_masked_list(list(shown))))
         x, y = np.rint(map_places(points, themes) * _GRID).astype(int).T.tolist()
     listed = [*fit.themes, *([Theme(extras.other)] if extras.other is not None else [])]
     changes = [*(extras.changes or ()), *[None] * len(listed)]
@@ -95,7 +94,7 @@ def page(fit: ThemeFit, texts: Sequence[str], corpus: Analysed, extras: Extras) 
         "title": html.escape(extras.title),
         "style": _asset("style.css"),
         "script": "\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
-        "data": _packed([_json(data)]),
+        "data": _packed(_json(data)),
         "texts": packed_texts.result(),
     }
     return re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], _asset("frame.html"))
@@ -114,35 +113,33 @@ def _asset(name: str) -> str:
     return files(__package__).joinpath("web", name).read_text("utf8")
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+def _json(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def _masked_list(texts: list[str]) -> Iterator[str]:
+def _masked_list(texts: list[str]) -> Iterator[bytes]:
     """As JSON, a piece at a time."""
-    yield "["
+    yield b"["
     for start in range(0, len(texts), _BATCH):
         some = [masked(text.strip()) for text in texts[start : start + _BATCH]]
-        yield "," * (start > 0) + _json(some)[1:-1]
-    yield "]"
+        yield b"," * (start > 0) + _json(some)[1:-1]
+    yield b"]"
 
 
-def _packed(pieces: Iterable[str]) -> str:
+def _packed(data: bytes) -> str:
     """In Base64, so no text can end the element that holds it."""
-    packer = zlib.compressobj(_COMPRESSION)
-    packed = [packer.compress(piece.encode(errors="replace")) for piece in pieces]
-    return base64.b64encode(b"".join([*packed, packer.flush()])).decode()
+    return base64.b64encode(zlib.compress(data, _COMPRESSION)).decode()
 
 
 def _percent(values: np.ndarray) -> list[int]:
     return np.rint(100 * values).astype(int).tolist()
 
 
-def _typicality(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _typicality(points: Points, groups: np.ndarray) -> np.ndarray:
     """Each one's cosine with the mean of its group."""
     found = np.zeros(len(points))
     for rows in (np.flatnonzero(groups == group) for group in np.unique(groups)):
-        found[rows] = (own := points[rows]) @ unit_rows(own.sum(axis=0))
+        found[rows] = points.typicality(rows)
     return found
 
 
@@ -176,9 +173,9 @@ def _theme(theme: Theme, change: ThemeChange | None) -> dict[str, Any]:
     }
 
 
-def _trend(trend: "Trend", rows: np.ndarray, points: np.ndarray) -> dict[str, Any]:
+def _trend(trend: "Trend", rows: np.ndarray, points: Points) -> dict[str, Any]:
     dots = np.flatnonzero(np.isin(rows, trend.records))
-    typicality = _typicality(points[dots], np.zeros(len(dots)))
+    typicality = points.typicality(dots)
     return {
         **_named(trend),
         **{name: getattr(trend, name) for name in ("story", "measure")},

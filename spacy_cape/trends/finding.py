@@ -9,10 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from .._util.periods import Periods, Timeline
-from .._util.vectors import lengths, unit_rows
+from .._util.vectors import unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.keywords import distinct_names, keywords
 from ..corpus.languages import CorpusLanguages
+from ..corpus.points import Points
 from ..encoders.joined import Joined
 from .calendar import Calendar
 from .levels import Levels, Shift
@@ -63,24 +64,25 @@ def trends_in(
     seed: int,
     ratings: np.ndarray | None = None,
     opinions: bool = False,
+    keep_vectors: bool = True,
 ) -> list[Trend]:
     """Tone is followed only in a corpus of `opinions`. Elsewhere it follows the subjects."""
     random = np.random.default_rng(seed)
     originals, rows = _originals(corpus, timeline.periods.of_dates >= 0, random)
     if len((dated := _Dated.of(rows, timeline)).calendar.totals) < 2:
         return []
-    points = np.empty((len(rows), vectors.dim), np.float32)
-    for block, batch in corpus.take(rows).batches(_BATCH):
-        points[block] = unit_rows(vectors.of(batch))
-    points -= points.mean(axis=0)
-    points /= lengths(points)[:, None].clip(1e-30)
+    distinct = corpus.take(rows)
+    sums = [unit_rows(vectors.of(batch)).sum(axis=0) for _, batch in distinct.batches(_BATCH)]
+    points = Points.of(distinct, vectors.of, np.sum(sums, axis=0) / len(rows))
+    tones = corpus.tones(vectors.encoders[0]).astype(float) if opinions else None
+    if not keep_vectors:
+        corpus.forget_vectors()
     candidates = [members for size in neighbourhoods(points, random) for members in size]
     subjects = changing_subjects(candidates, points, dated.calendar, dated.daily)
     found = [_of_share(subject, dated, originals, timeline.days) for subject in subjects]
     if ratings is not None:
         found += _of_levels("rating", ratings, corpus, timeline, dated, candidates, [])
-    if opinions:  # Only as far as nothing else has said it.
-        tones = corpus.tones(vectors.encoders[0]).astype(float)
+    if tones is not None:  # Only as far as nothing else has said it.
         found += _of_levels("tone", tones, corpus, timeline, dated, candidates, tuple(found))
     found.sort(key=lambda own: -own.log_odds)
 
@@ -91,8 +93,7 @@ def trends_in(
     *groups, others = languages.for_naming([*map(random.permutation, cores.values()), background])
     words = [keywords(corpus, [own, others], stop_words, _KEYWORDS)[0] for own in groups]
     for at, name, keys in zip(cores, distinct_names(words, "trend"), words, strict=True):
-        own = points[originals[cores[at]]]
-        typical = cores[at][np.argsort(-own @ own.sum(axis=0))[:_EXAMPLES]]
+        typical = cores[at][np.argsort(-points.typicality(originals[cores[at]]))[:_EXAMPLES]]
         examples = tuple(texts[row] for row in typical.tolist())
         trends[at] = replace(trends[at], name=name, keywords=tuple(keys), examples=examples)
     return trends

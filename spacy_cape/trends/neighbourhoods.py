@@ -1,16 +1,14 @@
 """Candidate subjects of every size: the texts nearest to a dense spot, whatever their dates."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
 
-from .._kernels.scoring import row_products
 from .._kernels.selecting import best_places
 from .._util.progress import progress
-from .._util.vectors import quantised
-from .._util.workers import Workers, shards
-from ..corpus.neighbours import nearest
+from ..corpus.neighbours import over_cosines
+from ..corpus.points import Points
 
 # The sizes that share a centre, and how many neighbours draw that centre towards their mean.
 _BANDS = (
@@ -22,12 +20,10 @@ _BANDS = (
 _SEEDS_A_SUBJECT, _MOST_SEEDS = 6, 4000
 _SHIFTS = 2  # of a centre, to the mean of its neighbours
 _POOL = 4  # A centre is sought among so many times as many of its seed's neighbours as it keeps.
-_SHARD_ROWS = 100_000
 
 
-def neighbourhoods(points: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+def neighbourhoods(points: Points, random: np.random.Generator) -> Iterator[np.ndarray]:
     """For each size, an array with the members of one neighbourhood in each row."""
-    codes, scales = quantised(points)
     for number, (sizes, drawing) in enumerate(_BANDS):
         largest = len(points) // 2
         fitting = [s for s in sizes if s <= largest] or ([largest] if number == 0 else [])
@@ -35,29 +31,32 @@ def neighbourhoods(points: np.ndarray, random: np.random.Generator) -> Iterator[
             return
         count = min(_SEEDS_A_SUBJECT * len(points) // drawing + 1, _MOST_SEEDS // (number + 1))
         seeds = points[random.permutation(len(points))[:count]]
-        pools = nearest(seeds, points, min(_POOL * fitting[-1], len(points)))
-        shifted = partial(_shifted, points, codes, scales, min(drawing, fitting[0] * 3 // 2))
-        ranked = []
-        with progress("Comparing", "subjects", len(pools)) as advance:
-            for some in Workers().map(shifted, shards(pools, len, _SHARD_ROWS)):
-                ranked += some
-                advance(len(some))
-        yield from (_distinct([pool[:size] for pool in ranked]) for size in fitting)
+        shifted = partial(_shifted, points, min(drawing, fitting[0] * 3 // 2), fitting[-1])
+        with progress("Comparing", "subjects", len(seeds)) as advance:
+            ranked = np.vstack(over_cosines(seeds, points.codes, partial(shifted, advance)))
+        yield from (_distinct(ranked[:, :size]) for size in fitting)
 
 
 def _shifted(
-    points: np.ndarray, codes: np.ndarray, scales: np.ndarray, drawing: int, pools: list[np.ndarray]
-) -> list[np.ndarray]:
-    """Each pool in the order of its distances from the mean of its first few."""
-    found = []
-    for pool in pools:
-        rising = np.sort(pool)  # Memory is read faster so.
-        for _ in range(_SHIFTS):
-            cosines = row_products(codes, points[pool[:drawing]].sum(axis=0), rising)
-            pool = rising[best_places(cosines * scales[rising], len(rising))]
-        found.append(pool)
+    points: Points,
+    drawing: int,
+    size: int,
+    advance: Callable[[int], None],
+    _: slice,
+    products: np.ndarray,
+) -> np.ndarray:
+    """For each seed, those of its pool that are nearest to the mean of the first few."""
+    found = np.empty((len(products), size), np.int32)
+    for number, own in enumerate(products):
+        nearest = best_places(own * points.scales, _POOL * size)
+        pool = np.sort(nearest)  # Memory is read faster so.
+        for kept in [drawing] * (_SHIFTS - 1) + [size]:
+            cosines = points.cosines(points.centre(nearest[:drawing]), pool)
+            nearest = pool[best_places(cosines, kept)]
+        found[number] = nearest
+    advance(len(found))
     return found
 
 
-def _distinct(members: list[np.ndarray]) -> np.ndarray:
+def _distinct(members: np.ndarray) -> np.ndarray:
     return np.array(list({own.tobytes(): own for own in np.sort(members, axis=1)}.values()))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._util.vectors import unit_rows
+from ..corpus.points import Points
 from .calendar import Calendar
 from .changes import contrast, log_bayes_factors
 
@@ -28,7 +29,7 @@ def needed_evidence(candidates: int) -> float:
 
 
 def changing_subjects(
-    every: list[np.ndarray], points: np.ndarray, calendar: Calendar, days: Calendar
+    every: list[np.ndarray], points: Points, calendar: Calendar, days: Calendar
 ) -> list[Subject]:
     """Among these neighbourhoods, the surest first.
 
@@ -54,7 +55,7 @@ def _are_uneven(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
 
 
 def _distinct(
-    candidates: list[Subject], points: np.ndarray, whole: Calendar, days: Calendar, needed: float
+    candidates: list[Subject], points: Points, whole: Calendar, days: Calendar, needed: float
 ) -> list[Subject]:
     """Small candidates grow first, or one large one would swallow several events of a kind.
 
@@ -72,12 +73,12 @@ def _distinct(
         if told[members[whole.is_busy(members)[members]]].mean() >= 0.5:
             continue
         # Without the other subjects' texts, so that their rise is neither its rise nor its fall.
-        members = members[points[members] @ _centre(points, members) > claims[members]]
+        members = members[points.typicality(members) > claims[members]]
         others = np.setdiff1d(np.flatnonzero(owners >= 0), members, assume_unique=True)
         if whole.without(others).evidence(members) <= needed:
             continue
         members, busy, cosines = _grown(members, points, claims, days)
-        centre, number = _centre(points, busy), len(found)
+        centre, number = points.centre(busy), len(found)
         for earlier, other in reversed(list(enumerate(found))):
             at_once = days.is_around(other.core, busy).mean() > _SAME_TIME
             if centre @ centres[earlier] > (_SAME_AT_ONCE if at_once else _SAME):
@@ -95,10 +96,6 @@ def _distinct(
     return [_as_sure_as_its_parts(subject, candidates, len(points)) for subject in left]
 
 
-def _centre(points: np.ndarray, members: np.ndarray) -> np.ndarray:
-    return unit_rows(points[members].sum(axis=0))
-
-
 def _as_sure_as_its_parts(subject: Subject, candidates: list[Subject], texts: int) -> Subject:
     """It grew with the dates in view, so only the candidates within it can vouch for it."""
     inside = np.zeros(texts, dtype=bool)
@@ -113,16 +110,16 @@ def _as_sure_as_its_parts(subject: Subject, candidates: list[Subject], texts: in
 
 
 def _grown(
-    members: np.ndarray, points: np.ndarray, claims: np.ndarray, calendar: Calendar
+    members: np.ndarray, points: Points, claims: np.ndarray, calendar: Calendar
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The neighbourhood that best tells the busiest spell from other times; its texts of that
     spell; and its cosines with its centre, which outdo other subjects' `claims`."""
     during = calendar.during(members)
-    centre, core = np.zeros(points.shape[1], np.float32), members[during[members]]
+    centre, core = np.zeros(points.codes.shape[1], np.float32), members[during[members]]
     for _ in range(_ROUNDS):
         # The centres are summed, so that the subject cannot drift far from where it began.
-        centre += _centre(points, members[during[members]])
-        cosines = points @ unit_rows(centre)
+        centre += points.centre(members[during[members]])
+        cosines = points.cosines(unit_rows(centre))
         near = np.flatnonzero(cosines >= np.maximum(claims, _REACH * cosines[core].mean()))
         ranked = near[np.argsort(-cosines[near])][: len(points) // 2]
         sizes = np.arange(1, len(ranked) + 1)

@@ -59,7 +59,9 @@ def as_json(cell: Any) -> Any:
 
 
 def as_text(cell: Any) -> str:
-    value = cell if type(cell) is str else as_json(cell)
+    if type(cell) is str:
+        return cell
+    value = cell if type(cell) is float and math.isfinite(cell) else as_json(cell)
     if value is None or isinstance(value, str):
         return value or ""
     return repr(value) if type(value) is float else json.dumps(value, ensure_ascii=False)

@@ -11,8 +11,10 @@ from stand_ins import NAMES, Author
 from support import TOPICS, about, cli, made_up_corpus, sample_rows, topic_word, write_jsonl
 
 from spacy_cape import Cape, CapeError, Index
+from spacy_cape._kernels.quantising import quantised
 from spacy_cape.classify.ngrams import fit_ngrams
 from spacy_cape.corpus.analysed import Analysed
+from spacy_cape.corpus.points import Points
 from spacy_cape.senses.clustering import METHODS, calibrated_tau
 from spacy_cape.sklearn import ScdvVectorizer
 from spacy_cape.trends.neighbourhoods import neighbourhoods
@@ -194,6 +196,6 @@ def test_a_neighbourhood_moves_from_its_seed_to_the_middle_of_its_subject():
     random = np.random.default_rng(0)
     points = random.normal(size=(2000, 64))
     points[:40, 0] += 5
-    points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype("f4")
+    points = Points(*quantised(points / np.linalg.norm(points, axis=1, keepdims=True)))
     of_forty = next(size for size in neighbourhoods(points, random) if size.shape[1] == 40)
     assert (of_forty < 40).sum(axis=1).max() >= 32

@@ -106,6 +106,31 @@ def test_compounds_and_inflected_forms(cape, lang, word, english):
     assert cosine(cape.encode([word], lang=lang)[0], cape.encode([english])[0]) > 0.3
 
 
+def test_an_unlisted_form_is_the_first_that_a_plain_search_finds(cape):
+    lexicon = cape._table.lexicon
+    german = lexicon.number("de")
+    endings = [own.tobytes().rstrip(b"\0").decode() for own in lexicon.endings[german]]
+    keys = np.arange(1 << 16).repeat(np.diff(lexicon.buckets)) << 16 | lexicon.tails
+    listed = {keys[at]: at for at in np.flatnonzero(lexicon.languages == german)[::-1]}
+
+    def entries(forms):
+        return [listed[key] for key in (word_keys(forms) >> 32).tolist() if key in listed]
+
+    stems = "haus käse zwiebel bahnhof flughafen gesellschaft verantwortung wahrscheinlichkeit"
+    words = [stem + end for stem in stems.split() for end in ("qx", "ös", "xqö")]
+    for word in words:
+        forms = [word[: len(word) - cut] + ending for cut in range(4) for ending in endings]
+        assert not entries([word])
+        expected = entries([form for form in forms if len(form) >= 4])[:1]
+        assert cape._table.read([word], "de").entries.tolist() == expected != [], word
+
+
+def test_a_long_text_keeps_its_language_despite_a_quotation(cape):
+    english, german = (" ".join(TEXTS[lang] * 3) for lang in ("en", "de"))
+    mixed = f"{english} {TEXTS['de'][0]}", f"{TEXTS['en'][0]} {german}"
+    assert cape.languages(mixed) == ["en", "de"]
+
+
 def test_tone(cape):
     praise = ["Das Essen war ausgezeichnet", "El servicio es muy bueno", "酒店非常好"]
     complaints = ["Das Essen war nicht gut", "El servicio no es bueno", "酒店非常糟糕"]
@@ -169,6 +194,13 @@ def test_search_across_languages(slim, tmp_path):
     assert index.search("Beitrag")[0].record == 9
     stemmed = index.search("il faut soigner un malade")[0]
     assert stemmed.record == 10 and len(stemmed.highlights) >= 2
+
+
+def test_a_foreign_word_is_no_slip_though_a_few_records_are_in_its_language():
+    german = "Das Brot und der Käse waren frisch, aber die Suppe war kalt."
+    index = Index.build([*["The zwiebelk is sold here."] * 9, german], adapt=False, lang="en")
+    assert not index.search("Wo kann ich heute noch Zwiebeln kaufen?")[0].respelt
+    assert index.search("Where are the zwiebekk sold?")[0].respelt == {"zwiebekk": "zwiebelk"}
 
 
 def test_scdv_and_segmenting(cape):

@@ -3,24 +3,32 @@
 import random
 import re
 from types import SimpleNamespace
+from zlib import crc32
 
 import numpy as np
 import pytest
 import scipy.sparse
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.preprocessing import normalize
 
 from spacy_cape._kernels import bags
+from spacy_cape._kernels.ngrams import run_hashes, word_hashes
 from spacy_cape._kernels.passage_vectors import PassageVectors
 from spacy_cape._kernels.pooling import instruction_set
 from spacy_cape._kernels.postings import Postings
 from spacy_cape._kernels.products import FEWEST_ROUGH_PRODUCTS, RoughMatrix
+from spacy_cape._kernels.quantising import quantised
 from spacy_cape._kernels.selecting import best_in_rows, best_places
-from spacy_cape._util.vectors import quantised
+from spacy_cape.corpus.analysed import Analysed
+from spacy_cape.corpus.cleaning import Message
+from spacy_cape.corpus.points import Points
 from spacy_cape.search.identifiers import names_in, possible_names
-from spacy_cape.search.vectors import Vectors
+from spacy_cape.search.vectors import SKETCHED_DIM, Vectors
+from spacy_cape.text.privacy import texts_using
 from spacy_cape.text.sentences import sentence_starts
 from spacy_cape.text.vocabulary import Bags, Vocabulary, running_total
+from spacy_cape.text.words import split_words
 
 SEEDS = pytest.mark.parametrize("seed", range(5))
 
@@ -34,6 +42,13 @@ def test_a_rough_product_is_that_of_the_rounded_factors(shape, orders):
     expected = np.matmul(*(torch.tensor(x).to(kind).double().numpy() for x in (left, right)))
     assert_allclose(RoughMatrix(right, FEWEST_ROUGH_PRODUCTS).after(left), expected, atol=1e-4)
     assert_array_equal(RoughMatrix(right, len(left)).after(left), left @ right)
+
+
+def test_a_rough_product_takes_many_rows_of_codes():
+    draw = np.random.default_rng(0)
+    left, right = (draw.integers(-127, 128, (size, 9), "i1") for size in (2100, 1100))
+    for rows in (1, FEWEST_ROUGH_PRODUCTS):
+        assert_array_equal(RoughMatrix(right.T, rows).after(left), left.astype(int) @ right.T)
 
 
 @pytest.mark.parametrize("size", [0, 1, 2, 7, 300, 5000])
@@ -70,6 +85,54 @@ def test_passes_over_bags_agree_with_a_matrix_of_counts(seed):
     keys = draw.permutation(60)[:25].astype("i4")
     places = {key: place for place, key in enumerate(keys)}
     assert bags.places_among(keys, texts.ids).tolist() == [places.get(n, -1) for n in texts.ids]
+
+
+@SEEDS
+def test_texts_with_the_same_ids_count_once_in_any_block(seed):
+    draw = np.random.default_rng(seed)
+    texts = [draw.integers(6, size=draw.integers(5)) for _ in range(200)]
+    blocks = [
+        Bags(np.concatenate(own), running_total(list(map(len, own))))
+        for own in (texts[:70], texts[70:])
+    ]
+    different = set(map(frozenset, texts))
+    assert texts_using(blocks, 7).tolist() == [sum(n in own for own in different) for n in range(7)]
+
+
+@pytest.mark.parametrize("size", [0, 1, 5000])
+def test_keys_are_numbered_by_their_first_use(size):
+    keys = np.random.default_rng(0).integers(2000, size=size, dtype=np.uint64)
+    numbers, firsts = bags.number_keys(keys)
+    assert keys[firsts].tolist() == list(dict.fromkeys(keys.tolist()))
+    assert_array_equal(firsts, np.sort(np.unique(keys, return_index=True)[1]))
+    assert_array_equal(keys[firsts][numbers], keys)
+
+
+@pytest.mark.parametrize("dim", [1, 15, 384])
+@pytest.mark.parametrize("levels", [7, 127])
+def test_rows_are_rounded_to_the_nearest_step(dim, levels):
+    rows = np.random.default_rng(0).normal(size=(40, dim + 1)).astype("f4")[:, :dim]
+    rows[0], rows[1] = 0, np.r_[levels, np.arange(dim - 1) % levels - 0.5]
+    steps = np.abs(rows).max(axis=1) / levels
+    for given in (rows, np.asfortranarray(rows), rows.astype(float)):
+        codes, scales = quantised(given, levels)
+        assert_array_equal(scales, steps)
+        assert_array_equal(codes, np.rint(rows / steps.clip(1e-30)[:, None]))
+
+
+def test_ngrams_have_zlibs_hashes():
+    words, sizes = ["a", "naïve", "中文字", "😀x", "words"], np.array([1, 3, 5])
+    spelling = Vocabulary.of(words, [1] * 5).spelling.tobytes()
+    assert word_hashes(spelling, 999).tolist() == [crc32(word.encode()) % 999 for word in words]
+    hashes, offsets = run_hashes(spelling, sizes, 999)
+    for word, own in zip(words, np.split(hashes, offsets[1:-1]), strict=True):
+        runs = [word[at : at + size] for size in sizes for at in range(len(word) - size + 1)]
+        assert own.tolist() == [crc32(run.encode()) % 999 for run in runs]
+
+
+def test_one_vocabulary_finds_the_rows_of_anothers_words():
+    own, other = (Vocabulary.of(words, [1] * 4) for words in (list("abéd"), ["é", "ab", "a", "x"]))
+    assert own.rows_for(other).tolist() == own.rows_of(other.words).tolist() == [2, -1, 0, -1]
 
 
 def test_spelled_words_are_numbered_by_their_first_use():
@@ -115,7 +178,7 @@ def test_postings_of_several_parts_agree_with_a_matrix_of_counts(seed):
     assert highest == rough.max()
 
 
-@pytest.mark.parametrize("dim", [5, 64, 200])
+@pytest.mark.parametrize("dim", [5, 64, 150, 200])
 def test_a_sketch_ranks_by_signs_and_the_querys_levels(dim):
     draw, ones = np.random.default_rng(0), np.ones(400, "f4")
     codes, scales = quantised(draw.normal(size=(400, dim)))
@@ -125,11 +188,12 @@ def test_a_sketch_ranks_by_signs_and_the_querys_levels(dim):
     assert_allclose(vectors.rows(rows), (codes * scales[:, None])[rows], 1e-6)
     assert_allclose(vectors.products(queries[0], rows), vectors.rows(rows) @ queries[0], atol=2e-3)
     bonuses, allowed = list(draw.random((2, 400), "f4")), draw.random(400) < 0.7
+    queries, codes = queries[:, :SKETCHED_DIM].copy(), codes[:, :SKETCHED_DIM]
     found = vectors.likeliest([p.sketch for p in parts], queries, bonuses, allowed.view("u1"), 20)
     for query, bonus, best in zip(queries, bonuses, found, strict=True):
         step = 0.65 * np.sqrt(np.square(query).mean())
         levels = np.sign(query) * np.rint(np.abs(query) / step).clip(max=3) * step
-        scores = bonus + np.where(codes > 0, 1, -1) @ levels / (0.8 * dim**0.5)
+        scores = bonus + np.where(codes > 0, 1, -1) @ levels / (0.8 * len(query) ** 0.5)
         assert set(best) == set(np.argsort(-np.where(allowed, scores, -np.inf))[:20])
 
 
@@ -157,6 +221,27 @@ def test_sentences_start_where_the_regular_expressions_say(seed):
             and not (end[0][0] == "." and ABBREVIATION.search(text[: end.start()]))
         ]
         assert sentence_starts(text) == [0, *starts], text
+
+
+@SEEDS
+def test_clauses_and_wordings_are_as_the_plain_patterns_say(seed):
+    ends = re.compile(r"(?<=[.!?:|])(?:(?<=[:|])|(?<!\.[A-Z]\.))(?=\s)|(?<=[\n。！？])")
+    number = re.compile(r"\b[A-Z]{0,8}\d\w*", re.ASCII)
+    for text in texts_of([*"..!:|\n。  _aé7U", "ABCD", "U.S.", "word"], seed):
+        expected = [(own, tuple(split_words(number.sub(" ", own)))) for own in ends.split(text)]
+        assert Message(text).clauses == expected, text
+
+
+def test_points_give_the_cosines_of_the_centred_vectors():
+    vectors = np.random.default_rng(0).normal(size=(1500, 70)).astype("f4") + 1
+    centre, rows = normalize(vectors).mean(axis=0), np.arange(1499, 0, -7)
+    texts = Analysed.of(map(str, range(1500)))
+    points = Points.of(texts, lambda own: vectors[own.rows], centre)
+    exact = normalize(normalize(vectors) - centre)
+    assert_allclose(points[rows], exact[rows], atol=3e-3)
+    assert_allclose(points.cosines(exact[3]), exact @ exact[3], atol=5e-3)
+    middle = normalize([exact[rows].sum(axis=0)])[0]
+    assert_allclose(points.typicality(rows), exact[rows] @ middle, atol=6e-3)
 
 
 @SEEDS

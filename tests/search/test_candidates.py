@@ -33,20 +33,25 @@ def records(hits):
     return [hit.record for hit in hits]
 
 
-@pytest.mark.parametrize("most_scanned_once", [0, 10**6])
-def test_few_are_scored_and_nearly_all_hits_stay(exact, large, most_scanned_once, monkeypatch):
+def test_few_are_scored_and_nearly_all_hits_stay(exact, large, monkeypatch):
     expected = [set(records(exact.search(query))) for query in QUERIES]
     scored, scores = [], scoring.Scorer.scores
 
-    def counted(self, ranking, by_keywords):
-        scored.append(len(by_keywords))
-        return scores(self, ranking, by_keywords)
+    def counted(self, ranking):
+        scored.append(len(ranking.among.rows))
+        return scores(self, ranking)
 
     monkeypatch.setattr(scoring.Scorer, "scores", counted)
-    monkeypatch.setattr(scoring, "_MOST_SCANNED_ONCE", most_scanned_once)
     found = [set(records(large.search(query))) for query in QUERIES]
     assert np.mean(list(map(len, map(set.intersection, found, expected)))) >= 9.7
-    assert max(scored) <= 400
+    assert max(scored) <= 200
+
+
+def test_hits_that_share_no_word_with_the_query_stay_too(exact, large):
+    queries = "astronaut", "cuisine", "athletics", "taxation", "guitarist", "rainstorm"
+    assert not any(query in text for query in queries for text in TEXTS)
+    kept = [set(records(large.search(q))) & set(records(exact.search(q))) for q in queries]
+    assert np.mean(list(map(len, kept))) >= 9.5
 
 
 def test_identifiers_and_phrases_come_first_however_unlike_the_rest_they_are(large):

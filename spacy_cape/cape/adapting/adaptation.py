@@ -1,11 +1,13 @@
 """Adapting a model to a corpus: its words first, and then training if it has enough text."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import get_args
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from ..._kernels.quantising import quantised
 from ..._util.progress import log
 from ..._util.vectors import lengths, unit_rows
 from ..._util.workers import Workers
@@ -23,7 +25,7 @@ from ..training.machine import Machine
 from ..training.start import Start
 from ..training.unused import warn_of_unused
 from .translation import translated
-from .usage import WordUsage
+from .usage import BLOCK, Quantised, WordUsage
 
 _DEFAULTS: TrainingSettings = {
     "max_words": 50_000,
@@ -39,6 +41,7 @@ _PASSAGES_A_SENTENCE, _MOST_PASSAGES = {"topics": 2, "search": 5}, 400_000
 _MOST_HASTE, _FEWEST_HASTENED = {"topics": 4, "search": 2}, 50_000
 _FEWEST_WORDS_A_CONTEXT, _FEWEST_CONTEXTS = 25, 100
 _OWN_SHARE, _CONTEXT_SHARE = 0.7, 0.75  # of a rare word's length, in a new word's first vector
+_ENCODED_WORDS = 4096  # at once
 _READ_WITHOUT_TRAINING = {"objective", "dim", "max_words", "min_count", "min_texts", "s0", "seed"}
 _TOO_SHORT = "the texts are too short or too few to give passages"
 
@@ -87,7 +90,7 @@ def start(
     if (senses := corpus.vocabulary.senses) != table.vocabulary.senses:
         table = replace(table, vocabulary=replace(table.vocabulary, senses=senses))
     origin = table.fingerprint if purpose == "topics" else f"{table.fingerprint} for {purpose}"
-    rows = table.vocabulary.rows_of(corpus.vocabulary.words)
+    rows = table.vocabulary.rows_for(corpus.vocabulary)
     new = np.flatnonzero((rows < 0) & corpus.common_words(recipe.min_count, recipe.min_texts))
     new = new[: recipe.max_words]
     rows[new] = len(table.vocabulary) + np.arange(len(new))
@@ -96,10 +99,14 @@ def start(
     usage = WordUsage(corpus, rows, table.own_pairs.words, workers)
     # Rates and lengths are in units of a rare word's entries, whatever the model's own scale.
     scale = entry_size(table.means(rare_rows(len(table.codes))))
-    first, variances = _rows_in_use(table, added, usage, objective)
-    means, overall = first.means, first.variances.copy()
-    before = means / scale if recipe.anchor else 0
-    _move(means, table, len(added), usage, purpose, scale, recipe.seed)
+    stack, variances = _rows_in_use(table, added, usage, scale, recipe.seed)
+    overall = variances.mean(axis=1, keepdims=True)
+    first = Weights.zeros(len(overall), table.dim, 1, recipe.damping)
+    before = stack[0] * (stack[1][:, None] / scale) if recipe.anchor else 0
+    means = first.means
+    workers.in_blocks(_filler(means, stack, len(added), usage, purpose, scale), len(means), BLOCK)
+    del stack
+    first.variances[:] = overall
 
     def finished(means: np.ndarray, variances: np.ndarray, unit: float = 1) -> Table:
         own = card | describe(corpus, objective)
@@ -140,44 +147,44 @@ def _with_length(objective: Objective, sentences: int, purpose: Purpose) -> Obje
 
 
 def _rows_in_use(
-    table: Table, added: Vocabulary, usage: WordUsage, objective: Objective
-) -> tuple[Weights, np.ndarray]:
-    """The stack as `encode` has it, and all its variances. It is large, so it is never copied."""
+    table: Table, added: Vocabulary, usage: WordUsage, scale: float, seed: int
+) -> tuple[Quantised, np.ndarray]:
+    """The stack's means as `encode` has them, and all its variances."""
     known, pairs = usage.used[usage.used < len(table.codes)], table.own_pairs
+    parts, random = [(table.codes[known], table.scales[known])], np.random.default_rng(seed)
+    for start in range(0, len(added), _ENCODED_WORDS):
+        new = table.encode(added.words[start : start + _ENCODED_WORDS], lang="en")
+        if not table.vocabulary.tokenizer.has_pieces:  # A new word may have been read as another.
+            new += _OWN_SHARE * scale * random.standard_normal(new.shape, dtype=np.float32)
+        parts.append(quantised(new))
+    parts.append((pairs.codes[usage.paired], pairs.scales[usage.paired]))
+    codes, scales = map(np.concatenate, zip(*parts, strict=True))
     of_words = table.variances[usage.used.clip(max=len(table.codes))]
-    variances = np.vstack([of_words, pairs.variances[usage.paired]])
-    blank = np.broadcast_to(np.float32(0), (len(variances), table.dim))
-    weights = objective.first_weights(blank, variances.mean(axis=1, keepdims=True))
-    np.multiply(table.codes[known], table.scales[known, None], out=weights.means[: len(known)])
-    weights.means[len(known) : len(usage.used)] = table.encode(added.words, lang="en")
-    weights.means[len(usage.used) :] = pairs.means(usage.paired)
-    return weights, variances
+    return (codes, scales), np.vstack([of_words, pairs.variances[usage.paired]])
 
 
-def _move(
-    means: np.ndarray,
-    table: Table,
-    added: int,
-    usage: WordUsage,
-    purpose: Purpose,
-    scale: float,
-    seed: int,
-) -> None:
-    """Move the stack's means by how the corpus uses them."""
-    new = slice(len(usage.used) - added, len(usage.used))
-    if not table.vocabulary.tokenizer.has_pieces:  # A new word may have been read as another.
-        own = np.random.default_rng(seed).standard_normal((added, table.dim), dtype=np.float32)
-        means[new] += _OWN_SHARE * scale * own
+def _filler(
+    out: np.ndarray, stack: Quantised, added: int, usage: WordUsage, purpose: Purpose, scale: float
+) -> Callable[[slice], object]:
+    """A job that fills rows of `out` with the stack's means, moved by how the corpus uses them."""
+    codes, scales = stack
     if purpose == "search":
-        means *= usage.rarities()[:, None]
-        return
-    contexts = usage.contexts(means)
-    means[new] += _CONTEXT_SHARE * scale * table.dim**0.5 * unit_rows(contexts[new])
-    if usage.documents >= _FEWEST_CONTEXTS:
-        # However common a word is, it moves far only if its documents have something in common.
-        # A fixed phrase shares one move, or it would outgrow the names of one word.
-        contexts *= (lengths(means) / usage.phrase_sizes())[:, None]
-        means += contexts
+        weights = scales * usage.rarities()
+        return lambda rows: np.multiply(codes[rows], weights[rows, None], out=out[rows])
+    contexts_of, phrase_sizes = usage.contexts(stack, out), usage.phrase_sizes()
+    is_new = np.zeros(len(codes), bool)
+    is_new[len(usage.used) - added : len(usage.used)] = True
+
+    def fill(rows: slice) -> None:
+        means, contexts, new = codes[rows] * scales[rows, None], contexts_of(rows), is_new[rows]
+        means[new] += _CONTEXT_SHARE * scale * codes.shape[1] ** 0.5 * unit_rows(contexts[new])
+        if usage.documents >= _FEWEST_CONTEXTS:
+            # However common a word is, it moves far only if its documents have something in common.
+            # A fixed phrase shares one move, or it would outgrow the names of one word.
+            means += contexts * (lengths(means) / phrase_sizes[rows])[:, None]
+        out[rows] = means
+
+    return fill
 
 
 def _passages(

@@ -1,14 +1,16 @@
 """What a corpus's documents say about a model's rows, in one pass and without training."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
 from ..._kernels.bags import add_rows
 from ..._kernels.products import rough_product
+from ..._kernels.quantising import quantised
 from ..._kernels.reading import PairIndex
 from ..._util.arrays import distinct
-from ..._util.vectors import lengths, quantised
+from ..._util.vectors import lengths
 from ..._util.workers import Workers
 from ...corpus.packed import PackedCorpus
 from ...text.vocabulary import Bags
@@ -22,7 +24,7 @@ _WHITENING = 0.2  # 0.5 would make all axes alike in size.
 _AXIS_FLOOR = 0.2  # of the mean size, so that an axis which no document uses is not blown up
 _SAMPLE = 20_000  # documents, which are enough for what many of them share
 _ROUNDING = 1e-5  # A shorter context has no direction.
-_BLOCK = 512  # rows
+BLOCK = 512  # rows
 
 
 class WordUsage:
@@ -43,24 +45,24 @@ class WordUsage:
         self.pairs = PairIndex(self.pair_words, len(self.used))
         self._size = len(self.used) + len(self.paired)
 
-    def contexts(self, means: np.ndarray) -> np.ndarray:
-        """The mean direction of the documents that use each word, less that of all documents."""
-        sums, total = np.zeros(means.shape, np.float32), np.zeros(means.shape[1], np.float32)
-        uses = np.zeros((len(means), 1), dtype=np.float32)
-        rounded = self._quantised(means)
+    def contexts(self, means: Quantised, sums: np.ndarray) -> Callable[[slice], np.ndarray]:
+        """For some rows, the mean direction of the documents that use each, less that of all.
+
+        `sums` are zeros, which hold the work until their rows are asked for.
+        """
+        total, uses = np.zeros(sums.shape[1], np.float32), np.zeros((len(sums), 1), np.float32)
         for bags in self._corpus.document_blocks(self.places, self.pairs):
-            codes, scales = self._quantised(self._directions(bags, rounded))
-            self._add((codes, scales), users := bags.transposed(len(means)), sums)
+            (codes, scales), users = self._directions(bags, means), bags.transposed(len(sums))
+            self._workers.in_blocks(partial(_add, (codes, scales), users, sums), len(sums), BLOCK)
             uses[:, 0] += users.lengths
-            total += np.einsum("t,td->d", scales, codes, dtype=np.float64) / self.documents
+            total += np.einsum("t,td->d", scales, codes) / self.documents
 
-        def centre(rows: slice) -> None:
-            sums[rows] -= uses[rows] * total
-            sums[rows] /= uses[rows] + _PRIOR_USES
-            sums[rows][lengths(sums[rows]) < _ROUNDING] = 0
+        def centred(rows: slice) -> np.ndarray:
+            contexts = (sums[rows] - uses[rows] * total) / (uses[rows] + _PRIOR_USES)
+            contexts[lengths(contexts) < _ROUNDING] = 0
+            return contexts
 
-        self._workers.in_blocks(centre, len(sums), _BLOCK)
-        return sums
+        return centred
 
     def phrase_sizes(self) -> np.ndarray:
         """For each word, how many words nearly always come together with it, itself included."""
@@ -89,8 +91,9 @@ class WordUsage:
     def whitening(self, means: np.ndarray) -> np.ndarray:
         """A matrix that plays down what the documents share, and keeps the model's axes."""
         products = np.eye(means.shape[1]) * 1e-9
-        rounded = self._quantised(means)
-        for directions in (self._directions(bags, rounded) for bags in self._sample()):
+        rounded = quantised(means)
+        for codes, scales in (self._directions(bags, rounded) for bags in self._sample()):
+            directions = codes * scales[:, None]
             products += directions.T @ directions
         sizes, axes = np.linalg.eigh(products)
         sizes = sizes.clip(0) + _AXIS_FLOOR * sizes.mean()
@@ -98,27 +101,22 @@ class WordUsage:
 
     def _sample(self) -> Iterator[Bags]:
         step = self.documents // _SAMPLE + 1
-        for bags in self._corpus.document_blocks(self.places, self.pairs):
-            yield bags.take(np.arange(0, len(bags.lengths), step))
+        return self._corpus.document_blocks(self.places, self.pairs, step)
 
-    def _quantised(self, rows: np.ndarray) -> Quantised:
-        """Summing rows goes at the speed of memory, so a quarter of the bytes pays for this."""
-        codes, scales = np.empty(rows.shape, np.int8), np.empty(len(rows), np.float32)
+    def _directions(self, documents: Bags, means: Quantised) -> Quantised:
+        """Summing rows goes at the speed of memory, so both are kept at a byte an entry."""
+        shape = len(documents.offsets) - 1, means[0].shape[1]
+        codes, scales = np.empty(shape, np.int8), np.empty(len(documents.offsets) - 1, np.float32)
 
         def fill(own: slice) -> None:
-            codes[own], scales[own] = quantised(rows[own])
+            sums = np.zeros(codes[own].shape, np.float32)
+            add_rows(*means, documents.ids, documents.offsets[own.start :], sums)
+            codes[own], steps = quantised(sums)
+            scales[own] = steps / lengths(sums).clip(1e-30)
 
-        self._workers.in_blocks(fill, len(rows), _BLOCK)
+        self._workers.in_blocks(fill, len(codes), BLOCK)
         return codes, scales
 
-    def _directions(self, documents: Bags, means: Quantised) -> np.ndarray:
-        sums = np.zeros((len(documents.lengths), means[0].shape[1]), np.float32)
-        self._add(means, documents, sums)
-        sums /= lengths(sums)[:, None].clip(1e-30)
-        return sums
 
-    def _add(self, rows: Quantised, bags: Bags, out: np.ndarray) -> None:
-        def add(own: slice) -> None:
-            add_rows(*rows, bags.ids, bags.offsets[own.start :], out[own])
-
-        self._workers.in_blocks(add, len(out), _BLOCK)
+def _add(rows: Quantised, bags: Bags, out: np.ndarray, own: slice) -> None:
+    add_rows(*rows, bags.ids, bags.offsets[own.start :], out[own])

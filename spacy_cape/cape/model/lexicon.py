@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._kernels.reading import ENDINGS_SHAPE, LANGUAGES, MIX
+from ..._kernels.reading import ENDINGS_SHAPE, LANGUAGES, MIX, key_filters
 from ..._util.arrays import check_array, check_below
 from ...text.languages import ANY_LANGUAGE
 
@@ -67,6 +67,8 @@ class Lexicon:
         check_below("lexicon's languages", self.languages, count)
         check_below("lexicon's anchors", self.anchors, len(self.rows))
         check_below("lexicon's buckets", self.buckets, entries + 1)
+        if (self.buckets[1:] < self.buckets[:-1]).any():
+            raise ValueError("its lexicon's buckets are out of order")
         check_below("lexicon's rows", self.rows, len(self.row_costs) - 1)
         if not 1 < len(self.endings) <= count <= LANGUAGES or self.endings[..., -1].any():
             raise ValueError("its lexicon's languages do not fit together")
@@ -74,6 +76,10 @@ class Lexicon:
     @cached_property
     def codes(self) -> list[str]:
         return self.spelling.tobytes().decode().split()
+
+    @cached_property
+    def filters(self) -> np.ndarray:
+        return key_filters(self)
 
     @property
     def readable(self) -> list[str]:

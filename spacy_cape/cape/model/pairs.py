@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..._kernels.quantising import quantised
 from ..._util.arrays import check_array, check_below
-from ..._util.vectors import quantised
 from ...corpus.pairs import NO_WORDS
 
 

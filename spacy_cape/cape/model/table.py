@@ -11,10 +11,11 @@ import numpy as np
 
 from ..._kernels.pooling import PiecePooler, Pooler, RespellingPooler
 from ..._kernels.products import RoughMatrix
+from ..._kernels.quantising import quantised
 from ..._kernels.reading import PairIndex, Reader
 from ..._util import archive
 from ..._util.arrays import aligned_empty, check_numbers
-from ..._util.vectors import quantised, unit_rows
+from ..._util.vectors import unit_rows
 from ..._util.workers import Workers
 from ...errors import CapeError, check_between, check_count
 from ...text.vocabulary import Bags, Vocabulary
@@ -448,7 +449,7 @@ def _times(
     rough = RoughMatrix(matrix, _BLOCK_ROWS)
 
     def fill(rows: slice) -> None:
-        new_codes[rows], factors[rows] = quantised(rough.after(codes[rows].astype(np.float32)))
+        new_codes[rows], factors[rows] = quantised(rough.after(codes[rows]))
 
     workers.in_blocks(fill, len(codes), _BLOCK_ROWS)
     return new_codes, scales * factors

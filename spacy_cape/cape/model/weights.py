@@ -21,9 +21,13 @@ class Weights:
     def of(
         cls, means: np.ndarray, variances: np.ndarray | float, variance_width: int, damping: float
     ) -> "Weights":
-        words, dim = means.shape
-        rows = np.empty((words, dim + variance_width), dtype=np.float32)
-        rows[:, :dim], rows[:, dim:] = means, variances
+        weights = cls.zeros(len(means), means.shape[1], variance_width, damping)
+        weights.means[:], weights.variances[:] = means, variances
+        return weights
+
+    @classmethod
+    def zeros(cls, words: int, dim: int, variance_width: int, damping: float) -> "Weights":
+        rows = np.zeros((words, dim + variance_width), dtype=np.float32)
         return cls(rows, np.full((words, 2), [damping, TINY], dtype=np.float32), dim)
 
     @property

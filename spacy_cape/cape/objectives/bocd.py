@@ -14,6 +14,7 @@ import numpy as np
 from ..._kernels import training
 from ..._kernels.products import rough_product
 from ..._kernels.training import SHORTEST_NORM
+from ..._util.workers import ALONE, Crew
 from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
 from ..model.likelihood import log_bayes_factors, log_evidence, pull_of
@@ -87,8 +88,11 @@ class Bocd(Directional):
         return loss, loss
 
     def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
+        return self.shared_loss(pooled, ALONE)
+
+    def shared_loss(self, pooled: np.ndarray, crew: Crew) -> tuple[float, np.ndarray]:
         recipe = self.recipe
-        return _loss(pooled, recipe.m, recipe.s0, recipe.sharpness, 1 / recipe.run_length)
+        return _loss(pooled, recipe.m, recipe.s0, recipe.sharpness, 1 / recipe.run_length, crew)
 
 
 # The gradient, derived. A run a and a sequel b have pulls w, squared pulls q and precisions A.
@@ -108,7 +112,7 @@ class Bocd(Directional):
 
 
 def _loss(
-    pooled: np.ndarray, m: int, s0: float, k: float, hazard: float
+    pooled: np.ndarray, m: int, s0: float, k: float, hazard: float, crew: Crew
 ) -> tuple[float, np.ndarray]:
     """The loss, summed over passages of m pooled sentences, and its gradient."""
     pulls, squares, precisions, norms = training.run_sums(pooled, m, s0)
@@ -123,7 +127,9 @@ def _loss(
     )
     d_squares += d_evidence / (2 + 2 * precisions)
     d_precisions -= d_evidence * (squares / (1 + precisions) + 1) / (2 + 2 * precisions)
-    d_pulls = rough_product(products, pulls[1]), rough_product(products.T, pulls[0])
+    d_pulls = crew.both(
+        lambda: rough_product(products, pulls[1]), lambda: rough_product(products.T, pulls[0])
+    )
     return loss, training.through_sums(pooled, norms, pulls, *d_pulls, d_squares, d_precisions, s0)
 
 

@@ -109,13 +109,14 @@ def classify(
     columns = Columns(Job(classifier, other, explain), form, probabilities)
     unlabelled = [text for text, label in zip(texts, given, strict=True) if label is None]
     results = iter(_results(columns.job, unlabelled, workers))
-    rows = [
-        columns.predicted(record, next(results)) if label is None else columns.given(label)
+    rows = (
+        (
+            record,
+            columns.predicted(record, next(results)) if label is None else columns.given(label),
+        )
         for record, label in zip(records, given, strict=True)
-    ]
-    write_table(
-        out, records, dict(zip(columns.names, zip(*rows, strict=True), strict=True)), writing
     )
+    write_table(out, rows, columns.names, writing)
     if report:
         write_report(report, classifier, [record.place for record in records])
     columns.summarise()

@@ -155,9 +155,8 @@ def themes(
             changes = found.compare(texts, before, ratings, before_ratings)
             rating_before = None if before_ratings is None else float(np.nanmean(before_ratings))
         cells = ThemeCells(found, other)
-        rows = list(map(cells.of, records, placements(found, other is not None, texts)))
-        added = zip(*rows, strict=True) if rows else [()] * len(ADDED)
-        write_table(out, records, dict(zip(ADDED, added, strict=True)), writing)
+        added = map(cells.of, records, placements(found, other is not None, texts))
+        write_table(out, zip(records, added, strict=True), ADDED, writing)
         if html:
             extras = Extras(title or source.stem, groups, timeline, ratings, changes)
             write_page(
