@@ -9,6 +9,11 @@ def unit_rows(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.where(norms > 0, norms, 1)
 
 
+def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """How each text's direction differs from the corpus's, at unit length."""
+    return unit_rows(unit_rows(vectors) - centre)
+
+
 def lengths(vectors: np.ndarray) -> np.ndarray:
     return np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from .._util.vectors import unit_rows
+from .._util.vectors import centred
 
 _JITTER = 1e-4  # Landmarks may be copies of each other.
 _CHUNK_ROWS = 2000
@@ -16,7 +16,7 @@ _CHUNK_ROWS = 2000
 
 def directions(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
     """Unit vectors, as seen from the centre. Rows of zeros stay zeros."""
-    return unit_rows(unit_rows(vectors) - centre) * vectors.any(axis=1, keepdims=True)
+    return centred(vectors, centre) * vectors.any(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)

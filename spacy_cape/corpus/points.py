@@ -8,7 +8,7 @@ import numpy as np
 from .._kernels.bags import add_rows
 from .._kernels.quantising import quantised
 from .._kernels.scoring import row_products
-from .._util.vectors import unit_rows
+from .._util.vectors import centred, unit_rows
 from .analysed import Analysed
 
 _BLOCK = 1024
@@ -26,7 +26,7 @@ class Points:
         """How each text's direction differs from the centre."""
         codes, scales = np.empty((len(texts), len(centre)), "i1"), np.empty(len(texts), "f4")
         for rows, batch in texts.batches(_BLOCK):
-            codes[rows], scales[rows] = quantised(unit_rows(unit_rows(vectors_of(batch)) - centre))
+            codes[rows], scales[rows] = quantised(centred(vectors_of(batch), centre))
         return cls(codes, scales)
 
     def __len__(self) -> int:

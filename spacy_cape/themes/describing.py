@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from .._util.vectors import mean_cosine, unit_rows
+from .._util.vectors import centred, mean_cosine, unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.keywords import NAME_TERMS, Usage, share_with
 from ..corpus.languages import CorpusLanguages
@@ -15,7 +15,6 @@ from ..text.vectors import WordVectors
 from .model import ThemeFit
 from .naming import Namer, first_unused
 from .results import Theme
-from .rules import centred
 from .tuning import ThemeTuning
 
 MIXED = "mixed"

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._util.vectors import unit_rows
+from .._util.vectors import centred, unit_rows
 from ..corpus.neighbours import nearest
 from ..errors import CapeError
 from .describing import Material, described
@@ -17,7 +17,7 @@ from .figures import LeafSums, measured
 from .learning import TextSample
 from .model import ThemeFit, Unadapted, Unlearnt
 from .results import Theme
-from .rules import Addition, Discriminant, Inputs, centred
+from .rules import Addition, Discriminant, Inputs
 from .tuning import TUNING
 
 _SAMPLE, _MOST_SEEDS = 20_000, 2000

@@ -125,9 +125,8 @@ def _with_subthemes(
     ]
 
     def rule_within(number: int) -> Discriminant:
-        return fit_rule(sample.inputs[members[number]], None, part_numbers, seed, tuning, by_side)[
-            0
-        ]
+        texts = sample.inputs[members[number]]
+        return fit_rule(texts, None, part_numbers, seed, tuning, by_side)[0]
 
     with unthreaded():
         rules = Workers().each(rule_within, large)

@@ -8,13 +8,13 @@ from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
-from .._util.vectors import unit_rows
+from .._util.vectors import centred, unit_rows
 from ..corpus.analysed import Analysed
 from ..corpus.opinions import subject_words
 from ..encoders.joined import Joined
 from .clustering import Clusters, cluster, kmeans, likely_numbers, unthreaded
 from .opinions import sided_clusters
-from .rules import Discriminant, Inputs, centred
+from .rules import Discriminant, Inputs
 from .tuning import ThemeTuning
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._util.vectors import unit_rows
+from .._util.vectors import centred, unit_rows
 from ..corpus.keywords import Usage
 from ..text.privacy import FEWEST_TEXTS, IsPublic
 from ..text.vectors import TextVectors, Toned
-from .rules import centred
 
 _PHRASES, _WORDS = 60, 12  # the most telling of each, which are tried
 _USE = 0.06  # in cosine, what a name gains if e times as many texts use it

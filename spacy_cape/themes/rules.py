@@ -48,11 +48,6 @@ class Inputs:
         return found
 
 
-def centred(vectors: np.ndarray, centre: np.ndarray) -> np.ndarray:
-    """How each text's direction differs from the corpus's, at unit length."""
-    return unit_rows(unit_rows(vectors) - centre)
-
-
 class Discriminant(NamedTuple):
     centre: np.ndarray  # the corpus's mean direction
     weights: np.ndarray  # a column for each theme

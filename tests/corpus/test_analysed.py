@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+import threading
 from collections import Counter
 from datetime import date, timedelta
 
@@ -21,6 +22,7 @@ from spacy_cape.corpus.packed import LEVELS, PackedCorpus
 from spacy_cape.corpus.packing import pack
 from spacy_cape.text import folding
 from spacy_cape.text.words import split_words
+from spacy_cape.trends.neighbourhoods import neighbourhoods
 
 TEXTS = st.lists(st.lists(st.sampled_from(["a", "Be", "7", " ", ". ", "\n\n", "中"])).map(" ".join))
 MARK = re.compile(r"🔖 q\d+")
@@ -58,7 +60,8 @@ def passes(monkeypatch):
     A text with an emoji is folded in Python, however it is read.
     """
     read, encoded, searched = Counter(), Counter(), Counter()
-    dropped, encode, products = folding._DROPPED, Table.encode, neighbours.nearest.__code__
+    dropped, encode = folding._DROPPED, Table.encode
+    searchers = neighbours.nearest.__code__, neighbourhoods.__code__
 
     class Folding:
         def sub(self, new, text):
@@ -71,7 +74,9 @@ def passes(monkeypatch):
         return encode(table, texts, *rest, **named)
 
     def watch(frame, event, _):
-        if event == "call" and frame.f_code is products:
+        if event != "call" or frame.f_code is not neighbours.over_cosines.__code__:
+            return
+        if frame.f_back.f_code in searchers:
             arrays = (frame.f_locals[name].tobytes() for name in ("centres", "points"))
             searched[tuple(hashlib.sha256(array).digest() for array in arrays)] += 1
 
@@ -79,8 +84,10 @@ def passes(monkeypatch):
     monkeypatch.setattr(Table, "encode", counted)
     monkeypatch.setattr(Table, "_main_language", lambda *_: "en")  # It reads a small sample.
     sys.setprofile(watch)
+    threading.setprofile(watch)
     yield read, encoded, searched
     sys.setprofile(None)
+    threading.setprofile(None)
 
 
 JOBS = {  # each with its number of searches for neighbours
@@ -110,3 +117,4 @@ def test_a_job_reads_each_text_at_most_twice(job, ending, passes, slim_folder, a
     assert len(encoded) == len(rows) and max(encoded.values()) <= 2
     assert len(read) == len(rows) and max((read - encoded).values()) <= 2
     assert searched.total() == len(searched) <= searches
+    assert bool(searched) == bool(searches)
