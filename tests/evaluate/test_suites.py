@@ -666,7 +666,7 @@ def test_updating(run):
 
 def test_building(run):
     (table,) = run("benchmark")
-    assert len(table) == 4 and measured(table)
+    assert list(table)[:3] == ["Index.build", "bm25s", "Themes.fit"] and measured(table)
     ours = table["Index.build"]
     assert ours["times the peer"] == pytest.approx(ours["seconds"] / table["bm25s"]["seconds"])
 

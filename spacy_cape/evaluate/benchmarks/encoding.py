@@ -60,8 +60,7 @@ def encoding(context: Context) -> Iterator[Sheet | Plot]:
         one, two = fastest(jobs, 5).values()
         scaling[name] = [one / two]
     yield Sheet("Encoding on two threads", "Against one thread.", ["speed-up"], scaling, 2)
-    if _MODEL2VEC in rows:
-        yield _other_languages(context, {row: rows[row] for row in (CAPE, _MODEL2VEC)})
+    yield _other_languages(context, {row: rows[row] for row in (CAPE, _MODEL2VEC) if row in rows})
 
 
 def _other_languages(context: Context, rows: dict[str, peers.Encode]) -> Sheet:
@@ -70,10 +69,10 @@ def _other_languages(context: Context, rows: dict[str, peers.Encode]) -> Sheet:
         texts = [*data.train, *data.test]
         with one_core():
             seconds = fastest({row: partial(encode, texts) for row, encode in rows.items()}, 10)
-        ours, theirs = (len(texts) / own for own in seconds.values())
-        table[name] = [ours, theirs, ours / theirs]
+        ours, theirs = len(texts) / seconds[CAPE], seconds.get(_MODEL2VEC)
+        table[name] = [ours, theirs and len(texts) / theirs, theirs and theirs / seconds[CAPE]]
     note = "Sentences a second on one core, on the same ones again."
-    return Sheet("Encoding other languages", note, [*rows, "ratio"], table, (0, 0, 2))
+    return Sheet("Encoding other languages", note, [CAPE, _MODEL2VEC, "ratio"], table, (0, 0, 2))
 
 
 def _words_a_second(rows: dict[str, peers.Encode], texts: list[str]) -> list[dict[str, float]]:

@@ -4,7 +4,7 @@ import json
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -25,6 +25,8 @@ from .measuring import fastest, median_milliseconds, python
 _PASSAGES, _ADDED, _MANY = 100_000, 100, 1_000_000
 _CORPORA = "wiki-train"
 _TURNS, _EXACT = 2, "exact first ten, %"
+_BY_MEANS = "model2vec's engine and k-means"
+_PEERS = {"Index.build": "bm25s", "Themes.fit": _BY_MEANS}
 _OURS = """
 import json, sys
 from spacy_cape import Index
@@ -74,29 +76,26 @@ def building(context: Context) -> Iterator[Sheet]:
     """In one process, from a list of texts."""
     bm25s, stemmer = peer_module("bm25s"), peer_module("Stemmer").Stemmer("en")
     texts = [text for _, text in islice(paragraphs_of_articles(), _PASSAGES)]
-    engine, made = model2vec_engine(context.table.dim), dict[str, Any]()
+    engine = context.attempt(_BY_MEANS, partial(model2vec_engine, context.table.dim))
+    made = dict[str, Any]()
 
     def by_keywords() -> None:
         words = bm25s.tokenize(texts, stopwords="en", stemmer=stemmer, show_progress=False)
         bm25s.BM25().index(words, show_progress=False)
 
-    def by_means() -> None:
-        KMeans(len(made["themes"]), random_state=0).fit(unit_rows(engine.encode(texts)))
-
-    seconds = fastest(
-        {
-            "Index.build": lambda: made.update(index=Index.build(texts, model=context.model)),
-            "bm25s": by_keywords,
-            "Themes.fit": lambda: made.update(themes=Themes.fit(texts, model=context.model)),
-            "model2vec's engine and k-means": by_means,
-        },
-        _TURNS,
-    )
-    peers = [own for own in list(seconds.values())[1::2] for _ in range(2)]
-    rows: dict[str, list[Cell]] = {
-        row: [own, own / peer, None]
-        for (row, own), peer in zip(seconds.items(), peers, strict=True)
+    jobs: dict[str, Callable[[], object]] = {
+        "Index.build": lambda: made.update(index=Index.build(texts, model=context.model)),
+        "bm25s": by_keywords,
+        "Themes.fit": lambda: made.update(themes=Themes.fit(texts, model=context.model)),
     }
+    if engine is not None:
+        k_means = partial(KMeans, random_state=0)
+        jobs[_BY_MEANS] = lambda: k_means(len(made["themes"])).fit(unit_rows(engine.encode(texts)))
+    seconds = fastest(jobs, _TURNS)
+    rows: dict[str, list[Cell]] = {}
+    for row, own in seconds.items():
+        peer = seconds.get(_PEERS.get(row, row))
+        rows[row] = [own, peer and own / peer, None]
     rows["Index.build"][-1] = _found_exactly(made["index"], queries_from(texts))
     note = f"On {len(texts):,} of Wikipedia's paragraphs, as the best of {_TURNS}."
     yield Sheet("Building", note, ["seconds", "times the peer", _EXACT], rows, (1, 2, 1))
