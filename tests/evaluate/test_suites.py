@@ -32,6 +32,7 @@ from spacy_cape.evaluate.data.segmented import dialogues, lectures, meetings
 from spacy_cape.evaluate.data.sources import fetch, sources
 from spacy_cape.evaluate.intervals import interval
 from spacy_cape.evaluate.paper_models import LONG
+from spacy_cape.readers.reader import read_records
 from spacy_cape.segment.tuning import TUNING
 from spacy_cape.senses.seeded.glossary import read_glossary
 from spacy_cape.store.additions import additions, lexicon_archive, whole_table
@@ -650,6 +651,14 @@ def test_reading(run, monkeypatch):
     assert list(table) == ["csv", "jsonl", "parquet"] and all(
         r["10 MB: peak MB"] > 0 for r in table.values()
     )
+
+
+@pytest.mark.parametrize("suffix", reading._WRITERS)
+def test_each_timed_file_is_read_as_its_format(suffix, tmp_path):
+    texts = ["The parcel came late, and it was wet.", "Nobody answers the phone at the depot."]
+    reading._WRITERS[suffix](path := tmp_path / f"texts.{suffix}", texts)
+    read = " ".join(word for record in read_records(path, {}) for word in record.text.split())
+    assert texts[0] in read and not {"<", "{", "@"} & set(read)
 
 
 def test_limits(run, monkeypatch):

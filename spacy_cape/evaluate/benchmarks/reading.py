@@ -108,6 +108,7 @@ def _word(path: Path, texts: list[str]) -> None:
     space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     body = "".join(_WORD_MARKUP.replace("<w:t>", f"<w:t>{escape(t, False)}") for t in texts)
     with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")  # Without it, this is a mere zip.
         archive.writestr(
             "word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>"
         )
