@@ -26,7 +26,7 @@ _SHIFTS, _POOL = 3, 300  # so often. So many around it are weighed.
 _FEWEST = 5
 _FITS_THEME, _FITS_LEAF = 0.65, 0.7  # A group at such a cosine with one is only more of that.
 _OLD_SHARE = 0.1  # the fitted texts' share of a new theme, as a part of their share of all
-_MARGIN = 3.0  # in log odds, beyond the number of places that are tried
+_MARGIN = 4.0  # in log odds, beyond the number of places that are tried
 # So many texts with at most one fitted text, this tight and this far from every sub-theme, need
 # only these log odds.
 _LARGE, _TIGHT, _APART, _SOME_ODDS = 20, 0.65, 0.6, 4.5
