@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.utils import parseaddr, parsedate_to_datetime
+from functools import lru_cache
 from itertools import chain
 from typing import IO, Any
 
@@ -18,6 +19,8 @@ HEADER = re.compile(
     rb"(?is)(?=[\w-]+:)(?=(?:.*\n)?From:)(?:(?!\n\r?\n).)*?^(?:Message-ID|MIME-Version|Received):",
     re.M,
 )
+# Otherwise a message's Content-Type is parsed eight times, which is most of the work.
+_POLICY = policy.default.clone(header_factory=lru_cache(16)(policy.default.header_factory))
 _PREFIXES = re.compile(
     r"^(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|res|odp|回复|答复)(?:\[\d+\])? ?[:：] *)+", re.I
 )
@@ -60,7 +63,7 @@ def _records(rows: Iterator[Row], source: InputFile) -> Iterator[Record]:
 
 def _rows(data: bytes, place: str, source: InputFile) -> Iterator[Row]:
     try:
-        message = message_from_bytes(data.lstrip(b"\xef\xbb\xbf\r\n"), policy=policy.default)
+        message = message_from_bytes(data.lstrip(b"\xef\xbb\xbf\r\n"), policy=_POLICY)
         if not message.keys():
             raise ValueError("it has no header")
         sender, subject = parseaddr(str(message["from"] or ""))[1], str(message["subject"] or "")

@@ -14,6 +14,7 @@ from .cells import MORE_TEXT_NAMES, TEXT_NAMES, is_value, name_parts, plain_name
 Row = tuple[str, Mapping[str, Any]]  # a place, and the fields there
 SAMPLE_ROWS = 100
 _ABOUT_THE_WRITER = {"user", "author", "profile", "bio"}
+_PLAIN = {str, int, type(None)}
 _UNSAVED = "is a formula with no saved value, which a spreadsheet adds when it saves the file"
 
 
@@ -57,21 +58,26 @@ def choose_columns(
 
 def records_of(rows: Iterable[Row], chosen: Chosen, source: InputFile) -> Iterator[Record]:
     for place, fields in rows:
-        values = {name: _field(fields, name, default=KeyError) for name in chosen.texts}
+        values = [_field(fields, name, default=KeyError) for name in chosen.texts]
         identity, group = _field(fields, chosen.id), _field(fields, chosen.group)
-        cells = (*values.values(), identity, group)
-        if all(value is KeyError for value in values.values()):
-            source.problems.report(place, f"there is no {chosen.texts[0]!r} field")
-        elif odd := [name for name, v in values.items() if isinstance(v, list | dict | bytes)]:
-            kind = type(values[odd[0]]).__name__
-            source.problems.report(place, f"{odd[0]!r} holds a {kind}, not text")
-        elif unsaved := [cell for cell in cells if isinstance(cell, UnsavedFormula)]:
-            source.problems.report(place, f"{unsaved[0]!r:.60} {_UNSAVED}")
-        else:
-            parts = (str(v) for v in values.values() if v is not None and v is not KeyError)
-            text = "\n\n".join(filter(None, parts)).replace("\r\n", "\n")
-            group = None if group in (None, "") else str(group)
-            yield Record(text, place, identity, group, fields=fields, columns=chosen.texts)
+        is_plain = {*map(type, values), type(identity), type(group)} <= _PLAIN
+        if not is_plain and (problem := _problem(chosen.texts, values, identity, group)):
+            source.problems.report(place, problem)
+            continue
+        parts = [str(v) for v in values if v is not None and v is not KeyError]
+        text = "\n\n".join(filter(None, parts)).replace("\r\n", "\n")
+        group = None if group in (None, "") else str(group)
+        yield Record(text, place, identity, group, fields=fields, columns=chosen.texts)
+
+
+def _problem(names: Sequence[str], values: list[Any], *others: Any) -> str | None:
+    if all(value is KeyError for value in values):
+        return f"there is no {names[0]!r} field"
+    for name, value in zip(names, values, strict=True):
+        if isinstance(value, list | dict | bytes):
+            return f"{name!r} holds a {type(value).__name__}, not text"
+    unsaved = [cell for cell in (*values, *others) if isinstance(cell, UnsavedFormula)]
+    return f"{unsaved[0]!r:.60} {_UNSAVED}" if unsaved else None
 
 
 def column_names(records: Sequence[Record]) -> list[str]:

@@ -6,6 +6,7 @@ from itertools import chain, islice, repeat
 from ..._util.progress import log
 from ..fields import Column, Fields
 from ..records import InputFile
+from .cells import is_filled
 from .columns import SAMPLE_ROWS, Row
 from .headers import Cells, filled, find_header
 from .own_columns import is_own_table, unescaped
@@ -58,16 +59,20 @@ def grid_rows(
                 continue
         if ragged and filled(row[len(columns) :]):
             _add_columns(columns, header, len(row), headed, hidden)
-        if ragged or not filled(row):
+        if ragged or _is_empty(row):
             values = zip(columns, chain(row, repeat(None if ragged else "")), strict=False)
             written = dict(zip(columns, getattr(row, "formatted", row), strict=False))
             yield place, Fields(values, written, columns)
-        elif filled(row[len(columns) :]):
+        elif len(row) > len(columns) and filled(row[len(columns) :]):
             problem = f"{len(row)} cells for {len(columns)} columns; quote the text"
             problem += ", or give --delimiter none" * (len(columns) == 1)
             source.problems.report(place, problem)
         else:
             yield place, Fields(zip(columns, row, strict=False), columns=columns)
+
+
+def _is_empty(row: Cells) -> bool:
+    return not any(map(is_filled, row))
 
 
 def _without_gaps(lines: Iterable[Line], source: InputFile, single: bool) -> Iterator[Line]:
@@ -76,7 +81,7 @@ def _without_gaps(lines: Iterable[Line], source: InputFile, single: bool) -> Ite
     first, count = None, 0
     for place, row in lines:
         # A lone "" is how a table of one column writes an empty text.
-        if not (filled(row) or (single and row == [""])):
+        if _is_empty(row) and not (single and row == [""]):
             waiting.append((place, row))
             continue
         if source.reading["keep_empty"]:

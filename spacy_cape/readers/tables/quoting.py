@@ -157,19 +157,22 @@ def parsed_lines(
             yield f"{source.name}, line {number}", split(line, delimiter)
         return
     scanner, guessing = Scanner(lines, delimiter, first), quoting == "auto"
+    surely_quotes = habits.surely_quotes
     for row in scanner:
-        place, literal = f"{source.name}, line {row.number}", split(row.lines[0], delimiter)
-        if len(row.lines) == 1 and row.cells == literal:
-            yield place, literal
+        place = f"{source.name}, line {row.number}"
+        is_plain = len(row.lines) == 1 and (surely_quotes or '"' not in row.lines[0])
+        if is_plain and row.cells is not None:
+            yield place, row.cells
             continue
+        literal = split(row.lines[0], delimiter)
         if sum(map(len, row.lines)) > MAX_RECORD_CHARS and not habits.look_like_rows(row.lines):
             _skip_oversize(scanner, row, delimiter, place, source)
             continue
-        as_rows = guessing and not habits.surely_quotes and habits.could_be_rows(row)
+        as_rows = guessing and not surely_quotes and habits.could_be_rows(row)
         if row.cells and guessing and not warned and (as_rows or habits.look_like_rows(row.lines)):
             _warn_of_span(place, row, as_rows)
             warned = True
-        stray = row.cells is None if habits.surely_quotes else habits.shows_quoting(row) is False
+        stray = row.cells is None if surely_quotes else habits.shows_quoting(row) is False
         if as_rows or (guessing and stray and habits.forgives(literal)):
             scanner.keep_first_line(row)
             yield place, literal
