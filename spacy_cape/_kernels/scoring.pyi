@@ -1,9 +1,13 @@
 """The loops of neighbourhoods, SCDV and the light tagger. Their floats are float32."""
 
 import numpy as np
+import scipy.sparse
 
 def row_products(codes: np.ndarray, query: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The query's dot product with each of these int32 rows of the int8 codes."""
+
+def sparse_products(matrix: scipy.sparse.csr_matrix, first: int, others: np.ndarray) -> np.ndarray:
+    """The dot product of row `first + i` with each of the int32 rows `others[i]`."""
 
 def compose(
     ids: np.ndarray,

@@ -25,6 +25,28 @@ def row_products(const int8_t[:, ::1] codes, const float[::1] query, const int32
     return result
 
 
+def sparse_products(matrix, Py_ssize_t first, const int32_t[:, ::1] others):
+    result = np.empty((others.shape[0], others.shape[1]), np.float32)
+    cdef float[:, ::1] out = result
+    cdef float[::1] dense = np.zeros(matrix.shape[1], np.float32)
+    cdef const float[::1] values = matrix.data
+    cdef const int32_t[::1] columns = matrix.indices, offsets = matrix.indptr
+    cdef Py_ssize_t row, other, at
+    cdef float total
+    with nogil:
+        for row in range(others.shape[0]):
+            for at in range(offsets[first + row], offsets[first + row + 1]):
+                dense[columns[at]] = values[at]
+            for other in range(others.shape[1]):
+                total = 0
+                for at in range(offsets[others[row, other]], offsets[others[row, other] + 1]):
+                    total += dense[columns[at]] * values[at]
+                out[row, other] = total
+            for at in range(offsets[first + row], offsets[first + row + 1]):
+                dense[columns[at]] = 0
+    return result
+
+
 def compose(
     const int32_t[::1] ids,
     const int64_t[::1] offsets,

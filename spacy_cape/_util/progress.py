@@ -42,22 +42,23 @@ def progress(
     started = logged = time.monotonic()
     first = done
 
-    def advance(amount: int, note: str = "") -> None:
-        nonlocal done, logged
-        done += amount
-        now = time.monotonic()
+    def status(now: float, note: str) -> str:
         rate = (done - first) / max(now - started, 1e-9)
         parts = [f"{done:,} of {total:,} {unit}" if total else counted(done, unit)]
         if rate >= 1:
             parts.append(f"{rate:,.0f}/s")
         if total and _SHARE_TO_FORECAST * total <= done - first and 0 < done < total:
             parts.append(f"{(total - done) / rate:,.0f} s left")
-        status = ", ".join([*parts, note] if note else parts)
+        return ", ".join([*parts, note] if note else parts)
+
+    def advance(amount: int, note: str = "") -> None:
+        nonlocal done, logged
+        done, now = done + amount, time.monotonic()
         last = done == total and (logged > started or log.isEnabledFor(logging.DEBUG))
         if bar is not None:
-            bar.update(bar.task_ids[0], completed=done, description=status)
+            bar.update(bar.task_ids[0], completed=done, description=status(now, note))
         elif outermost and (last or now - logged > _SECONDS_BETWEEN_LINES):
-            log.info("%s: %s", title, status)
+            log.info("%s: %s", title, status(now, note))
             logged = now
 
     with ExitStack() as stack:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -112,9 +112,8 @@ def _metadata(record: Record, source: Source | None) -> dict[str, Any]:
     """A table's other visible columns, and the file's path unless one of those has that name."""
     cells, declared = record.fields or {}, getattr(record.fields, "columns", None) or {}
     left_out = {*record.columns, *(name for name, column in declared.items() if column.hidden)}
-    own = {
-        k: plain(v) for k, v in cells.items() if k not in left_out and not isinstance(v, Mapping)
-    }
+    kept = ((name, plain(cell)) for name, cell in cells.items() if name not in left_out)
+    own = {name: value for name, value in kept if type(value) is not dict}
     if source is None:
         return own
     within = record.place.removeprefix(str(record.file))  # an archive's member, and its line

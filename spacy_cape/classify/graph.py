@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse
 
+from .._kernels.scoring import sparse_products
 from .._kernels.selecting import best_in_rows
 from ..corpus.neighbours import over_cosines
 from .ngrams import Sparse
@@ -19,8 +20,7 @@ def neighbour_graph(points: np.ndarray, words: Sparse, tuning: ClassifierTuning)
         rows = np.arange(block.start, block.stop)
         cosines[rows - block.start, rows] = -np.inf
         near = best_in_rows(cosines, tuning.candidates)
-        shared = words[rows.repeat(tuning.candidates)].multiply(words[near.ravel()]).sum(axis=1)
-        likeness = np.take_along_axis(cosines, near, 1) + np.asarray(shared).reshape(near.shape)
+        likeness = np.take_along_axis(cosines, near, 1) + sparse_products(words, block.start, near)
         best = best_in_rows(likeness, tuning.neighbours)
         weights = np.take_along_axis(likeness, best, 1).ravel().clip(1e-3) ** 3
         return np.take_along_axis(near, best, 1).ravel(), weights

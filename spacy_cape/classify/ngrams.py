@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from .._kernels.bags import places_among
+from .._kernels.bags import number_keys, places_among
 from .._kernels.ngrams import run_hashes, word_hashes
 from ..corpus.analysed import Analysed
 from ..text.privacy import FEWEST_TEXTS, texts_using
@@ -37,9 +37,10 @@ class Ngrams:
     def fit(cls, kind: str, found: Bags, fewest: int, most: int, weight: float) -> "Ngrams":
         """Keep the `most` commonest of those that `fewest` or more texts use."""
         named = found.only(found.ids >= 0)
-        keys, uses = np.unique(
-            _counts(named, named.ids.max(initial=0) + 1).indices, return_counts=True
-        )
+        numbers, firsts = number_keys(named.ids.astype(np.uint64))
+        uses = np.bincount(Bags(numbers, named.offsets).distinct(len(firsts))[0].ids)
+        order = named.ids[firsts].argsort()
+        keys, uses = named.ids[firsts[order]], uses[order]
         kept = np.sort(np.argsort(-uses, kind="stable")[: min(most, (uses >= fewest).sum())])
         idf = 1 + np.log(len(found.offsets) / (1 + uses[kept]))
         return cls(kind, keys[kept].astype(np.int32), idf.astype(np.float32), weight)
@@ -136,10 +137,3 @@ def _pairs(words: Bags, hashing: Hashing) -> Bags:
     before[words.offsets[:-1][words.lengths > 0]] = 0
     pairs = (before * hashing.pair_factor + words.ids) % hashing.buckets
     return Bags(pairs.astype(np.int32), words.offsets)
-
-
-def _counts(found: Bags, width: int) -> Sparse:
-    entries = np.ones(len(found.ids), dtype=np.float32), found.ids, found.offsets
-    counts = Sparse(entries, shape=(len(found.offsets) - 1, width), copy=True)
-    counts.sum_duplicates()
-    return counts

@@ -165,9 +165,9 @@ class Analysed(Sequence[str]):
         vectors = self._analyses.filled(encoder, self.rows).vectors
         return vectors if self._is_whole else vectors[self.rows]
 
-    def forget_vectors(self) -> None:
+    def forget_vectors(self, encoder: TextVectors) -> None:
         """To free their memory. Any that are asked for again are worked out again."""
-        self._analyses.encoded.clear()
+        self._analyses.encoded.pop(encoder.encode, None)
 
     def tones(self, model: TextVectors) -> np.ndarray:
         """They are all 0 under a model that has no tone."""

@@ -1,7 +1,6 @@
 """Taking out of a text what says nothing about its subject."""
 
 import re
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -32,7 +31,7 @@ _CLAUSE_END = re.compile(r"[.!?:|\n。！？](?:(?<=[\n。！？])|(?<!\.[A-Z]\.
 
 def wording(text: str) -> Words:
     """What copies of a text share: its words, whatever their case, and not its numbers."""
-    return tuple(map(sys.intern, split_words(_NUMBER.sub(" ", text))))
+    return tuple(split_words(_NUMBER.sub(" ", text)))
 
 
 class Message:

@@ -40,7 +40,7 @@ def holds_opinions(corpus: Analysed, model: TextVectors, general: TextVectors) -
     if (tones > _TONED).mean() < _LEAST_PRAISE or (tones < -_TONED).mean() < _LEAST_COMPLAINT:
         return False
     good, bad = (_directions(words, general).mean(axis=0) for words in (_PRAISE, _COMPLAINT))
-    points = unit_rows(sample.vectors(general))
+    points = unit_rows(general.encode(list(sample)))  # `vectors` would make room for all texts.
     spread = (points @ unit_rows(good - bad)).var()
     return bool(spread > _VERDICT_VARIANCE * points.var(axis=0).mean())
 

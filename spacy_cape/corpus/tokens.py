@@ -61,7 +61,8 @@ class Tokens:
         ids, sentences = Bags(self.ids, self.sentences).take(texts)
         gaps = Bags(self.gaps, self.sentences).take(texts).ids
         counts = np.bincount(ids, minlength=len(self.vocabulary))
-        vocabulary = replace(self.vocabulary, counts=counts).select(np.flatnonzero(counts))
+        used = np.flatnonzero(counts)
+        vocabulary = replace(self.vocabulary.select(used), counts=counts[used])
         numbers = (counts > 0).cumsum(dtype=np.int32) - 1
         return Tokens(vocabulary, numbers[ids], gaps, sentences, *levels)
 

@@ -1,6 +1,7 @@
 """Whether a hit is any good, on a scale that holds for every query."""
 
 from itertools import pairwise
+from math import log, log1p
 
 import numpy as np
 
@@ -23,20 +24,19 @@ def matches(
     tuning: SearchTuning,
 ) -> np.ndarray:
     """`cosines` are the query's with these passages."""
-    frequencies = _general_frequencies([word.text for word in query.words], vocabulary, tuning)
-    weights = np.array([word.weight for word in query.words])
-    # The corpus's own idf would play down the very words that show a query to belong there.
-    rarities = weights * np.log1p(1 / (_PASSAGE_WORDS * frequencies))
-    held = postings.have([word.found for word in query.words], rows)
-    holders = np.array([max(map(terms.holders.__getitem__, word.found)) for word in query.words])
-    # How much commoner each word is here than in the language.
-    keyness = np.log((holders + 0.5) / (frequencies * postings.words + 0.5))
-    odds = (
-        tuning.match_words * (rarities @ held) / (rarities.sum() or 1)
-        + tuning.match_cosine * cosines
-        + tuning.match_keyness * keyness[weights == weights.max()].mean()
-    )
-    chances = np.exp(-np.logaddexp(0, tuning.match_needed - odds))  # the logistic curve
+    words = query.words
+    frequencies = _general_frequencies([word.text for word in words], vocabulary, tuning)
+    rarities, keyness, heaviest = [], [], max(word.weight for word in words)
+    for word, frequency in zip(words, frequencies, strict=True):
+        # The corpus's own idf would play down the very words that show a query to belong there.
+        rarities.append(word.weight * log1p(1 / (_PASSAGE_WORDS * frequency)))
+        if word.weight == heaviest:  # How much commoner is it here than in the language?
+            holders = max(map(terms.holders.__getitem__, word.found))
+            keyness.append(log((holders + 0.5) / (frequency * postings.words + 0.5)))
+    held = np.dot(rarities, postings.have([word.found for word in words], rows))
+    odds = tuning.match_words / (sum(rarities) or 1) * held + tuning.match_cosine * cosines
+    needed = tuning.match_needed - tuning.match_keyness * sum(keyness) / len(keyness)
+    chances = np.exp(-np.logaddexp(0, needed - odds))  # the logistic curve
     return chances * _RIGHTLY_RESPELT if query.respelt else chances
 
 
@@ -50,10 +50,9 @@ def with_counts(tuning: SearchTuning, vocabulary: Vocabulary) -> SearchTuning:
 
 def _general_frequencies(
     words: list[str], vocabulary: Vocabulary, tuning: SearchTuning
-) -> np.ndarray:
+) -> list[float]:
     """In the text that the model learnt from. A word that it lacks is as rare as its median."""
-    (rows, offsets), counts = vocabulary.bags(words), vocabulary.counts
-    each = np.where(rows < 0, 0, counts[rows]).tolist()
-    uses = np.array([min(each[start:end], default=0) for start, end in pairwise(offsets.tolist())])
-    noted = with_counts(tuning, vocabulary)
-    return (uses + noted.usual_count) / noted.words_learnt
+    (rows, offsets), noted = vocabulary.bags(words), with_counts(tuning, vocabulary)
+    each = [vocabulary.counts.item(row) if row >= 0 else 0 for row in rows.tolist()]
+    uses = (min(each[start:end], default=0) for start, end in pairwise(offsets.tolist()))
+    return [(own + noted.usual_count) / noted.words_learnt for own in uses]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain
+from math import log1p
 from typing import NamedTuple
 
 import numpy as np
@@ -81,9 +82,11 @@ class AllPostings:
         for found, weight in zip(terms, weights, strict=True):
             merged[found] += weight
         holders = {found: self.count_holders(found) for found in merged}
-        using = np.array([*holders.values()])
-        idf = np.log1p((self.size - using + 0.5) / (using + 0.5))
-        return Weighed(holders, (idf * [*merged.values()] * (using > 0)).astype(np.float32))
+        weights = [
+            merged[found] * log1p((self.size - using + 0.5) / (using + 0.5)) if using else 0
+            for found, using in holders.items()
+        ]
+        return Weighed(holders, np.array(weights, np.float32))
 
     def bm25(self, terms: Weighed, among: Shortlist) -> tuple[np.ndarray, np.ndarray]:
         """The scores of its passages, and of its split records."""

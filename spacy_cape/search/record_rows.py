@@ -15,10 +15,10 @@ class RecordRows:
         self._bounds = is_bound.nonzero()[0]
         sizes = self._bounds[1:] - self._bounds[:-1]
         self.record_count = len(sizes)
-        self.split = np.flatnonzero(sizes > 1)
+        self.split = (is_split := sizes > 1).nonzero()[0]
         self._sizes = sizes[self.split]
         self._starts = running_total(self._sizes)[:-1]
-        self._rows = np.flatnonzero((sizes > 1).repeat(sizes))
+        self._rows = is_split.repeat(sizes).nonzero()[0]
         self.owners = np.full(len(records), -1, dtype=np.int32)  # places in `split`
         self.owners[self._rows] = np.arange(len(self.split)).repeat(self._sizes)
 

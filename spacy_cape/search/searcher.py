@@ -76,8 +76,12 @@ class Searcher:
     def allowed(self, where: Filter | None, conventions: Conventions) -> np.ndarray:
         """Whether each passage's record meets the conditions."""
         if where is None or where == {}:
-            return np.ones(self.postings.size, dtype=bool)
+            return self._all
         return self.fields.meeting(where, conventions)[self.postings.records]
+
+    @cached_property
+    def _all(self) -> np.ndarray:
+        return np.ones(self.postings.size, dtype=bool)
 
     @cached_property
     def fields(self) -> MetadataFields:

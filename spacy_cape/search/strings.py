@@ -40,7 +40,7 @@ class Strings(NamedTuple):
 
     def text(self, row: int) -> str:
         start, end = self.offsets.item(row), self.offsets.item(row + 1)
-        return _decoded(self.data[start:end].tobytes()) if start < end else ""
+        return _decoded(self.data[start:end]) if start < end else ""
 
     def value(self, row: int) -> Any:
         return _parsed(text) if (text := self.text(row)) else None
@@ -53,9 +53,9 @@ class Strings(NamedTuple):
         return _parsed(f"[{','.join(text or 'null' for text in self.texts())}]")
 
 
-def _decoded(data: bytes) -> str:
+def _decoded(data: Any) -> str:
     try:
-        return data.decode(errors="surrogatepass")
+        return str(data, "utf-8", "surrogatepass")
     except ValueError as error:
         raise CapeError("A text in the index is damaged. Build it again.") from error
 

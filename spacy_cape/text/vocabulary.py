@@ -94,7 +94,9 @@ class Bags(NamedTuple):
 
 def running_total(sizes: np.ndarray | Sequence[int]) -> np.ndarray:
     """Offsets from sizes: 0, then every partial sum."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.add.accumulate(sizes, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,7 +25,7 @@ from .rules import Discriminant
 from .tuning import TUNING, ThemeTuning
 
 _SAMPLE, _KEPT_POINTS, _COMPARED = 10_000, 4000, 1000
-_FEWEST_COPIES = 10
+_FEWEST_COPIES, _BLOCK = 10, 1024
 _LONG_REVIEW = 60  # words. Longer ones weigh both sides, so only their sub-themes take one.
 _PART_SAMPLE, _PART_TEXTS = 1000, 30  # of a theme that is divided, and for each of its parts
 _PART_NUMBERS = (3, 4, 6)
@@ -113,9 +113,7 @@ def _verdicts_joined(fit: ThemeFit, general: np.ndarray) -> ThemeFit:
 def _with_subthemes(
     fit: ThemeFit, sample: TextSample, by_side: bool, seed: int, tuning: ThemeTuning
 ) -> ThemeFit:
-    blocks = (
-        sample.inputs[at : at + _PART_SAMPLE] for at in range(0, len(sample.inputs), _PART_SAMPLE)
-    )
+    blocks = (sample.inputs[at : at + _BLOCK] for at in range(0, len(sample.inputs), _BLOCK))
     found = np.concatenate([fit.scores(own).argmax(axis=1) for own in blocks])
     members = {n: np.flatnonzero(found == n)[:_PART_SAMPLE] for n in range(len(fit.themes))}
     large = [

@@ -44,7 +44,7 @@ class Unlearnt(NamedTuple):
     model: TextVectors
 
     def points(self, vectors: Joined, texts: Analysed) -> np.ndarray:
-        first = texts.vectors(self.model)[:, : self.undo["words_codes"].shape[1]]
+        first = self.model.encode(list(texts))[:, : self.undo["words_codes"].shape[1]]
         parts = map(unit_rows, [first, *map(texts.vectors, vectors.encoders[1:])])
         return unit_rows(np.hstack([s * own for s, own in zip(vectors.scales, parts, strict=True)]))
 

@@ -51,7 +51,7 @@ def page(fit: ThemeFit, texts: Sequence[str], corpus: Analysed, extras: Extras) 
     themes = np.where(placed.themes == STRAY, len(fit.themes), placed.themes)[rows]
     leaves = np.where(placed.leaves == STRAY, len(fit.parents), placed.leaves)[rows]
     points = Points.of(corpus.take(rows), fit.vectors.of, fit.rule.centre)
-    corpus.forget_vectors()
+    corpus.forget_vectors(fit.vectors.encoders[0])  # A second encoder's are slow to get again.
     shown: dict[str, int] = {}
     numbers = [shown.setdefault(texts[row], len(shown)) for row in rows.tolist()]
     with ThreadPoolExecutor(1) as helper:

@@ -75,8 +75,8 @@ def trends_in(
     sums = [unit_rows(vectors.of(batch)).sum(axis=0) for _, batch in distinct.batches(_BATCH)]
     points = Points.of(distinct, vectors.of, np.sum(sums, axis=0) / len(rows))
     tones = corpus.tones(vectors.encoders[0]).astype(float) if opinions else None
-    if not keep_vectors:
-        corpus.forget_vectors()
+    for encoder in () if keep_vectors else vectors.encoders:
+        corpus.forget_vectors(encoder)
     candidates = [members for size in neighbourhoods(points, random) for members in size]
     subjects = changing_subjects(candidates, points, dated.calendar, dated.daily)
     found = [_of_share(subject, dated, originals, timeline.days) for subject in subjects]

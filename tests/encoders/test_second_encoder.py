@@ -108,6 +108,7 @@ def test_each_text_is_encoded_once_and_one_with_no_words_never(narrow, tmp_path)
     assert classifier.predict_proba(texts)[-2:].tolist() == [[0.5, 0.5]] * 2
     themes = Themes.fit(texts, 2, narrow, encoder=encoders[1])
     themes.write_html(texts, tmp_path / "page.html")
+    themes.save(tmp_path / "themes")
     assert themes.predict(texts)[-2:].tolist() == [-1, -1]
     Index.build(texts, model=narrow, encoder=encoders[2])
     assert [encoder.seen for encoder in encoders] == [Counter(SHOUTED + second._PROBES)] * 3

@@ -19,6 +19,7 @@ from spacy_cape._kernels.pooling import instruction_set
 from spacy_cape._kernels.postings import Postings
 from spacy_cape._kernels.products import FEWEST_ROUGH_PRODUCTS, RoughMatrix
 from spacy_cape._kernels.quantising import quantised
+from spacy_cape._kernels.scoring import sparse_products
 from spacy_cape._kernels.selecting import best_in_rows, best_places
 from spacy_cape.corpus.analysed import Analysed
 from spacy_cape.corpus.cleaning import Message
@@ -85,6 +86,15 @@ def test_passes_over_bags_agree_with_a_matrix_of_counts(seed):
     keys = draw.permutation(60)[:25].astype("i4")
     places = {key: place for place, key in enumerate(keys)}
     assert bags.places_among(keys, texts.ids).tolist() == [places.get(n, -1) for n in texts.ids]
+
+
+@SEEDS
+def test_sparse_products_are_those_of_the_dense_rows(seed):
+    draw = np.random.default_rng(seed)
+    dense = draw.random((40, 30), "f4") * (draw.random((40, 30)) < draw.random((40, 1)) ** 2)
+    others = draw.integers(40, size=(25, 6), dtype="i4")
+    found = sparse_products(scipy.sparse.csr_matrix(dense), 15, others)
+    assert_allclose(found, np.take_along_axis(dense[15:] @ dense.T, others, 1), 1e-5)
 
 
 @SEEDS

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from ..._util.vectors import rarity
-from ..._util.workers import Crew
+from ..._util.workers import ALONE, Crew
 from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags, Vocabulary
 from ..model.weights import Weights
@@ -68,12 +68,11 @@ class Objective(ABC):
         """The definition: a batch's summed loss to report, and the sum to differentiate."""
 
     @abstractmethod
-    def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
-        """The fast form: the same loss to report, and the gradient in the pooled rows."""
+    def kernel_loss(self, pooled: np.ndarray, crew: Crew = ALONE) -> tuple[float, np.ndarray]:
+        """The fast form: the same loss to report, and the gradient in the pooled rows.
 
-    def shared_loss(self, pooled: np.ndarray, crew: Crew) -> tuple[float, np.ndarray]:
-        """`kernel_loss`, with any work that the crew can share. Its size changes nothing."""
-        return self.kernel_loss(pooled)
+        A crew may share the work. Its size changes nothing.
+        """
 
     def finished_means(
         self, means: np.ndarray, is_pair: np.ndarray, passages: PassageSampler

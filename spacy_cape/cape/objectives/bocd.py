@@ -87,10 +87,7 @@ class Bocd(Directional):
         loss = -(log_score(log_odds) + log_score(log_odds.T)) / 2
         return loss, loss
 
-    def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
-        return self.shared_loss(pooled, ALONE)
-
-    def shared_loss(self, pooled: np.ndarray, crew: Crew) -> tuple[float, np.ndarray]:
+    def kernel_loss(self, pooled: np.ndarray, crew: Crew = ALONE) -> tuple[float, np.ndarray]:
         recipe = self.recipe
         return _loss(pooled, recipe.m, recipe.s0, recipe.sharpness, 1 / recipe.run_length, crew)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels.run_lengths import run_length_loss
+from ..._util.workers import ALONE, Crew
 from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
 from .base import Objective
@@ -55,7 +56,7 @@ class Paper(Objective):
         loss = -(1 - hazard) * true_runs.exp().sum()
         return loss, loss
 
-    def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
+    def kernel_loss(self, pooled: np.ndarray, crew: Crew = ALONE) -> tuple[float, np.ndarray]:
         recipe = self.recipe
         return run_length_loss(pooled, recipe.m, 1 / recipe.run_length, recipe.s0)
 

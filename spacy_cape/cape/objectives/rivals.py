@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._kernels.training import SHORTEST_NORM
+from ..._util.workers import ALONE, Crew
 from ...corpus.sampling import PassageSampler
 from ...text.vocabulary import Bags
 from .directional import Directional
@@ -56,7 +57,7 @@ class Rivals(Directional):
         fit = 0.5 * (1 - r**2).log() + r * (r - seen) / (1 - r**2)
         return choice, choice + fit.sum()
 
-    def kernel_loss(self, pooled: np.ndarray) -> tuple[float, np.ndarray]:
+    def kernel_loss(self, pooled: np.ndarray, crew: Crew = ALONE) -> tuple[float, np.ndarray]:
         return _loss(pooled, sharpness=self.recipe.sharpness, s0=self.recipe.s0)
 
 

@@ -19,7 +19,7 @@ class KernelLearner:
 
     def step(self, batch: Bags, pace: float) -> float:
         recipe, pooled = self.objective.recipe, self.weights.pool(batch, self.crew)
-        loss, gradient = self.objective.shared_loss(pooled, self.crew)
+        loss, gradient = self.objective.kernel_loss(pooled, self.crew)
         self.weights.update(
             batch, gradient, pace * recipe.rate, pace * recipe.variance_rate, self.crew
         )
