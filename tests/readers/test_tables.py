@@ -165,6 +165,18 @@ def test_quotes_that_could_go_either_way_are_shown(read):
     assert read("t.csv", commas, quoting="none") == (['"Never', BEANS, 'again"'], "")
 
 
+def test_a_typed_table_may_have_a_space_after_each_comma(read):
+    rows = [
+        '1, "Late, and wet", x',
+        f"2, {BEANS},",
+        '3, "No" was the answer, y',
+        '4, "One\nTwo", z',
+    ]
+    found = read("t.csv", "\n".join(["id, text, label", *rows, ""]))
+    assert found == (["Late, and wet", BEANS, '"No" was the answer', "One\nTwo"], "")
+    assert read("t.csv", f"id,text\n1, {BEANS}\n") == ([f" {BEANS}"], "")
+
+
 def test_skip_bad_loses_only_the_bad_rows_and_counts_each(read):
     content = f'id,text\n1,"Never\n2,{GOAL}\n3,"a "b" c"\n4,{BEANS}\n5,"open\n6,{RATES}\n'
     found, said = read("t.csv", content, skip_bad=True)

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from ..._util.progress import log
@@ -25,19 +26,22 @@ class Parsed(NamedTuple):
 class Scanner:
     """Reads rows by CSV's rules, and can take back the lines that a stray quote swallowed."""
 
-    def __init__(self, lines: Iterable[str], delimiter: str, first: int = 1) -> None:
+    def __init__(
+        self, lines: Iterable[str], delimiter: str, first: int = 1, spaced: bool = False
+    ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
         self._lines, self._delimiter, self._number = iter(lines), delimiter, first
-        self._returned: deque[str] = deque()
+        self._spaced, self._returned = spaced, deque[str]()
+        self._rows = partial(csv.reader, delimiter=delimiter, skipinitialspace=spaced, strict=True)
 
     def __iter__(self) -> Iterator[Parsed]:
         for line in self.lines():
             number, taken = self._number - 1, [line]
-            if '"' not in line:
+            if '"' not in line and not self._spaced:
                 yield Parsed(number, taken, split(line, self._delimiter))
                 continue
             try:
-                cells = next(csv.reader(self._feed(taken), delimiter=self._delimiter, strict=True))
+                cells = next(self._rows(self._feed(taken)))
             except csv.Error:
                 cells = None
             yield Parsed(number, taken, cells)
@@ -73,8 +77,10 @@ class Habits:
 
     def __init__(self, head: list[str], delimiter: str, tabs: bool) -> None:
         self._delimiter, self._tabs = delimiter, tabs
-        rows = [row.cells for row in Scanner(head, delimiter) if row.cells]
         plain = [split(line, delimiter) for line in head if '"' not in line and line != "\n"]
+        # People who type a table put a space after each comma, also before a quote.
+        self.spaced = not tabs and {cell[0] for row in plain for cell in row[1:] if cell} == {" "}
+        rows = [row.cells for row in Scanner(head, delimiter, 1, self.spaced) if row.cells]
         self.width = Counter(map(len, rows or plain or [[""]])).most_common(1)[0][0]
         self._loose = tabs or self.width == 1
         self._ends = [
@@ -104,7 +110,7 @@ class Habits:
 
     def forgives(self, literal: list[str]) -> bool:
         """Whether a line that breaks CSV's rules can be taken as it stands."""
-        return self._loose and len(literal) == self.width
+        return (self._loose or self.spaced) and len(literal) == self.width
 
     def shows_quoting(self, row: Parsed) -> bool | None:
         """True if only a writer that quotes would write this row, and False if only another."""
@@ -156,7 +162,7 @@ def parsed_lines(
         for number, line in enumerate(lines, first):
             yield f"{source.name}, line {number}", split(line, delimiter)
         return
-    scanner, guessing = Scanner(lines, delimiter, first), quoting == "auto"
+    scanner, guessing = Scanner(lines, delimiter, first, habits.spaced), quoting == "auto"
     surely_quotes = habits.surely_quotes
     for row in scanner:
         place = f"{source.name}, line {row.number}"
@@ -175,7 +181,7 @@ def parsed_lines(
         stray = row.cells is None if surely_quotes else habits.shows_quoting(row) is False
         if as_rows or (guessing and stray and habits.forgives(literal)):
             scanner.keep_first_line(row)
-            yield place, literal
+            yield place, [cell.lstrip(" ") for cell in literal] if habits.spaced else literal
         elif row.cells is None:
             scanner.keep_first_line(row)
             source.problems.report(place, "a quote is unmatched (--quoting none reads it as text)")
