@@ -9,6 +9,7 @@ from spacy.cli.train import train as spacy_train
 from support import ROOT, assert_close, cosine, made_up_corpus, write_jsonl
 
 from spacy_cape import Cape
+from spacy_cape.cape.training import finishing, new_model
 
 
 def ordered_corpus():
@@ -47,6 +48,19 @@ def test_a_new_model_learns_pairs_and_keeps_them(tmp_path):
     assert cosine(*Cape.load(tmp_path / "own").encode(["top up", "up top"])) < 0.99
     without = Cape.train(ordered_corpus(), max_pairs=0, **settings)
     assert_close(*without.encode(["top up", "up top"]))
+
+
+def test_pairs_learnt_with_no_teacher_are_saved_at_half_their_length(monkeypatch):
+    learnt = []
+
+    def finish(weights, vocabulary, *rest):
+        learnt.append(weights.means[len(vocabulary) :].copy())
+        return finishing.finish(weights, vocabulary, *rest)
+
+    monkeypatch.setattr(new_model, "finish", finish)
+    saved = Cape.train(ordered_corpus(), dim=16, threads=1, passages=2000)._table.pairs.means()
+    shares = np.linalg.norm(saved, axis=1) / np.linalg.norm(learnt[0], axis=1)
+    assert shares.tolist() == pytest.approx([0.5, 0.5], abs=0.01)
 
 
 def test_spacy_train_learns_them_too(tmp_path):

@@ -19,6 +19,7 @@ from .piece_learning import learn_pieces
 
 _OPENER_PRIOR = 20  # sentences
 _HASHED_SHARE = 0.5  # of a rare word's length, in the hashed vector beside pieces
+_PAIR_SHARE = 0.5  # At their full length, pairs learnt with no teacher blur a text's topic.
 _BLOCK_PARAGRAPHS = 1_000_000
 
 
@@ -50,7 +51,8 @@ def finish(
     s0 = float(objective.recipe.s0)
     rest: dict[str, Any] = {"openers": openers, "hashed_size": hashed_size, "s0": s0, "card": card}
     if paired:
-        rest["pairs"] = PairRows.of(pair_words, pair_means, pair_variances)
+        share = 1 if taught else _PAIR_SHARE
+        rest["pairs"] = PairRows.of(pair_words, share * pair_means, pair_variances)
     if vocabulary.tokenizer.has_pieces:
         if pieces is None:
             pieces, piece_means = learn_pieces(vocabulary, means)
