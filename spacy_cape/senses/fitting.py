@@ -36,6 +36,7 @@ def fit_senses(
     vectors: WordVectors,
     stop_words: Collection[str],
     settings: SenseSettings,
+    keep_private: bool = False,
 ) -> Inventory:
     """`name` is how to load the encoder again. Stop words get no senses and no vector."""
     stop_words = frozenset(map(fold, stop_words))
@@ -50,7 +51,7 @@ def fit_senses(
         counts = {
             w: c
             for w, c in counts.items()
-            if len(f"{w}$0".encode()) <= LONGEST_WORD and sample.is_public(w)
+            if len(f"{w}$0".encode()) <= LONGEST_WORD and (keep_private or sample.is_public(w))
         }
         candidates = [
             w for w in counts if sample.counts[w] >= settings["min_count"] and can_have_senses(w)

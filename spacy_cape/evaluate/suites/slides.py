@@ -88,7 +88,16 @@ def _rows(
 
     def vectors_and_texts(clustering: SenseSettings) -> tuple[PlainVectors, Labelled]:
         chosen = settled(SenseSettings, clustering)
-        senses = fit_senses(data.train, encoder, DEFAULT_ENCODER, context.table, stop_words, chosen)
+        # The authors keep every word. Without the rarest, one sense alone would score lower.
+        senses = fit_senses(
+            data.train,
+            encoder,
+            DEFAULT_ENCODER,
+            context.table,
+            stop_words,
+            chosen,
+            keep_private=True,
+        )
         plain = len(senses.vocabulary) - len(senses.examples)
         divided[data.name] = 100 * len(senses.ambiguous) / (plain + len(senses.ambiguous))
 
